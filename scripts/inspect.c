@@ -1,8 +1,8 @@
 /* For scripts/audit and the tests: prints what envfix's readers find in an ELF or PE file. */
-#include "base/json.h"
 #include "format/elf.h"
 #include "format/fatbin.h"
 #include "format/pe.h"
+#include "util/json.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "platform/compiler.h"
+#include "base/compiler.h"
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

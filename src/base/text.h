@@ -1,8 +1,8 @@
 /* UTF-8 strings. Letter case and white space mean ASCII's, whatever the locale. */
 #pragma once
 
+#include "base/compiler.h"
 #include "base/list.h"
-#include "platform/compiler.h"
 
 #include <stdarg.h>
 #include <stdint.h>

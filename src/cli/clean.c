@@ -3,9 +3,9 @@
 #include "cli/command.h"
 #include "cli/kept.h"
 #include "cli/output.h"
+#include "env/registry.h"
+#include "install/prefix.h"
 #include "platform/fs.h"
-#include "prefix/registry.h"
-#include "prefix/swap.h"
 #include "store/home.h"
 #include "store/store.h"
 

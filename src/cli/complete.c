@@ -2,8 +2,8 @@
 
 #include "base/unicode.h"
 #include "cli/command.h"
+#include "env/registry.h"
 #include "matrix/matrix.h"
-#include "prefix/registry.h"
 #include "store/home.h"
 
 #include <stdio.h>

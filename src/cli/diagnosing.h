@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "diagnose/doctor.h"
-#include "diagnose/explain.h"
+#include "doctor/doctor.h"
+#include "explain/explain.h"
 
 struct diagnosing {
     struct matrix matrix;

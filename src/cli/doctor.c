@@ -1,9 +1,9 @@
 #include "base/path.h"
 #include "cli/diagnosing.h"
 #include "cli/output.h"
-#include "matrix/fit.h"
+#include "env/registry.h"
+#include "matrix/compat.h"
 #include "platform/system.h"
-#include "prefix/registry.h"
 #include "project/warnings.h"
 #include "store/home.h"
 

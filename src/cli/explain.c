@@ -1,9 +1,9 @@
-#include "base/file.h"
-#include "base/log.h"
 #include "cli/diagnosing.h"
 #include "cli/output.h"
 #include "platform/system.h"
 #include "platform/terminal.h"
+#include "util/file.h"
+#include "util/log.h"
 
 enum { BLOCK_SIZE = 64 << 10 };
 

@@ -1,7 +1,7 @@
 #include "cli/kept.h"
 
 #include "base/human.h"
-#include "base/log.h"
+#include "util/log.h"
 
 enum { MOST_LISTED = 20 };
 

@@ -1,8 +1,8 @@
 /* Telling the user what became of their files and packages. */
 #pragma once
 
-#include "base/json.h"
-#include "prefix/user_files.h"
+#include "install/user_files.h"
+#include "util/json.h"
 
 /* "a, b and 3 more". */
 char *kept_list(struct pool *pool, struct strings paths);

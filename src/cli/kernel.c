@@ -1,9 +1,9 @@
 #include "base/path.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "env/registry.h"
+#include "install/jupyter.h"
 #include "platform/system.h"
-#include "prefix/jupyter.h"
-#include "prefix/registry.h"
 
 bool command_kernel(struct invocation *call, struct error *err)
 {

@@ -1,7 +1,7 @@
 #include "base/human.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "prefix/registry.h"
+#include "env/registry.h"
 #include "store/home.h"
 
 bool command_list(struct invocation *call, struct error *err)

@@ -1,6 +1,6 @@
 #include "cli/output.h"
 #include "cli/planning.h"
-#include "matrix/fit.h"
+#include "matrix/compat.h"
 
 enum { COLUMNS = 7 };
 

@@ -1,14 +1,14 @@
 #include "base/human.h"
-#include "base/log.h"
 #include "cli/output.h"
 #include "cli/planning.h"
 #include "fetch/export.h"
 #include "fetch/fetch.h"
 #include "fetch/pin.h"
+#include "install/acquire.h"
 #include "platform/fs.h"
-#include "prefix/gather.h"
 #include "store/home.h"
 #include "store/space.h"
+#include "util/log.h"
 
 typedef LIST(const struct lock *) lock_list;
 

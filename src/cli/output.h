@@ -2,9 +2,9 @@
  * shows as '?'. */
 #pragma once
 
-#include "base/finding.h"
-#include "base/log.h"
+#include "cause/finding.h"
 #include "cli/options.h"
+#include "util/log.h"
 
 /* Sets up colour and verbosity, for results and for the log. */
 void output_configure(const struct options *options);

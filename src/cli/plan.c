@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "cli/planning.h"
 #include "cli/project_output.h"
-#include "prefix/requirements.h"
+#include "install/requirements.h"
 
 static void print_archives(struct pool *pool, const struct lock *lock, bool list_each)
 {

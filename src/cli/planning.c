@@ -1,14 +1,14 @@
 #include "cli/planning.h"
 
-#include "base/log.h"
 #include "cli/diagnosing.h"
 #include "cli/project_output.h"
-#include "fetch/own.h"
+#include "fetch/user_cuda.h"
 #include "format/version.h"
 #include "host/detect.h"
 #include "matrix/card.h"
 #include "platform/fs.h"
 #include "project/warnings.h"
+#include "util/log.h"
 
 static bool check_version(const char *option, const char *value, const char *example,
                           struct error *err)

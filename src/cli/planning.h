@@ -1,9 +1,9 @@
 /* What the commands that take a SPEC share: from the options to a plan and its sources. */
 #pragma once
 
+#include "cause/advice.h"
 #include "cli/command.h"
 #include "container/steps.h"
-#include "diagnose/advice.h"
 #include "fetch/sources.h"
 #include "format/requirements_file.h"
 #include "project/choice.h"

@@ -2,7 +2,7 @@
 
 #include "cli/diagnosing.h"
 #include "cli/output.h"
-#include "prefix/requirements.h"
+#include "install/requirements.h"
 
 #include <stdlib.h>
 #include <string.h>

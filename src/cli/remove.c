@@ -2,11 +2,11 @@
 #include "cli/command.h"
 #include "cli/kept.h"
 #include "cli/output.h"
+#include "env/registry.h"
+#include "install/jupyter.h"
+#include "install/prefix.h"
 #include "platform/fs.h"
 #include "platform/system.h"
-#include "prefix/jupyter.h"
-#include "prefix/registry.h"
-#include "prefix/swap.h"
 #include "store/home.h"
 
 static bool find(struct pool *pool, const char *home, const char *word,

@@ -1,16 +1,16 @@
-#include "diagnose/repair.h"
+#include "repair/repair.h"
 
 #include "base/human.h"
-#include "base/log.h"
 #include "cli/diagnosing.h"
 #include "cli/output.h"
 #include "cli/planning.h"
 #include "cli/report_text.h"
+#include "env/registry.h"
 #include "platform/system.h"
 #include "platform/terminal.h"
-#include "prefix/journal.h"
-#include "prefix/registry.h"
+#include "repair/journal.h"
 #include "store/home.h"
+#include "util/log.h"
 #include "verify/verify.h"
 
 struct result {

@@ -1,7 +1,7 @@
 #include "base/human.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "verify/fleet.h"
+#include "verify/cluster.h"
 
 /* Nodes that did not pass, with one status and one cause. */
 struct group {

@@ -1,6 +1,6 @@
-#include "base/log.h"
 #include "cli/diagnosing.h"
-#include "prefix/registry.h"
+#include "env/registry.h"
+#include "util/log.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "base/log.h"
 #include "base/path.h"
 #include "cli/command.h"
+#include "env/registry.h"
 #include "platform/system.h"
-#include "prefix/registry.h"
+#include "util/log.h"
 
 /* The user's start-up files often put conda's or pyenv's Python first again. Each shell has its
  * own way to run something after them. */

@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/report_text.h"
+#include "env/registry.h"
 #include "host/detect.h"
-#include "prefix/registry.h"
 #include "store/home.h"
 
 #include "container/inside.h"

@@ -1,11 +1,11 @@
 #include "container/engine.h"
 
-#include "base/file.h"
-#include "base/log.h"
 #include "base/path.h"
 #include "format/url.h"
 #include "host/program.h"
 #include "platform/system.h"
+#include "util/file.h"
+#include "util/log.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "container/inside.h"
 
-#include "base/log.h"
 #include "base/path.h"
 #include "format/elf.h"
 #include "host/program.h"
 #include "platform/fs.h"
+#include "util/log.h"
 
 #include "base/human.h"
 #include <string.h>

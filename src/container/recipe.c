@@ -5,7 +5,7 @@
 #include "container/template.h"
 #include "format/version.h"
 #include "matrix/card.h"
-#include "matrix/fit.h"
+#include "matrix/compat.h"
 
 /* "3.0 3.5 (Kepler), 5.0 (Maxwell)", or NULL when no card fits in that way. */
 static char *list_cards(struct pool *pool, const struct plan *plan, generation_list all,

@@ -4,11 +4,11 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "container/template.h"
+#include "env/environment.h"
 #include "host/layout.h"
-#include "matrix/data.h"
-#include "prefix/environment.h"
-#include "prefix/extras.h"
-#include "prefix/requirements.h"
+#include "install/extras.h"
+#include "install/requirements.h"
+#include "util/data.h"
 
 #include <string.h>
 

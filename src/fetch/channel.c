@@ -1,7 +1,5 @@
 #include "fetch/channel.h"
 
-#include "base/file.h"
-#include "base/log.h"
 #include "base/path.h"
 #include "fetch/client.h"
 #include "fetch/http.h"
@@ -9,6 +7,8 @@
 #include "format/requirement.h"
 #include "format/url.h"
 #include "store/unpack.h"
+#include "util/file.h"
+#include "util/log.h"
 
 #include <string.h>
 

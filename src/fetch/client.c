@@ -1,14 +1,14 @@
 #include "fetch/client.h"
 
-#include "base/crew.h"
-#include "base/file.h"
 #include "base/human.h"
-#include "base/log.h"
 #include "base/path.h"
-#include "base/progress.h"
 #include "fetch/local.h"
 #include "format/url.h"
 #include "host/program.h"
+#include "util/file.h"
+#include "util/log.h"
+#include "util/progress.h"
+#include "util/workqueue.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "fetch/export.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "format/simple_index.h"
 #include "format/url.h"
+#include "util/file.h"
 
 static const char marker_name[] = "envfix-mirror.json";
 

@@ -1,13 +1,13 @@
 #include "fetch/fetch.h"
 
-#include "base/crew.h"
-#include "base/log.h"
 #include "base/path.h"
 #include "fetch/client.h"
 #include "fetch/http.h"
 #include "fetch/local.h"
 #include "fetch/mirror.h"
 #include "format/url.h"
+#include "util/log.h"
+#include "util/workqueue.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

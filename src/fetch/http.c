@@ -1,9 +1,9 @@
 #include "fetch/http.h"
 
-#include "base/crew.h"
-#include "base/file.h"
-#include "base/log.h"
 #include "format/url.h"
+#include "util/file.h"
+#include "util/log.h"
+#include "util/workqueue.h"
 
 #include <curl/curl.h>
 

@@ -3,9 +3,9 @@
  * A file that the server does not have is ERROR_NO_ARCHIVE; other trouble is ERROR_NETWORK. */
 #pragma once
 
-#include "base/progress.h"
-#include "base/sha256.h"
 #include "fetch/network.h"
+#include "util/progress.h"
+#include "util/sha256.h"
 
 /* Call before any thread transfers. */
 void http_start(void);

@@ -1,10 +1,10 @@
 #include "fetch/mirror.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "fetch/http.h"
 #include "format/simple_index.h"
 #include "format/url.h"
+#include "util/file.h"
 
 #include <string.h>
 

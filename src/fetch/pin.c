@@ -1,7 +1,5 @@
 #include "fetch/pin.h"
 
-#include "base/file.h"
-#include "base/log.h"
 #include "base/path.h"
 #include "fetch/channel.h"
 #include "fetch/http.h"
@@ -10,6 +8,8 @@
 #include "format/simple_index.h"
 #include "format/url.h"
 #include "store/unpack.h"
+#include "util/file.h"
+#include "util/log.h"
 
 #include <string.h>
 

@@ -1,14 +1,14 @@
 #include "fetch/sources.h"
 
 #include "base/human.h"
-#include "base/log.h"
 #include "base/path.h"
 #include "format/url.h"
 #include "host/conda.h"
 #include "host/pip.h"
 #include "host/user_file.h"
-#include "matrix/data.h"
 #include "platform/fs.h"
+#include "util/data.h"
+#include "util/log.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "format/bzip2.h"
 
-#include "base/crew.h"
-#include "base/file.h"
 #include "format/bzip2_block.h"
 #include "platform/system.h"
 #include "platform/thread.h"
+#include "util/file.h"
+#include "util/workqueue.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "format/elf.h"
 
-#include "base/file.h"
 #include "format/bytes.h"
+#include "util/file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "format/fatbin.h"
 
-#include "base/file.h"
 #include "format/bytes.h"
+#include "util/file.h"
 
 /*   container:  +0 magic   +6 header size   +8 size of its entries
  *   entry:      +0 kind    +4 header size   +8 payload size   +28 capability x 10

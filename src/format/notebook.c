@@ -1,6 +1,6 @@
 #include "format/notebook.h"
 
-#include "base/json.h"
+#include "util/json.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "format/requirements_file.h"
 
-#include "base/file.h"
 #include "base/human.h"
 #include "base/path.h"
 #include "base/unicode.h"
 #include "format/simple_index.h"
 #include "format/url.h"
+#include "util/file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Dotted versions, compared field by field: 2.10 comes after 2.9, and 570.124 after 570.26. */
 #pragma once
 
-#include "base/json.h"
+#include "util/json.h"
 
 /* One to four numbers with dots between them. */
 bool version_is_valid(const char *version);

@@ -1,6 +1,6 @@
 #include "format/wheel_record.h"
 
-#include "base/sha256.h"
+#include "util/sha256.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "host/conda.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "host/user_file.h"
 #include "platform/process.h"
 #include "platform/system.h"
+#include "util/file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Which version a cuDNN library says that it is. It needs no GPU. */
 #pragma once
 
-#include "base/json.h"
+#include "util/json.h"
 
 struct cudnn_version {
     const char *version; /* NULL when the library cannot be loaded here */

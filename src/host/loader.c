@@ -1,12 +1,12 @@
 #include "host/loader.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "format/elf.h"
 #include "format/pe.h"
 #include "host/layout.h"
 #include "host/search.h"
 #include "platform/system.h"
+#include "util/file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The facts that a plan depends on. As JSON they are a machine file. */
 #pragma once
 
-#include "base/finding.h"
+#include "cause/finding.h"
 #include "platform/system.h"
 
 /* How many processes may compute on a card at once: any number, one, or none. */

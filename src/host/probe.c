@@ -1,9 +1,9 @@
 #include "host/probe.h"
 
-#include "base/crew.h"
 #include "base/human.h"
-#include "base/log.h"
 #include "platform/system.h"
+#include "util/log.h"
+#include "util/workqueue.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -4,8 +4,8 @@
  * key. "step" names what it is about to try, and "done" is its last. Other output is noise. */
 #pragma once
 
-#include "base/json.h"
 #include "platform/process.h"
+#include "util/json.h"
 
 /* The hidden first argument that turns envfix into a probe; the probe's name follows it. */
 #define PROBE_ARGUMENT "--probe"

@@ -1,8 +1,8 @@
 #include "host/program.h"
 
-#include "base/crew.h"
-#include "base/log.h"
 #include "format/url.h"
+#include "util/log.h"
+#include "util/workqueue.h"
 
 enum { POLL_MS = 100, KEPT_BYTES = 8192, QUOTED_LINES = 4, LONGEST_QUOTED_LINE = 300 };
 

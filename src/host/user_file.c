@@ -1,8 +1,8 @@
 #include "host/user_file.h"
 
-#include "base/file.h"
-#include "base/log.h"
 #include "platform/system.h"
+#include "util/file.h"
+#include "util/log.h"
 
 #include <string.h>
 

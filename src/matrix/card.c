@@ -1,7 +1,7 @@
 #include "matrix/card.h"
 
 #include "format/version.h"
-#include "matrix/data.h"
+#include "util/data.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "matrix/lock.h"
 
 #include "base/path.h"
-#include "matrix/data.h"
+#include "util/data.h"
 
 struct reader {
     struct pool *pool;

@@ -1,7 +1,7 @@
 /* What each TensorFlow needs, and what each CUDA and cuDNN can run on. */
 #pragma once
 
-#include "base/json.h"
+#include "util/json.h"
 
 struct capability_range {
     const char *lowest;

@@ -1,7 +1,7 @@
 #include "matrix/package.h"
 
-#include "base/sha256.h"
 #include "format/version.h"
+#include "util/sha256.h"
 
 static const char *const source_ids[] = {
     [SOURCE_CONDA_FORGE] = "conda-forge",

@@ -1,7 +1,7 @@
 /* One archive of a stack. */
 #pragma once
 
-#include "base/json.h"
+#include "util/json.h"
 
 enum source {
     SOURCE_CONDA_FORGE,

@@ -1,8 +1,8 @@
 #include "matrix/plan.h"
 
 #include "format/version.h"
-#include "matrix/fit.h"
-#include "matrix/judge.h"
+#include "matrix/compat.h"
+#include "matrix/verdict.h"
 
 struct question {
     struct pool *pool;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "util/json.h"
 
 /* What an environment is, as far as its user can tell. */
 struct stack {

@@ -1,9 +1,9 @@
 /* What of fs.h is the same on every system. */
 #include "platform/fs_common.h"
 
-#include "base/crew.h"
-#include "base/log.h"
 #include "base/path.h"
+#include "util/log.h"
+#include "util/workqueue.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "project/declared.h"
 
 #include "base/path.h"
+#include "env/tensorflow.h"
 #include "format/requirements_file.h"
 #include "format/simple_index.h"
-#include "prefix/tensorflow.h"
 #include "project/manifests.h"
 #include "project/notes.h"
 #include "project/setup_py.h"

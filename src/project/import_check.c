@@ -2,11 +2,11 @@
 
 #include "base/embedded.h"
 #include "base/human.h"
-#include "base/log.h"
+#include "env/site_packages.h"
 #include "format/settings.h"
 #include "host/program.h"
-#include "prefix/requirements.h"
-#include "prefix/sites.h"
+#include "install/requirements.h"
+#include "util/log.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* After an installation: whether the project's imports of other packages work. */
 #pragma once
 
-#include "base/finding.h"
+#include "cause/finding.h"
+#include "env/environment.h"
 #include "fetch/sources.h"
-#include "prefix/environment.h"
 #include "project/dependencies.h"
 
 /* Appends a finding for each that fails: an error if its package should be there. Where OpenCV

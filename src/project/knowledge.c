@@ -1,7 +1,7 @@
 #include "project/knowledge.h"
 
 #include "format/version.h"
-#include "matrix/data.h"
+#include "util/data.h"
 
 enum { MOST_RULES = 64, RECENT_NAMES = 4096 };
 

@@ -1,12 +1,12 @@
 #include "project/project.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "project/code.h"
 #include "project/declared.h"
 #include "project/notes.h"
 #include "project/third_party.h"
 #include "project/walk.h"
+#include "util/file.h"
 
 #include <string.h>
 

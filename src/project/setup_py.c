@@ -1,7 +1,7 @@
 #include "project/setup_py.h"
 
+#include "env/tensorflow.h"
 #include "format/python_tokens.h"
-#include "prefix/tensorflow.h"
 #include "project/declared.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A project's hazards, as findings. */
 #pragma once
 
-#include "diagnose/advice.h"
+#include "cause/advice.h"
 #include "project/project.h"
 
 /* `cuda` is the version that the environment has, or NULL. The project's pool owns the text. */

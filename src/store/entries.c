@@ -1,9 +1,9 @@
 #include "store/entries.h"
 
-#include "base/file.h"
 #include "format/bzip2.h"
 #include "format/inflate.h"
 #include "platform/system.h"
+#include "util/file.h"
 
 #include <archive.h>
 #include <string.h>

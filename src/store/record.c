@@ -1,8 +1,8 @@
 #include "store/record.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "format/wheel_record.h"
+#include "util/file.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "store/store.h"
 
-#include "base/crew.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "store/tree.h"
 #include "store/unpack.h"
+#include "util/file.h"
+#include "util/workqueue.h"
 
 static bool check_marker(const char *root, struct error *err)
 {

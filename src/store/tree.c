@@ -1,9 +1,9 @@
 #include "store/tree.h"
 
-#include "base/file.h"
-#include "base/json.h"
-#include "base/log.h"
 #include "base/path.h"
+#include "util/file.h"
+#include "util/json.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 #include <string.h>

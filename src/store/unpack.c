@@ -1,13 +1,13 @@
 #include "store/unpack.h"
 
-#include "base/crew.h"
-#include "base/file.h"
 #include "base/path.h"
-#include "base/progress.h"
 #include "base/unicode.h"
 #include "store/entries.h"
 #include "store/record.h"
 #include "store/tree.h"
+#include "util/file.h"
+#include "util/progress.h"
+#include "util/workqueue.h"
 
 #include <string.h>
 

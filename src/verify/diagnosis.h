@@ -1,7 +1,7 @@
 /* From a failed check to its cause, evidence and fix. */
 #pragma once
 
-#include "verify/cause.h"
+#include "verify/failure.h"
 #include "verify/report.h"
 #include "verify/stack_fit.h"
 

@@ -1,6 +1,6 @@
 #include "verify/memory_watch.h"
 
-#include "base/crew.h"
+#include "util/workqueue.h"
 
 enum { SETTLE_READINGS = 30, SETTLE_PAUSE_MS = 100, READINGS_AT_REST = 3 };
 

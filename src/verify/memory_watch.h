@@ -3,7 +3,7 @@
 
 #include "host/machine.h"
 #include "host/usage.h"
-#include "verify/creep.h"
+#include "verify/leak.h"
 
 struct memory_watch {
     struct usage_reader *reader;

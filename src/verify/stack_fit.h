@@ -4,8 +4,8 @@
  * fails only for some shapes and kernels. */
 #pragma once
 
-#include "matrix/fit.h"
-#include "verify/subject.h"
+#include "matrix/compat.h"
+#include "verify/target.h"
 
 struct stack_fit {
     enum fit fit;

@@ -1,9 +1,9 @@
 #include "verify/verify.h"
 
-#include "base/log.h"
 #include "host/cudnn_version.h"
+#include "util/log.h"
 #include "verify/diagnosis.h"
-#include "verify/trial.h"
+#include "verify/run_set.h"
 
 static bool has_error(const struct report *report, size_t from, enum cause cause)
 {

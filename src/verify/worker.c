@@ -1,8 +1,8 @@
 #include "verify/worker.h"
 
 #include "base/embedded.h"
-#include "base/log.h"
 #include "platform/fs.h"
+#include "util/log.h"
 #include "verify/native_probe.h"
 
 static struct command_line native_command(struct pool *pool, const struct subject *subject,

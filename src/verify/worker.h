@@ -8,7 +8,7 @@
 
 #include "host/machine.h"
 #include "host/probe.h"
-#include "verify/subject.h"
+#include "verify/target.h"
 
 enum level { LEVEL_NATIVE, LEVEL_TENSORFLOW, LEVEL_COUNT };
 

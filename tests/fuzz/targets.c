@@ -1,9 +1,7 @@
 /* libFuzzer targets for the parsers in src/. FUZZ_TARGET names the one to run. */
-#include "base/file.h"
-#include "base/log.h"
 #include "base/path.h"
 #include "base/unicode.h"
-#include "diagnose/explain.h"
+#include "explain/explain.h"
 #include "format/bzip2.h"
 #include "format/bzip2_block.h"
 #include "format/elf.h"
@@ -15,13 +13,15 @@
 #include "format/settings.h"
 #include "format/simple_index.h"
 #include "format/url.h"
+#include "install/conda_paths.h"
+#include "install/placeholder.h"
 #include "matrix/plan.h"
-#include "prefix/conda_paths.h"
-#include "prefix/placeholder.h"
 #include "project/choice.h"
 #include "project/dependencies.h"
 #include "store/unpack.h"
-#include "verify/fleet.h"
+#include "util/file.h"
+#include "util/log.h"
+#include "verify/cluster.h"
 
 #include <bzlib.h>
 #include <stdlib.h>

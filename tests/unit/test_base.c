@@ -1,11 +1,11 @@
 #include "check.h"
 
 #include "base/human.h"
-#include "base/json.h"
 #include "base/path.h"
-#include "base/sha256.h"
 #include "base/unicode.h"
 #include "platform/system.h"
+#include "util/json.h"
+#include "util/sha256.h"
 
 TEST(a_confined_path_never_leaves_its_root)
 {

@@ -1,10 +1,10 @@
 /* Our decoder, held against libbz2. */
 #include "check.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "format/bzip2.h"
 #include "format/bzip2_block.h"
+#include "util/file.h"
 
 #include <bzlib.h>
 

@@ -1,8 +1,8 @@
 #include "check.h"
 
+#include "install/placeholder.h"
+#include "install/script.h"
 #include "platform/system.h"
-#include "prefix/placeholder.h"
-#include "prefix/script.h"
 
 TEST(a_binary_keeps_its_size_and_each_string_its_place)
 {

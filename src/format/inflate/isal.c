@@ -1,6 +1,6 @@
 #include "format/inflate.h"
 
-#include "base/file.h"
+#include "util/file.h"
 
 #include <isa-l/igzip_lib.h>
 

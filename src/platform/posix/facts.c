@@ -1,7 +1,7 @@
 /* What Linux says about the machine. */
 #include "platform/system.h"
 
-#include "base/file.h"
+#include "util/file.h"
 
 #include <string.h>
 #include <sys/utsname.h>

@@ -1,9 +1,9 @@
 /* Other people's processes, through /proc. */
 #include "platform/process.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "platform/system.h"
+#include "util/file.h"
 
 #include <inttypes.h>
 #include <pwd.h>

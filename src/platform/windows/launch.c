@@ -1,7 +1,7 @@
 #include "platform/windows/launch.h"
 
 #include "base/path.h"
-#include "format/windows_command.h"
+#include "base/windows_command.h"
 #include "platform/fs.h"
 #include "platform/process_common.h"
 #include "platform/system.h"

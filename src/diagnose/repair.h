@@ -1,8 +1,0 @@
-/* Carries out a remedy. All is fetched and laid out first, so a failure changes nothing. */
-#pragma once
-
-#include "diagnose/remedy.h"
-#include "fetch/sources.h"
-
-bool repair_apply(const struct remedy *remedy, const char *home, const struct sources *sources,
-                  struct error *err);

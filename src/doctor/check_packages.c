@@ -1,0 +1,159 @@
+#include "doctor/checks.h"
+
+#include "base/path.h"
+#include "format/version.h"
+#include "host/conda.h"
+#include "util/file.h"
+
+#include <string.h>
+
+/* repair takes wheels with pip or from a lock, so it leaves conda's and uv's to those tools. */
+static const char *fix_for_files(struct doctor *doctor, const struct missing_files *missing)
+{
+    const struct installed *tensorflow = &doctor->examination->tensorflow;
+    if (missing->conda_package)
+        return "files-by-conda";
+    if (sites_is_from_uv(tensorflow->distribution))
+        return "files-by-uv";
+    doctor->examination->needs.own_files = true;
+    return "repair-files";
+}
+
+bool check_files(struct doctor *doctor)
+{
+    const struct examination *examination = doctor->examination;
+    const struct distribution *own = examination->tensorflow.distribution;
+    struct missing_files missing =
+        tensorflow_missing_files(doctor->pool, examination->environment, &examination->tensorflow);
+    const char *client = missing.conda_package ? conda_find_client(doctor->pool) : NULL;
+    facts_set(&doctor->facts, "client", client ? client : "conda");
+    facts_set(&doctor->facts, "package", missing.conda_package);
+    facts_note_if(&doctor->facts, "conda-forge", missing.is_from_conda_forge);
+    if (!missing.paths.count)
+        return true;
+    checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, fix_for_files(doctor, &missing),
+                "%s has lost %zu of the %zu files of its code, such as %s",
+                missing.conda_package
+                    ? missing.conda_package
+                    : text_format(doctor->pool, "%s %s", own->project, own->version),
+                missing.paths.count, missing.recorded, missing.paths.items[0]);
+    return false;
+}
+
+static void examine_build(struct doctor *doctor)
+{
+    const struct installed *tensorflow = &doctor->examination->tensorflow;
+    const struct distribution *own = tensorflow->distribution;
+    const struct distribution *rival = tensorflow->rival;
+    struct needs *needs = &doctor->examination->needs;
+    const char *clash =
+        rival ? text_format(doctor->pool, "%s %s has overwritten the files of %s %s", own->project,
+                            own->version, rival->project, rival->version)
+              : NULL;
+    if (doctor->build->is_cpu_only && !tensorflow->has_cuda) {
+        checks_find(doctor, CAUSE_CPU_BUILD, SEVERITY_ERROR, "native-windows",
+                    "%s %s has no GPU support on native Windows", own->project, own->version);
+    } else if (!tensorflow->has_cuda && !tensorflow->uses_directml) {
+        needs->gpu_build = doctor->build->distribution != NULL;
+        checks_find(doctor, CAUSE_CPU_BUILD, SEVERITY_ERROR,
+                    needs->gpu_build ? "repair-build" : "start-afresh",
+                    "%s %s was built without CUDA%s%s", own->project, own->version,
+                    clash ? "; " : "", clash ? clash : "");
+    } else if (rival && !text_equal(own->version, rival->version) && doctor->build->distribution) {
+        needs->gpu_build = true;
+        checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, "repair-build", "%s", clash);
+    } else if (rival && version_compare(own->version, "2.1") < 0) {
+        /* From 2.1 the two names hold the same build. */
+        needs->one_record = true;
+        checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_WARNING, "repair-record", "%s", clash);
+    }
+}
+
+/* Builds from conda are often patched, or generated afresh, so some traps look at the source. */
+static bool source_confirms(const struct doctor *doctor, struct json trap)
+{
+    struct error ignored;
+    struct json source = json_get(trap, "only_if");
+    if (!source.node)
+        return true;
+    const char *path = path_join(doctor->pool, doctor->examination->tensorflow.folder,
+                                 json_string(json_get(source, "file")));
+    const char *text = file_read_text(doctor->pool, path, &ignored);
+    return !text || strstr(text, json_string(json_get(source, "holds")));
+}
+
+static struct dependency read_dependency(const struct doctor *doctor, const char *text)
+{
+    return requirement_parse(doctor->pool,
+                             text_replace(doctor->pool, text, "{minor}", doctor->build->minor));
+}
+
+/* Where it is, unless that is beside TensorFlow, and which copy it hides. */
+static const char *describe_place(const struct doctor *doctor, const struct distribution *present,
+                                  const struct distribution *shadowed)
+{
+    if (shadowed)
+        return text_format(doctor->pool, " in %s, where it shadows the environment's %s",
+                           present->site, shadowed->version);
+    return present->site == doctor->examination->tensorflow.distribution->site
+               ? ""
+               : text_format(doctor->pool, " in %s", present->site);
+}
+
+static void report_trap(struct doctor *doctor, struct json trap, struct dependency safe,
+                        const struct distribution *present)
+{
+    struct examination *examination = doctor->examination;
+    /* Where TensorFlow comes from the same folder, that folder is the environment. */
+    const struct distribution *shadowed =
+        present->site == examination->tensorflow.distribution->site
+            ? NULL
+            : sites_find_shadowed(&examination->sites, present);
+    bool is_warning = json_bool_or(json_get(trap, "warning"), false);
+    const char *mend = json_string_or(json_get(trap, "mend"), NULL);
+    if (!shadowed)
+        LIST_ADD(doctor->pool, &examination->needs.packages,
+                 mend ? read_dependency(doctor, mend) : safe);
+    if (!is_warning)
+        LIST_ADD(doctor->pool, &doctor->broken_projects, safe.project);
+    checks_find(doctor, CAUSE_PYTHON_DEPS, is_warning ? SEVERITY_WARNING : SEVERITY_ERROR,
+                shadowed ? checks_fix_for_shadow(doctor, present->site) : "repair-package",
+                "%s %s is installed%s, and TensorFlow %s needs %s%s. It fails with: %s",
+                safe.project, present->version, describe_place(doctor, present, shadowed),
+                doctor->build->minor, safe.project, safe.specifiers,
+                json_string(json_get(trap, "symptom")));
+}
+
+static void examine_dependencies(struct doctor *doctor)
+{
+    struct strings reported = {0};
+    JSON_EACH (trap, json_get(doctor->traps, "dependencies")) {
+        struct dependency safe =
+            read_dependency(doctor, json_string(json_get(trap, "requirement")));
+        const struct distribution *present = sites_find(&doctor->examination->sites, safe.project);
+        if (strings_contain(reported, safe.project) || !present ||
+            !checks_is_within(trap, doctor->build->minor) ||
+            requirement_allows(safe.specifiers, present->version) || !source_confirms(doctor, trap))
+            continue;
+        LIST_ADD(doctor->pool, &reported, safe.project);
+        report_trap(doctor, trap, safe, present);
+    }
+}
+
+static void examine_place(struct doctor *doctor)
+{
+    const struct distribution *own = doctor->examination->tensorflow.distribution;
+    const struct distribution *shadowed = sites_find_shadowed(&doctor->examination->sites, own);
+    if (shadowed)
+        checks_find(doctor, CAUSE_LIBRARY_SHADOWED, SEVERITY_WARNING,
+                    checks_fix_for_shadow(doctor, own->site),
+                    "%s %s is installed in %s, where it shadows the environment's %s", own->project,
+                    own->version, own->site, shadowed->version);
+}
+
+void check_packages(struct doctor *doctor)
+{
+    examine_place(doctor);
+    examine_build(doctor);
+    examine_dependencies(doctor);
+}

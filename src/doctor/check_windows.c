@@ -1,0 +1,99 @@
+#include "doctor/checks.h"
+
+#include "base/path.h"
+#include "platform/fs.h"
+
+static bool is_visual_cpp(const char *name)
+{
+    return text_after(name, "msvcp") || text_after(name, "vcruntime") || text_after(name, "concrt");
+}
+
+/* "DLL load failed" names nothing, so this follows the imports of TensorFlow's core. */
+static void examine_imports(struct doctor *doctor)
+{
+    struct examination *examination = doctor->examination;
+    struct imports *imports = examination->imports;
+    struct strings reported = libraries_missing(doctor->pool, &examination->libraries);
+    EACH (library, imports->framework) {
+        const char *missing = loader_add_closure(&imports->loader, *library, &(struct strings){0});
+        doctor->knows_why_import_fails |= missing != NULL;
+        if (!missing || strings_contain(reported, missing))
+            continue;
+        checks_find(doctor, is_visual_cpp(missing) ? CAUSE_MSVC_RUNTIME : CAUSE_LIBRARY_MISSING,
+                    SEVERITY_ERROR, is_visual_cpp(missing) ? "msvc-runtime" : "start-afresh",
+                    "importing TensorFlow ends in \"DLL load failed\", for want of %s", missing);
+    }
+}
+
+static bool is_in_toolkit(struct pool *pool, const char *library)
+{
+    return fs_is_file(path_join(pool, path_parent(pool, library), "nvcc.exe"));
+}
+
+/* Describes the first library that comes from outside although the environment has its own. */
+static const char *find_intruder(const struct doctor *doctor, const struct libraries *libraries)
+{
+    EACH (library, libraries->all) {
+        if (!library->path || !library->own_copy || text_equal(library->path, library->own_copy))
+            continue;
+        bool was_copied =
+            text_after(library->name, "cudnn") && is_in_toolkit(doctor->pool, library->path);
+        return text_format(doctor->pool, "%s%s wins over the environment's %s", library->path,
+                           was_copied ? ", which was copied into a CUDA toolkit," : "",
+                           library->own_copy);
+    }
+    return NULL;
+}
+
+static const char *find_fault(const struct doctor *doctor, const struct libraries *libraries,
+                              enum cause *cause)
+{
+    const struct library *cudnn = &libraries->all.items[libraries->all.count - 1];
+    struct strings missing = libraries_missing(doctor->pool, libraries);
+    *cause = missing.count ? CAUSE_LIBRARY_MISSING : CAUSE_CUDNN_VERSION;
+    if (missing.count)
+        return text_format(doctor->pool, "TensorFlow will not find %s",
+                           text_join(doctor->pool, missing, ", "));
+    if (!cudnn->is_sound)
+        return text_format(doctor->pool, "TensorFlow gets cuDNN %s from %s, and refuses it",
+                           cudnn->version, cudnn->path);
+    return NULL;
+}
+
+/* These are warnings: started the other way, or for now, it works. */
+static void examine_search(struct doctor *doctor)
+{
+    struct examination *examination = doctor->examination;
+    const struct libraries *activated = &examination->libraries;
+    const struct libraries *bare = &examination->bare_libraries;
+    bool can_mend = examination->needs.preloads ||
+                    (activated->usable_cuda.count && activated->usable_cudnn.count);
+    const char *fix = can_mend ? "repair-libraries" : "start-afresh";
+    enum cause cause;
+    const char *fault =
+        find_fault(doctor, activated, &cause) ? NULL : find_fault(doctor, bare, &cause);
+    const char *intruder = find_intruder(doctor, activated);
+    const char *when = intruder ? "" : "started without activation, as by an IDE, ";
+    intruder = intruder ? intruder : find_intruder(doctor, bare);
+    if (fault)
+        checks_find(doctor, cause, SEVERITY_WARNING, fix,
+                    "started without activation, as by an IDE, %s", fault);
+    if (intruder)
+        checks_find(doctor, CAUSE_LIBRARY_SHADOWED, SEVERITY_WARNING, fix, "%s%s", when, intruder);
+    examination->needs.preloads |= can_mend && (fault || intruder);
+}
+
+bool check_windows(struct doctor *doctor, struct error *err)
+{
+    struct examination *examination = doctor->examination;
+    examine_imports(doctor);
+    if (!examination->tensorflow.has_cuda || examination->libraries.all.count == 0)
+        return true;
+    struct imports *bare =
+        imports_follow(doctor->pool, examination->environment, &examination->sites,
+                       &examination->tensorflow, START_BARE);
+    if (!libraries_examine(doctor->pool, examination, bare, &examination->bare_libraries, err))
+        return false;
+    examine_search(doctor);
+    return true;
+}

@@ -1,0 +1,40 @@
+#include "doctor/checks.h"
+
+#include "format/version.h"
+#include "platform/fs.h"
+
+void checks_find(struct doctor *doctor, enum cause cause, enum severity severity, const char *fix,
+                 const char *format, ...)
+{
+    struct examination *examination = doctor->examination;
+    va_list arguments;
+    va_start(arguments, format);
+    struct finding finding = {cause, severity,
+                              .evidence = text_vformat(doctor->pool, format, arguments)};
+    va_end(arguments);
+    finding = advice_complete(examination->advice, finding, fix, &doctor->facts);
+    LIST_ADD(doctor->pool, &examination->findings, finding);
+    if (!text_after(fix, "repair"))
+        LIST_ADD(doctor->pool, &examination->unmendable, finding);
+}
+
+void checks_add_unmendable(struct doctor *doctor, struct finding finding)
+{
+    LIST_ADD(doctor->pool, &doctor->examination->findings, finding);
+    LIST_ADD(doctor->pool, &doctor->examination->unmendable, finding);
+}
+
+const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder)
+{
+    const struct sites *sites = &doctor->examination->sites;
+    const char *resolved = fs_resolve(doctor->pool, folder);
+    if (strings_contain(sites->python_path, resolved))
+        return "shadow-python-path";
+    return strings_contain(sites->user_site, resolved) ? "shadow-user-site" : "shadow-folder";
+}
+
+bool checks_is_within(struct json range, const char *minor)
+{
+    return version_compare(minor, version_read_or(json_get(range, "from"), "0")) >= 0 &&
+           version_compare(minor, version_read_or(json_get(range, "to"), minor)) <= 0;
+}

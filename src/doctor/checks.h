@@ -1,0 +1,39 @@
+/* The parts of doctor. Each adds findings, and says what repair would have to do about them. */
+#pragma once
+
+#include "doctor/doctor.h"
+
+struct doctor {
+    struct pool *pool;
+    struct examination *examination;
+    const struct build *build;
+    struct json traps;
+    struct facts facts;
+    bool knows_why_import_fails;
+    struct strings broken_projects; /* that have an error among the findings */
+};
+
+/* `fix` is one of advice.json's. Those whose names start with "repair" are what repair carries out.
+ */
+PRINTF_LIKE(5, 6)
+void checks_find(struct doctor *doctor, enum cause cause, enum severity severity, const char *fix,
+                 const char *format, ...);
+/* Adds a finding that is complete, and that repair can do nothing about. */
+void checks_add_unmendable(struct doctor *doctor, struct finding finding);
+/* The fix that keeps Python from searching a folder that is not the environment's. */
+const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder);
+/* Whether the minor is between an entry's "from" and "to". */
+bool checks_is_within(struct json range, const char *minor);
+
+/* In one of envfix's own environments: a move, and large binaries that have changed. */
+void check_prefix(struct doctor *doctor);
+/* False when files of TensorFlow's are missing. The other checks would be misled by the rest. */
+bool check_files(struct doctor *doctor);
+/* TensorFlow's build, and its Python dependencies. */
+void check_packages(struct doctor *doctor);
+/* CUDA, cuDNN and XLA's tools, and how they suit the cards and the driver. */
+bool check_runtime(struct doctor *doctor, struct error *err);
+/* What only Windows gets wrong. It follows check_runtime. */
+bool check_windows(struct doctor *doctor, struct error *err);
+/* Tries the import. It comes last, and does not repeat a cause that another check has found. */
+bool check_import(struct doctor *doctor, struct error *err);

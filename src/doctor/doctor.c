@@ -1,0 +1,131 @@
+#include "doctor/doctor.h"
+
+#include "base/path.h"
+#include "doctor/checks.h"
+#include "format/pe.h"
+#include "format/version.h"
+#include "host/usage.h"
+#include "platform/fs.h"
+#include "platform/system.h"
+#include "util/data.h"
+#include "verify/diagnosis.h"
+
+#define GROWTH "TF_FORCE_GPU_ALLOW_GROWTH"
+
+/* For a finding that another part of envfix has made, in English. */
+static void adopt(struct doctor *doctor, struct finding finding)
+{
+    checks_add_unmendable(doctor, advice_translate(doctor->examination->advice, finding));
+}
+
+static void examine_growth(struct doctor *doctor)
+{
+    const char *value = system_variable_or_empty(GROWTH);
+    bool is_hooked = strings_contain(doctor->examination->imports->hook.variables, GROWTH "=true");
+    if (version_compare(doctor->build->minor, "1.12") < 0) {
+        checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "growth-in-code",
+                    "TensorFlow %s takes the whole card unless the code turns growth on",
+                    doctor->build->minor);
+    } else if (value && !text_equal(value, "true")) {
+        checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "growth-variable",
+                    GROWTH " is \"%s\", and only \"true\" turns growth on", value);
+    } else if (!value && !is_hooked) {
+        doctor->examination->needs.settings = true;
+        checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "repair-growth",
+                    "nothing sets " GROWTH ", so the first process takes the whole card");
+    }
+}
+
+static bool examine_tensorflow(struct doctor *doctor, struct error *err)
+{
+    struct examination *examination = doctor->examination;
+    const struct build *build = doctor->build;
+    const struct system_facts *system = &examination->machine->system;
+    if (build->needs_avx && !system->avx && text_equal(system->platform, build->platform))
+        checks_find(doctor, CAUSE_CPU_NO_AVX, SEVERITY_ERROR, "cpu-no-avx", "this CPU has no AVX");
+    facts_set(&doctor->facts, "tf", build->minor);
+    check_packages(doctor);
+    bool can_use_cuda = !build->is_cpu_only && !examination->tensorflow.uses_directml;
+    if (can_use_cuda && build->runtime.cuda && !check_runtime(doctor, err))
+        return false;
+    if (!build->runtime.cuda && examination->tensorflow.has_cuda)
+        checks_find(doctor, CAUSE_UNDETERMINED, SEVERITY_WARNING, "verify",
+                    "its files do not say which CUDA it needs, so its libraries were not examined");
+    if (system_is_windows && !check_windows(doctor, err))
+        return false;
+    if (can_use_cuda)
+        examine_growth(doctor);
+    return true;
+}
+
+static bool is_32_bits(const struct environment *environment)
+{
+    SCOPED_POOL(scratch);
+    struct pe pe;
+    return pe_read(scratch, environment->python, &pe) && !pe.is_x86_64;
+}
+
+static bool examine_python(struct doctor *doctor, struct error *err)
+{
+    const struct environment *environment = doctor->examination->environment;
+    const struct distribution *distribution = doctor->examination->tensorflow.distribution;
+    if (distribution)
+        facts_set(
+            &doctor->facts, "requirement",
+            text_format(doctor->pool, "%s==%s", distribution->project, distribution->version));
+    if (is_32_bits(environment)) {
+        checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, "python-32-bits",
+                    "%s is a 32-bit program", environment->python);
+        return true;
+    }
+    if (!check_files(doctor))
+        return true;
+    if (distribution)
+        return examine_tensorflow(doctor, err) && check_import(doctor, err);
+    checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, "no-tensorflow", "%s has no TensorFlow",
+                environment->python);
+    return true;
+}
+
+static bool examine_machine(struct doctor *doctor, struct error *err)
+{
+    const struct machine *machine = doctor->examination->machine;
+    usage_list cards = {0};
+    EACH (finding, machine->findings)
+        adopt(doctor, *finding);
+    if (machine_visible_gpus(machine) && !usage_read(doctor->pool, &cards, err))
+        return false;
+    EACH (card, cards) {
+        bool is_visible = false;
+        EACH (gpu, machine->gpus)
+            is_visible |= gpu->visible && text_equal(gpu->uuid, card->uuid);
+        EACH (holder, card->holders)
+            if (is_visible && usage_is_much(card, holder->memory_mib))
+                adopt(doctor, diagnosis_of_holder(doctor->pool, card, holder));
+    }
+    return true;
+}
+
+bool doctor_examine(struct pool *pool, struct examination *examination, struct error *err)
+{
+    const struct environment *environment = examination->environment;
+    struct installed *tensorflow = &examination->tensorflow;
+    struct doctor doctor = {pool, examination, &tensorflow->build, .facts = {.pool = pool}};
+    if (!environment_check_python(environment, err) ||
+        !data_load(pool, examination->matrix->folder, "traps.json", &doctor.traps, err))
+        return false;
+    facts_set(&doctor.facts, "environment", environment_word(environment));
+    facts_set(&doctor.facts, "prefix", environment->prefix);
+    facts_set(&doctor.facts, "python", environment->python);
+    facts_note_if(&doctor.facts, "windows", system_is_windows);
+    facts_note_if(&doctor.facts, "conda",
+                  fs_is_folder(path_join(pool, environment->prefix, "conda-meta")));
+    examination->sites = sites_read(pool, environment);
+    *tensorflow = tensorflow_inspect(pool, examination->matrix, environment, &examination->sites);
+    examination->imports =
+        imports_follow(pool, environment, &examination->sites, tensorflow, START_ACTIVATED);
+
+    check_prefix(&doctor);
+    return examine_python(&doctor, err) && examine_machine(&doctor, err) &&
+           json_check(doctor.traps, err) && json_check(examination->advice->root, err);
+}

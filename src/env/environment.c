@@ -1,0 +1,187 @@
+#include "env/environment.h"
+
+#include "base/human.h"
+#include "base/path.h"
+#include "env/request.h"
+#include "format/version.h"
+#include "host/layout.h"
+#include "install/hook.h"
+#include "platform/fs.h"
+#include "platform/system.h"
+
+#include <string.h>
+
+bool environment_open(struct pool *pool, const char *prefix, struct environment *environment,
+                      struct error *err)
+{
+    const char *manifest = path_join(pool, prefix, ENVIRONMENT_MANIFEST);
+    *environment = (struct environment){.name = path_name(prefix),
+                                        .prefix = prefix,
+                                        .python = environment_python(pool, prefix),
+                                        .is_ours = fs_is_file(manifest)};
+    struct json root;
+    if (!environment->is_ours)
+        return true;
+    if (!json_load(pool, manifest, &root, err))
+        return false;
+    json_expect_format(root);
+    environment->stack = stack_read(root);
+    environment->built_for = json_string(json_get(root, "prefix"));
+    return json_check(root, err);
+}
+
+cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct stack *stack)
+{
+    cJSON *manifest = json_new_document(pool);
+    json_put_string(manifest, "prefix", prefix);
+    stack_put(manifest, stack);
+    return manifest;
+}
+
+bool environment_write_manifest(const char *root, const char *prefix, const struct stack *stack,
+                                struct error *err)
+{
+    SCOPED_POOL(scratch);
+    return json_save(path_join(scratch, root, ENVIRONMENT_MANIFEST),
+                     environment_manifest(scratch, prefix, stack), err);
+}
+
+char *environment_python(struct pool *pool, const char *prefix)
+{
+    struct strings places = text_split(pool, layout()->pythons, " ");
+    EACH (place, places)
+        if (fs_is_file(path_join(pool, prefix, *place)))
+            return path_join(pool, prefix, *place);
+    return NULL;
+}
+
+char *environment_site_packages(struct pool *pool, const char *prefix)
+{
+    if (system_is_windows)
+        return path_join(pool, prefix, "Lib/site-packages");
+    /* Upgrades leave older folders behind, and conda links python3.1 to python3.10. */
+    const char *python = environment_python(pool, prefix);
+    const char *running = python ? path_name(fs_resolve(pool, python)) : "";
+    const char *newest = NULL;
+    struct strings names = fs_list(pool, path_join(pool, prefix, "lib"));
+    EACH (name, names) {
+        const char *version = text_after(*name, "python");
+        if (!version || !fs_is_folder(text_format(pool, "%s/lib/%s/site-packages", prefix, *name)))
+            continue;
+        if (!newest || text_equal(*name, running) || version_compare(version, newest) > 0)
+            newest = version;
+        if (text_equal(*name, running))
+            break;
+    }
+    return newest ? text_format(pool, "%s/lib/python%s/site-packages", prefix, newest) : NULL;
+}
+
+const char *environment_word(const struct environment *environment)
+{
+    return environment->is_named_by_python ? environment->python : environment->prefix;
+}
+
+bool environment_check_python(const struct environment *environment, struct error *err)
+{
+    if (environment->python)
+        return true;
+    error_set(err, ERROR_UNKNOWN_ENVIRONMENT, "%s has no Python", environment->prefix);
+    return error_hint(err, "Name an environment that has one.");
+}
+
+char *environment_install_command(struct pool *pool, const struct environment *environment)
+{
+    const struct stack *stack = &environment->stack;
+    struct request request = request_read(pool, environment->prefix);
+    const char *release = text_format(pool, "tf%u.%u", version_field(stack->tensorflow, 0),
+                                      version_field(stack->tensorflow, 1));
+    struct strings words = {0};
+    STRINGS_ADD(pool, &words, "envfix", "install");
+    if (fs_is_folder(request.project))
+        STRINGS_ADD(pool, &words, request.project, "--tf");
+    STRINGS_ADD(pool, &words, release, "--python", stack->python);
+    if (text_equal(stack->distribution, "nvidia-tensorflow"))
+        STRINGS_ADD(pool, &words, "--build", "nvidia");
+    if (text_equal(stack->distribution, "tensorflow-directml"))
+        STRINGS_ADD(pool, &words, "--build", "directml");
+    if (stack->cuda_from)
+        STRINGS_ADD(pool, &words, "--cuda", stack->cuda_from);
+    if (stack->cudnn_from)
+        STRINGS_ADD(pool, &words, "--cudnn", stack->cudnn_from);
+    strings_add_all(pool, &words, request.options);
+    EACH (path, request.requirements)
+        if (fs_is_file(*path))
+            STRINGS_ADD(pool, &words, "-r", *path);
+    STRINGS_ADD(pool, &words, "-p", environment->prefix);
+    EACH (word, words)
+        *word = human_quote(pool, *word);
+    return text_join(pool, words, " ");
+}
+
+char *environment_rebuild_command(struct pool *pool, const struct environment *environment)
+{
+    return text_format(pool, "%s --force", environment_install_command(pool, environment));
+}
+
+bool environment_has_moved(const struct environment *environment)
+{
+    SCOPED_POOL(scratch);
+    /* The old path may still lead here, through a link that was left behind. */
+    return environment->is_ours &&
+           !text_equal(fs_resolve(scratch, environment->built_for), environment->prefix);
+}
+
+static bool advise_rebuild(const struct environment *environment, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    return error_hint(err, "Rebuild it: %s", environment_rebuild_command(scratch, environment));
+}
+
+bool environment_check_unmoved(const struct environment *environment, struct error *err)
+{
+    if (!environment_has_moved(environment))
+        return true;
+    error_set(err, ERROR_BAD_PREFIX, "%s was built for %s, and does not work after a move",
+              environment->prefix, environment->built_for);
+    return advise_rebuild(environment, err);
+}
+
+bool environment_check_whole(const struct environment *environment, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *prefix = environment->prefix;
+    if (!environment->is_ours)
+        return true;
+    if (!environment_check_unmoved(environment, err))
+        return false;
+    const char *lost = environment_python(scratch, prefix) ? NULL : "its Python";
+    struct strings libraries =
+        hook_read(scratch, environment_site_packages(scratch, prefix)).libraries;
+    EACH (library, libraries)
+        lost = lost || fs_is_file(*library) ? lost : *library;
+    if (!lost)
+        return true;
+    error_set(err, ERROR_BAD_PREFIX, "%s has lost %s", prefix, lost);
+    return advise_rebuild(environment, err);
+}
+
+struct command_line environment_command(struct pool *pool, const struct environment *environment)
+{
+    const char *prefix = environment->prefix;
+    const char *search_path = system_variable("PATH");
+    const char *native = path_native(pool, prefix);
+    search_path = search_path || system_is_windows ? search_path : "/usr/bin:/bin";
+    bool is_conda = fs_is_folder(path_join(pool, prefix, "conda-meta"));
+    struct command_line command = {0};
+    STRINGS_ADD(pool, &command.variables,
+                text_format(pool, "PATH=%s", layout_search_path(pool, prefix, search_path)),
+                text_format(pool, "ENVFIX_PREFIX=%s", native),
+                text_format(pool, "ENVFIX_NAME=%s", environment->name),
+                text_format(pool, "%s=%s", is_conda ? "CONDA_PREFIX" : "VIRTUAL_ENV", native),
+                is_conda ? "VIRTUAL_ENV" : NULL, "PYTHONHOME");
+    struct strings defaults = hook_read(pool, environment_site_packages(pool, prefix)).variables;
+    EACH (variable, defaults)
+        if (!system_variable_or_empty(text_slice(pool, *variable, strcspn(*variable, "="))))
+            LIST_ADD(pool, &command.variables, *variable);
+    return command;
+}

@@ -1,0 +1,163 @@
+#include "env/imports.h"
+
+#include "base/path.h"
+#include "format/version.h"
+#include "host/layout.h"
+#include "platform/system.h"
+#include "util/file.h"
+
+#include <string.h>
+
+/* The files that name cuDNN's parts are small; those with the kernels are not. */
+enum { LARGEST_SCANNED = 32 << 20 };
+
+struct strings imports_wheel_folders(struct pool *pool, const struct sites *sites)
+{
+    struct strings folders = {0};
+    EACH (site, sites->folders) {
+        struct strings wheels = fs_list(pool, path_join(pool, *site, "nvidia"));
+        EACH (wheel, wheels)
+            LIST_ADD(
+                pool, &folders,
+                text_format(pool, "%s/nvidia/%s/%s", *site, *wheel, layout()->wheel_libraries));
+    }
+    return folders;
+}
+
+/* PyTorch and JAX open the libraries of NVIDIA's wheels by path. TensorFlow does not. On Linux
+ * they leave cuDNN to open its own parts. */
+static struct strings open_for_other_frameworks(struct loader *loader, const struct sites *sites)
+{
+    struct pool *pool = loader->pool;
+    struct strings folders = imports_wheel_folders(pool, sites);
+    if (system_is_windows)
+        STRINGS_ADD(pool, &folders,
+                    path_join(pool, sites_folder_with(sites, "torch/lib"), "torch/lib"));
+    EACH (folder, folders) {
+        struct strings names = fs_list(pool, *folder);
+        EACH (name, names)
+            if (!text_after(*name, "libcudnn_"))
+                loader_open(loader, loader->program, path_join(pool, *folder, *name));
+    }
+    const char *torch = "torch/lib/libtorch_cuda.so";
+    struct strings libraries = {0};
+    STRINGS_ADD(pool, &libraries, path_join(pool, sites_folder_with(sites, torch), torch));
+    return libraries;
+}
+
+/* As the hook does it: at the front, unless it is there already. */
+static void offer_dlls(struct loader *loader, const char *folder)
+{
+    struct strings search_path = {0};
+    LIST_ADD(loader->pool, &loader->import_folders, folder);
+    EACH (entry, loader->search_path)
+        if (path_compare(*entry, folder) == 0)
+            return;
+    LIST_ADD(loader->pool, &search_path, folder);
+    strings_add_all(loader->pool, &search_path, loader->search_path);
+    loader->search_path = search_path;
+}
+
+static void set_dll_search(struct imports *imports, const char *prefix, const char *python,
+                           enum start start)
+{
+    struct loader *loader = &imports->loader;
+    const char *variable = system_variable("PATH");
+    struct strings entries = text_split(loader->pool, variable ? variable : "", ";\"");
+    EACH (entry, entries)
+        if (start == START_ACTIVATED || !path_below(*entry, prefix))
+            LIST_ADD(loader->pool, &loader->search_path, *entry);
+    loader->imports_skip_path = python && version_compare(python, "3.8") >= 0;
+    struct strings activation = layout_activation(loader->pool, prefix);
+    for (size_t i = activation.count; i-- > 0;)
+        if (start == START_ACTIVATED || imports->hook.variables.count)
+            offer_dlls(loader, activation.items[i]);
+    EACH (library, imports->hook.libraries)
+        offer_dlls(loader, path_parent(loader->pool, *library));
+}
+
+struct imports *imports_follow(struct pool *pool, const struct environment *environment,
+                               const struct sites *sites, const struct installed *tensorflow,
+                               enum start start)
+{
+    struct imports *imports = POOL_NEW(pool, struct imports);
+    struct loader *loader = &imports->loader;
+    *loader = loader_start(pool, sites_interpreter(pool, environment));
+    imports->hook = hook_read(pool, sites_folder_with(sites, HOOK_TRIGGER));
+    if (system_is_windows)
+        set_dll_search(imports, environment->prefix, sites->python, start);
+    EACH (library, imports->hook.libraries)
+        loader_open(loader, loader->program, *library);
+
+    struct strings libraries =
+        tensorflow->distribution ? tensorflow->libraries : open_for_other_frameworks(loader, sites);
+    const struct shared_object *before = loader->program;
+    EACH (library, libraries) {
+        const struct shared_object *next = loader_open(loader, before, *library);
+        if (next)
+            LIST_ADD(pool, &imports->framework, next);
+        before = next ? next : before;
+    }
+    return imports;
+}
+
+/* The first that links it; otherwise the last, which opens it later. */
+const struct shared_object *imports_asker(const struct imports *imports, const char *name)
+{
+    const struct shared_object *asker = imports->loader.program;
+    EACH (library, imports->framework) {
+        asker = *library;
+        if (strings_contain(asker->needed, name))
+            break;
+    }
+    return asker;
+}
+
+/* From version 8, cuDNN opens its parts only at first use, and aborts if one is missing. Which
+ * parts a release has is written in its own files. */
+const char *imports_add_cudnn(struct imports *imports, const struct shared_object *cudnn,
+                              struct strings parts, struct strings *closure)
+{
+    SCOPED_POOL(scratch);
+    struct loader *loader = &imports->loader;
+    struct text content = {.pool = scratch};
+    struct error ignored;
+    const char *missing = loader_add_closure(loader, cudnn, closure);
+    const char *own_name = cudnn->name ? cudnn->name : path_name(cudnn->path);
+    const char *major = strstr(own_name, system_is_windows ? "64_" : ".so.");
+    if (!major || fs_inspect_target(cudnn->path).size > LARGEST_SCANNED ||
+        !file_read(cudnn->path, &content, &ignored))
+        return missing;
+    major = text_format(scratch, "%u",
+                        version_field(major + strlen(system_is_windows ? "64_" : ".so."), 0));
+    EACH (name, parts) {
+        const char *mention = text_format(scratch, system_is_windows ? "%s64_" : "lib%s.so", *name);
+        if (missing || !text_find(content.data, content.length, mention))
+            continue;
+        const char *file = layout_library(loader->pool, *name, major);
+        const struct shared_object *part =
+            text_equal(file, own_name) ? cudnn : loader_find(loader, cudnn, file);
+        if (!part)
+            missing = file;
+        else if (text_equal(*name, "cudnn_graph") && !strings_contain(*closure, part->path))
+            missing = imports_add_cudnn(imports, part, parts, closure);
+        else
+            missing = loader_add_closure(loader, part, closure);
+    }
+    return missing;
+}
+
+bool imports_is_opened_by_cudnn(struct imports *imports, const struct shared_object *cudnn,
+                                const char *path)
+{
+    if (!text_after(path_name(path), "libcudnn_"))
+        return false;
+    /* A loader with nothing loaded, and no libraries above cuDNN to lend it their RPATH. */
+    struct loader bare = {.pool = imports->loader.pool, .cache = imports->loader.cache};
+    struct shared_object alone = *cudnn;
+    alone.requester = NULL;
+    const struct shared_object *in_python = loader_find(&imports->loader, cudnn, path_name(path));
+    const struct shared_object *anywhere = loader_find(&bare, &alone, path_name(path));
+    return in_python && in_python->origin != ORIGIN_LOADED_BY_PATH && anywhere &&
+           text_equal(anywhere->path, path);
+}

@@ -1,0 +1,36 @@
+/* What an environment's Python loads when it imports its framework, worked out without running it.
+ */
+#pragma once
+
+#include "env/tensorflow.h"
+#include "host/loader.h"
+#include "install/hook.h"
+
+/* On Windows it matters whether the environment's folders are on PATH. An IDE puts none there. */
+enum start { START_ACTIVATED, START_BARE };
+
+struct imports {
+    struct loader loader;
+    struct hook_settings hook;
+    object_list framework; /* its libraries, each loaded by the one before */
+};
+
+struct imports *imports_follow(struct pool *pool, const struct environment *environment,
+                               const struct sites *sites, const struct installed *tensorflow,
+                               enum start start);
+
+/* The library that ends up asking for `name`, which decides where the loader looks. */
+const struct shared_object *imports_asker(const struct imports *imports, const char *name);
+
+/* Appends the files that this cuDNN needs, dependencies first, its `parts` included. Returns the
+ * name of one that cannot be found, or NULL. */
+const char *imports_add_cudnn(struct imports *imports, const struct shared_object *cudnn,
+                              struct strings parts, struct strings *closure);
+
+/* Whether `path`, from that closure, is a part that Python leaves cuDNN to open, and that cuDNN
+ * would also find in any other program. Never on Windows, where that depends on the program. */
+bool imports_is_opened_by_cudnn(struct imports *imports, const struct shared_object *cudnn,
+                                const char *path);
+
+/* The folders of NVIDIA's wheels. */
+struct strings imports_wheel_folders(struct pool *pool, const struct sites *sites);

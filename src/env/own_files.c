@@ -1,0 +1,195 @@
+#include "env/own_files.h"
+
+#include "base/path.h"
+#include "env/environment.h"
+#include "host/layout.h"
+#include "install/settings_files.h"
+#include "util/file.h"
+#include "util/json.h"
+
+#include <string.h>
+
+/* The first release wrote its settings just before the manifest. */
+enum { LONGEST_WRITING_S = 60 };
+
+struct search {
+    struct pool *pool;
+    const char *root;
+    struct fs_info manifest;
+    own_file_list files;
+};
+
+static void add_file(struct search *search, const char *path)
+{
+    if (fs_inspect(path_join(search->pool, search->root, path)).kind != FS_MISSING)
+        LIST_ADD(search->pool, &search->files, {.path = path});
+}
+
+static void add_matching(struct search *search, const char *folder, const char *pattern)
+{
+    struct pool *pool = search->pool;
+    fs_entry_list entries = fs_entries(pool, path_join(pool, search->root, folder));
+    EACH (entry, entries) {
+        const char *path = path_join(pool, folder, entry->name);
+        if (!text_matches(entry->name, pattern))
+            continue;
+        if (entry->is_folder)
+            add_matching(search, path, pattern);
+        else
+            add_file(search, path);
+    }
+}
+
+static const char *text_of(const struct search *search, const char *path)
+{
+    struct error ignored;
+    const char *text =
+        file_read_text(search->pool, path_join(search->pool, search->root, path), &ignored);
+    return text ? text : "";
+}
+
+static void add_settings(struct search *search, const char *site_packages)
+{
+    struct strings paths = settings_files_list(search->pool, site_packages);
+    EACH (path, paths) {
+        struct fs_info info = fs_inspect(path_join(search->pool, search->root, *path));
+        bool is_edited = fs_is_newer(info, search->manifest) ||
+                         info.modified < search->manifest.modified - LONGEST_WRITING_S;
+        if (info.kind != FS_MISSING)
+            LIST_ADD(search->pool, &search->files,
+                     {*path, is_edited ? "" : NULL, is_edited ? NULL : text_of(search, *path)});
+    }
+}
+
+/* With its hash, so that the time does not count: a copy of the prefix has other times. */
+static void add_record(struct search *search, const char *path)
+{
+    struct digest digest = file_try_digest(path_join(search->pool, search->root, path));
+    LIST_ADD(search->pool, &search->files, {path, text_copy(search->pool, digest.hex)});
+}
+
+static void add_records(struct search *search, const char *site_packages)
+{
+    struct pool *pool = search->pool;
+    /* conda's own records give an address. */
+    struct strings names = fs_list(pool, path_join(pool, search->root, "conda-meta"));
+    EACH (name, names) {
+        const char *path = path_join(pool, "conda-meta", *name);
+        if (text_ends_with(path, ".json") && !strstr(text_of(search, path), "\"url\":"))
+            add_record(search, path);
+    }
+    /* What `repair` has installed since is not the stack's, although envfix wrote it. */
+    bool is_repaired = fs_is_folder(path_join(pool, search->root, layout()->repairs));
+    names = fs_list(pool, path_join(pool, search->root, site_packages));
+    EACH (name, names) {
+        const char *folder = path_join(pool, site_packages, *name);
+        const char *record = path_join(pool, folder, "RECORD");
+        bool is_later =
+            fs_is_newer(fs_inspect(path_join(pool, search->root, record)), search->manifest);
+        if (text_ends_with(folder, ".dist-info") && !(is_repaired && is_later) &&
+            text_equal(text_of(search, path_join(pool, folder, "INSTALLER")), "envfix\n"))
+            add_record(search, record);
+    }
+}
+
+static own_file_list find_by_name(struct pool *pool, const char *root)
+{
+    struct search search = {pool, root, fs_inspect(path_join(pool, root, ENVIRONMENT_MANIFEST))};
+    const char *site_packages = environment_site_packages(pool, root);
+    if (search.manifest.kind == FS_MISSING || !site_packages)
+        return search.files;
+    site_packages = path_below(site_packages, root);
+    add_settings(&search, site_packages);
+    add_records(&search, site_packages);
+    add_matching(&search, site_packages, "_envfix.py");
+    add_matching(&search, site_packages, "envfix.pth");
+    add_matching(&search, "share/envfix/licences", "*");
+    add_file(&search, ENVIRONMENT_BASHRC);
+    add_file(&search, ENVIRONMENT_ZDOTDIR "/.zshenv");
+    add_file(&search, LAYOUT_LIBDEVICE);
+    add_file(&search, layout()->ptxas);
+
+    struct environment environment;
+    struct error ignored;
+    if (environment_open(pool, root, &environment, &ignored) && environment.stack.cudnn_from) {
+        add_matching(&search, layout()->libraries, "*cudnn*");
+        add_matching(&search, "include", "cudnn*.h");
+    }
+    return search.files;
+}
+
+own_file_list own_files_read(struct pool *pool, const char *root)
+{
+    own_file_list files = {0};
+    struct json document;
+    struct error ignored;
+    if (!json_load(pool, path_join(pool, root, OWN_FILES), &document, &ignored))
+        return find_by_name(pool, root);
+    json_expect_format(document);
+    JSON_EACH (item, json_get(document, "files"))
+        LIST_ADD(pool, &files,
+                 {json_string(json_get(item, "path")),
+                  json_string_or(json_get(item, "sha256"), NULL),
+                  json_string_or(json_get(item, "original"), NULL)});
+    return json_check(document, &ignored) ? files : find_by_name(pool, root);
+}
+
+bool own_files_save(const char *root, own_file_list files, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    cJSON *document = json_new_document(scratch);
+    cJSON *list = cJSON_AddArrayToObject(document, "files");
+    EACH (file, files) {
+        cJSON *item = json_append_object(list);
+        json_put_string(item, "path", file->path);
+        json_put_string(item, "sha256", file->sha256);
+        if (file->original)
+            json_put_string(item, "original", file->original);
+    }
+    return json_save(path_join(scratch, root, OWN_FILES), document, err);
+}
+
+bool own_files_migrate(const char *root, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    own_file_list files = find_by_name(scratch, root);
+    EACH (file, files) {
+        const char *path = path_join(scratch, root, file->path);
+        struct digest digest = {""};
+        if (file->sha256 || fs_inspect(path).kind != FS_FILE)
+            continue;
+        if (own_files_is_unchanged(root, file) && !file_digest(path, &digest, err))
+            return false;
+        file->sha256 = text_copy(scratch, digest.hex);
+    }
+    return own_files_save(root, files, err);
+}
+
+struct own_file *own_files_find(own_file_list files, const char *path)
+{
+    EACH (file, files)
+        if (path_compare(file->path, path) == 0)
+            return file;
+    return NULL;
+}
+
+bool own_files_is_unchanged(const char *root, const struct own_file *file)
+{
+    SCOPED_POOL(scratch);
+    const char *path = path_join(scratch, root, file->path);
+    if (file->sha256)
+        return file_has_digest(path, file->sha256);
+    return !fs_is_newer(fs_inspect(path),
+                        fs_inspect(path_join(scratch, root, ENVIRONMENT_MANIFEST)));
+}
+
+bool own_files_note(const char *root, const char *path, const char *text, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    own_file_list files = own_files_read(scratch, root);
+    struct own_file *file = own_files_find(files, path);
+    struct digest digest = sha256_of(text, strlen(text));
+    if (file)
+        file->sha256 = digest.hex;
+    return own_files_save(root, files, err);
+}

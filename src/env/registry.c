@@ -1,0 +1,251 @@
+#include "env/registry.h"
+
+#include "base/human.h"
+#include "base/path.h"
+#include "host/conda.h"
+#include "platform/fs.h"
+#include "platform/system.h"
+#include "store/home.h"
+#include "util/log.h"
+#include "util/sha256.h"
+
+#include <string.h>
+
+/* A file for each prefix, so that no two installs ever write the same one. */
+static char *entry_path(struct pool *pool, const char *home, const char *prefix, const char *ending)
+{
+    struct digest digest = sha256_of(prefix, strlen(prefix));
+    return text_format(pool, "%s/prefixes/%.32s%s", home, digest.hex, ending);
+}
+
+static const char *read_entry(struct pool *pool, const char *path, const char *key)
+{
+    struct json entry;
+    struct error ignored;
+    return json_load(pool, path, &entry, &ignored) ? json_string_or(json_get(entry, key), NULL)
+                                                   : NULL;
+}
+
+struct strings registry_prefixes(struct pool *pool, const char *home)
+{
+    struct strings prefixes = {0};
+    const char *entries = path_join(pool, home, "prefixes");
+    struct strings names = fs_list(pool, entries);
+    EACH (name, names)
+        if (text_ends_with(*name, ".json"))
+            strings_add_once(pool, &prefixes,
+                             read_entry(pool, path_join(pool, entries, *name), "prefix"));
+    return prefixes;
+}
+
+environment_list registry_list(struct pool *pool, const char *home)
+{
+    struct strings prefixes = registry_prefixes(pool, home);
+    const char *envs = path_join(pool, home, "envs");
+    struct strings names = fs_list(pool, envs);
+    EACH (name, names)
+        if (**name != '.')
+            strings_add_once(pool, &prefixes, fs_resolve(pool, path_join(pool, envs, *name)));
+    strings_sort(&prefixes);
+
+    environment_list environments = {0};
+    EACH (prefix, prefixes) {
+        struct environment environment;
+        struct error err;
+        if (!environment_open(pool, *prefix, &environment, &err))
+            log_warning("%s", err.message);
+        else if (environment.is_ours)
+            LIST_ADD(pool, &environments, environment);
+    }
+    return environments;
+}
+
+static bool is_environment(const char *prefix)
+{
+    SCOPED_POOL(scratch);
+    return environment_python(scratch, prefix) ||
+           fs_is_file(path_join(scratch, prefix, ENVIRONMENT_MANIFEST)) ||
+           fs_is_file(path_join(scratch, prefix, ENVIRONMENT_HISTORY));
+}
+
+/* "building", "removed", or NULL for an environment that was whole when it was last seen. */
+static const char *state_of(struct pool *pool, const char *home, const char *prefix)
+{
+    return read_entry(pool, entry_path(pool, home, prefix, ".json"), "state");
+}
+
+struct strings registry_list_missing(struct pool *pool, const char *home)
+{
+    struct strings missing = {0};
+    struct strings prefixes = registry_prefixes(pool, home);
+    EACH (prefix, prefixes)
+        if (!is_environment(*prefix) && !state_of(pool, home, *prefix))
+            LIST_ADD(pool, &missing, *prefix);
+    return missing;
+}
+
+static const char *find_by_name(struct pool *pool, const char *home, const char *name,
+                                struct error *err)
+{
+    const char *usual = text_format(pool, "%s/envs/%s", home, name);
+    if (*name && is_environment(usual))
+        return usual;
+    struct strings names = {0};
+    struct strings matches = {0};
+    environment_list ours = registry_list(pool, home);
+    EACH (environment, ours) {
+        LIST_ADD(pool, &names, environment->name);
+        if (text_equal(environment->name, name))
+            LIST_ADD(pool, &matches, environment->prefix);
+    }
+    if (matches.count == 1)
+        return matches.items[0];
+    if (matches.count > 1) {
+        error_set(err, ERROR_USAGE, "several environments are named %s", name);
+        error_hint(err, "Give its path: %s", text_join(pool, matches, " or "));
+        return NULL;
+    }
+    struct conda_setup conda = conda_read_setup(pool);
+    const char *prefix = *name ? conda_find_environment(pool, &conda, name) : NULL;
+    if (prefix)
+        return prefix;
+
+    const char *nearest = human_nearest(name, names);
+    error_set(err, ERROR_UNKNOWN_ENVIRONMENT, "there is no environment named \"%s\"", name);
+    if (*name && is_environment(name))
+        error_hint(err, "For the folder of that name, write ./%s", name);
+    else if (nearest)
+        error_hint(err, "Did you mean %s?", nearest);
+    else
+        error_hint(err, "`envfix list` shows the environments, and `envfix install` makes one.");
+    return NULL;
+}
+
+const char *registry_active(void)
+{
+    static const char *const variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "ENVFIX_PREFIX"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (system_variable(variables[i]))
+            return system_variable(variables[i]);
+    return NULL;
+}
+
+const char *registry_default(struct pool *pool)
+{
+    if (registry_active())
+        return NULL;
+    const char *python = process_find(pool, "python", system_variable("PATH"));
+    return python ? python : process_find(pool, "python3", system_variable("PATH"));
+}
+
+/* PREFIX/bin/python3.8. The last link is not followed: a venv's leads to another prefix. */
+static bool open_by_python(struct pool *pool, const char *python, struct environment *environment,
+                           struct error *err)
+{
+    const char *programs = fs_resolve(pool, path_parent(pool, python));
+    bool is_at_top = system_is_windows && path_compare(path_name(programs), "Scripts") != 0;
+    if (!environment_open(pool, is_at_top ? programs : path_parent(pool, programs), environment,
+                          err))
+        return false;
+    environment->python = path_join(pool, programs, path_name(python));
+    environment->is_named_by_python = true;
+    return true;
+}
+
+static const char *find_active(struct error *err)
+{
+    if (registry_active())
+        return registry_active();
+    error_set(err, ERROR_USAGE, "no environment is named, and none is active");
+    error_hint(err, "Give a name or a path. `envfix list` shows the environments.");
+    return NULL;
+}
+
+bool registry_find(struct pool *pool, const char *home, const char *word,
+                   struct environment *environment, struct error *err)
+{
+    const char *prefix = word;
+    if (!word)
+        prefix = find_active(err);
+    else if (!fs_looks_like_path(word))
+        prefix = find_by_name(pool, home, word, err);
+    if (!prefix)
+        return false;
+    if (fs_is_file(prefix) &&
+        text_matches(prefix, system_is_windows ? "*python.exe" : "*bin/python*"))
+        return open_by_python(pool, prefix, environment, err);
+    if (is_environment(prefix))
+        return environment_open(pool, fs_resolve(pool, prefix), environment, err);
+    error_set(err, ERROR_UNKNOWN_ENVIRONMENT, "%s is not a Python environment", prefix);
+    return error_hint(err, "Give its folder, or its Python.");
+}
+
+const char *registry_find_vanished(struct pool *pool, const char *home, const char *word)
+{
+    struct strings prefixes = registry_prefixes(pool, home);
+    const char *path = fs_looks_like_path(word) ? fs_resolve(pool, word) : NULL;
+    EACH (prefix, prefixes)
+        if ((text_equal(*prefix, path) || text_equal(path_name(*prefix), word)) &&
+            !is_environment(*prefix))
+            return *prefix;
+    return NULL;
+}
+
+bool registry_find_whole(struct pool *pool, const char *word, struct environment *environment,
+                         struct error *err)
+{
+    const char *home = home_find(pool, err);
+    return home && registry_find(pool, home, word, environment, err) &&
+           environment_check_whole(environment, err);
+}
+
+bool registry_claim(struct pool *pool, const char *home, const char *prefix, struct error *err)
+{
+    return fs_lock(pool, entry_path(pool, home, prefix, ".lock"), FS_LOCK_EXCLUSIVE, err);
+}
+
+static bool write_entry(const char *home, const char *prefix, const char *key, const char *value,
+                        struct error *err)
+{
+    SCOPED_POOL(scratch);
+    cJSON *entry = json_new_document(scratch);
+    json_put_string(entry, "prefix", prefix);
+    json_put_string(entry, key, value);
+    return json_save(entry_path(scratch, home, prefix, ".json"), entry, err);
+}
+
+bool registry_record(const char *home, const char *prefix, const char *checked_on,
+                     struct error *err)
+{
+    return write_entry(home, prefix, "checked_on", checked_on, err);
+}
+
+bool registry_announce(const char *home, const char *prefix, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    return fs_is_file(entry_path(scratch, home, prefix, ".json")) ||
+           write_entry(home, prefix, "state", "building", err);
+}
+
+const char *registry_checked_on(struct pool *pool, const char *home, const char *prefix)
+{
+    return read_entry(pool, entry_path(pool, home, prefix, ".json"), "checked_on");
+}
+
+bool registry_forget(const char *home, const char *prefix, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    return fs_list(scratch, prefix).count
+               ? write_entry(home, prefix, "state", "removed", err)
+               : fs_remove(entry_path(scratch, home, prefix, ".json"), err);
+}
+
+bool registry_is_remainder(const char *home, const char *prefix)
+{
+    SCOPED_POOL(scratch);
+    /* The first release kept no entry after a removal, but nobody else makes folders in envs. */
+    const char *envs = fs_resolve(scratch, path_join(scratch, home, "envs"));
+    bool is_recorded = text_equal(state_of(scratch, home, prefix), "removed");
+    return fs_is_folder(prefix) && !is_environment(prefix) &&
+           (is_recorded || text_equal(path_parent(scratch, prefix), envs));
+}

@@ -1,0 +1,241 @@
+#include "env/site_packages.h"
+
+#include "base/path.h"
+#include "format/pe.h"
+#include "format/simple_index.h"
+#include "format/version.h"
+#include "format/wheel_record.h"
+#include "platform/system.h"
+#include "util/file.h"
+
+#include <string.h>
+
+static const char *text_in(struct pool *pool, const char *folder, const char *name)
+{
+    struct error ignored;
+    const char *path = path_join(pool, folder, name);
+    const char *text = fs_is_file(path) ? file_read_text(pool, path, &ignored) : NULL;
+    return text ? text : "";
+}
+
+/* What follows "KEY: " or "KEY = " on each line that starts so, up to the first empty line. */
+static struct strings values_of(struct pool *pool, const char *text, const char *key)
+{
+    const char *end = strstr(text, "\n\n");
+    struct strings values = {0};
+    struct strings lines =
+        text_split(pool, end ? text_slice(pool, text, (size_t)(end - text)) : text, "\n");
+    EACH (line, lines) {
+        const char *rest = text_after(*line, key);
+        if (rest && strspn(rest, " :="))
+            LIST_ADD(pool, &values, text_trim(pool, rest + strspn(rest, " :=")));
+    }
+    return values;
+}
+
+void sites_add_folder(struct pool *pool, struct sites *sites, const char *folder)
+{
+    if (!fs_is_folder(folder) || strings_contain(sites->folders, folder))
+        return;
+    LIST_ADD(pool, &sites->folders, folder);
+    struct strings names = fs_list(pool, folder);
+    EACH (name, names) {
+        if (!text_ends_with(*name, ".dist-info") && !text_ends_with(*name, ".egg-info"))
+            continue;
+        const char *stem = text_slice(pool, *name, (size_t)(strrchr(*name, '.') - *name));
+        struct strings parts = text_split(pool, stem, "-");
+        /* pip renames what it is uninstalling to start with '~', and sometimes leaves that. */
+        if (parts.count >= 2 && **name != '~')
+            LIST_ADD(pool, &sites->distributions,
+                     {simple_index_project(pool, parts.items[0]), parts.items[1],
+                      path_join(pool, folder, *name), folder});
+    }
+}
+
+/* Debian calls them dist-packages, and keeps pip's apart from its own. */
+static void add_prefix(struct pool *pool, struct sites *sites, const char *prefix)
+{
+    struct strings layouts =
+        system_is_windows
+            ? text_split(pool, "Lib/site-packages", " ")
+            : text_split(pool,
+                         "local/lib/python*/dist-packages lib/python3/dist-packages "
+                         "local/lib64/python*/site-packages local/lib/python*/site-packages "
+                         "lib/python*/site-packages lib64/python*/site-packages",
+                         " ");
+    EACH (layout, layouts)
+        sites_add_folder(
+            pool, sites,
+            fs_resolve(pool,
+                       path_join(pool, prefix, text_replace(pool, *layout, "*", sites->python))));
+}
+
+/* A venv's `home` is the folder of the Python that it was made from. */
+const char *sites_interpreter(struct pool *pool, const struct environment *environment)
+{
+    struct strings homes =
+        values_of(pool, text_in(pool, environment->prefix, "pyvenv.cfg"), "home");
+    return system_is_windows && homes.count ? path_join(pool, homes.items[0], "python.exe")
+                                            : environment->python;
+}
+
+/* python37.dll, or python310.dll. */
+static const char *version_of_dll(struct pool *pool, const char *interpreter)
+{
+    struct pe pe;
+    if (pe_read(pool, interpreter, &pe))
+        EACH (import, pe.imports) {
+            const char *digits = text_after(text_lower(pool, *import), "python");
+            if (digits && strspn(digits, TEXT_DIGITS) >= 2)
+                return text_format(pool, "%c.%u", *digits, version_field(digits + 1, 0));
+        }
+    return NULL;
+}
+
+static void add_user_site(struct pool *pool, struct sites *sites)
+{
+    const char *base = system_variable("PYTHONUSERBASE");
+    size_t before = sites->folders.count;
+    if (!base)
+        base = system_is_windows ? path_join(pool, system_config_folder(pool), "Python")
+                                 : path_join(pool, system_home(), ".local");
+    if (base && system_is_windows)
+        sites_add_folder(pool, sites,
+                         fs_resolve(pool, text_format(pool, "%s/Python%s/site-packages", base,
+                                                      text_replace(pool, sites->python, ".", ""))));
+    else if (base)
+        add_prefix(pool, sites, base);
+    for (size_t i = before; i < sites->folders.count; i++)
+        LIST_ADD(pool, &sites->user_site, sites->folders.items[i]);
+}
+
+static const char *python_version(struct pool *pool, const struct environment *environment)
+{
+    if (system_is_windows)
+        return version_of_dll(pool, sites_interpreter(pool, environment));
+    const char *version = text_after(path_name(fs_resolve(pool, environment->python)), "python");
+    const char *site = environment_site_packages(pool, environment->prefix);
+    if ((!version || version_field_count(version) < 2) && site)
+        version = text_after(path_name(path_parent(pool, site)), "python");
+    if (!version || version_field_count(version) < 2)
+        return NULL;
+    return text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
+}
+
+struct sites sites_read(struct pool *pool, const struct environment *environment)
+{
+    struct sites sites = {.python = environment->python ? python_version(pool, environment) : NULL};
+    if (!sites.python)
+        return sites;
+    const char *search_path = system_variable("PYTHONPATH");
+    struct strings first = text_split(pool, search_path ? search_path : "", system_path_separator);
+    EACH (folder, first)
+        sites_add_folder(pool, &sites, fs_resolve(pool, *folder));
+    strings_add_all(pool, &sites.python_path, sites.folders);
+
+    const char *config = text_in(pool, environment->prefix, "pyvenv.cfg");
+    struct strings homes = values_of(pool, config, "home");
+    bool is_sealed =
+        strings_contain(values_of(pool, config, "include-system-site-packages"), "false");
+    if (*config || environment->is_ours)
+        add_prefix(pool, &sites, environment->prefix);
+    if (is_sealed || environment->is_ours)
+        return sites;
+    if (!system_variable("PYTHONNOUSERSITE"))
+        add_user_site(pool, &sites);
+    const char *base = homes.count ? homes.items[0] : environment->prefix;
+    add_prefix(pool, &sites, homes.count && !system_is_windows ? path_parent(pool, base) : base);
+    return sites;
+}
+
+const struct distribution *sites_find(const struct sites *sites, const char *project)
+{
+    EACH (distribution, sites->distributions)
+        if (text_equal(distribution->project, project))
+            return distribution;
+    return NULL;
+}
+
+const char *sites_folder_with(const struct sites *sites, const char *path)
+{
+    SCOPED_POOL(scratch);
+    EACH (folder, sites->folders)
+        if (fs_inspect_target(path_join(scratch, *folder, path)).kind != FS_MISSING)
+            return *folder;
+    return NULL;
+}
+
+static bool is_added_by_user(const struct sites *sites, const char *folder)
+{
+    return strings_contain(sites->python_path, folder) || strings_contain(sites->user_site, folder);
+}
+
+const struct distribution *sites_find_shadowed(const struct sites *sites,
+                                               const struct distribution *distribution)
+{
+    if (is_added_by_user(sites, distribution->site))
+        EACH (other, sites->distributions)
+            if (other > distribution && text_equal(other->project, distribution->project) &&
+                !is_added_by_user(sites, other->site))
+                return other;
+    return NULL;
+}
+
+/* An egg lists them one a line, and then under a [heading] for each extra or marker. */
+static struct strings egg_requirements(struct pool *pool, const char *metadata)
+{
+    const char *text = text_in(pool, metadata, "requires.txt");
+    const char *heading = *text == '[' ? text : strstr(text, "\n[");
+    return text_split(pool, heading ? text_slice(pool, text, (size_t)(heading - text)) : text,
+                      "\n");
+}
+
+dependency_list sites_dependencies(struct pool *pool, const struct sites *sites,
+                                   const struct distribution *distribution)
+{
+    const char *metadata = distribution->metadata;
+    struct strings lines =
+        text_ends_with(metadata, ".egg-info")
+            ? egg_requirements(pool, metadata)
+            : values_of(pool, text_in(pool, metadata, "METADATA"), "Requires-Dist");
+    dependency_list dependencies = {0};
+    EACH (line, lines) {
+        struct dependency dependency = requirement_parse(pool, *line);
+        if (requirement_applies(dependency.marker, sites->python))
+            LIST_ADD(pool, &dependencies, dependency);
+    }
+    return dependencies;
+}
+
+const char *sites_record(struct pool *pool, const struct distribution *distribution)
+{
+    return text_in(pool, distribution->metadata, "RECORD");
+}
+
+struct strings sites_files(struct pool *pool, const struct distribution *distribution)
+{
+    struct strings files = {0};
+    record_row_list rows = wheel_record_parse(pool, sites_record(pool, distribution));
+    EACH (row, rows)
+        LIST_ADD(pool, &files,
+                 path_normalize(pool, path_is_absolute(row->path)
+                                          ? row->path
+                                          : path_join(pool, distribution->site, row->path)));
+    return files;
+}
+
+static bool is_installed_by(const struct distribution *distribution, const char *installer)
+{
+    SCOPED_POOL(scratch);
+    return text_after(text_in(scratch, distribution->metadata, "INSTALLER"), installer);
+}
+
+bool sites_is_from_conda(const struct distribution *distribution)
+{
+    return is_installed_by(distribution, "conda");
+}
+
+bool sites_is_from_uv(const struct distribution *distribution)
+{
+    return is_installed_by(distribution, "uv");
+}

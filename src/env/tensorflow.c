@@ -1,0 +1,278 @@
+#include "env/tensorflow.h"
+
+#include "base/path.h"
+#include "format/elf.h"
+#include "format/fatbin.h"
+#include "format/pe.h"
+#include "format/version.h"
+#include "host/layout.h"
+#include "platform/system.h"
+#include "util/file.h"
+
+#include <string.h>
+
+static const char *core_library(struct pool *pool)
+{
+    return text_format(pool, "python/_pywrap_tensorflow_internal%s", layout()->extension);
+}
+
+bool tensorflow_is_project(const char *project)
+{
+    SCOPED_POOL(scratch);
+    const char *names =
+        "tensorflow tensorflow-gpu tensorflow-cpu tensorflow-intel intel-tensorflow "
+        "tf-nightly tf-nightly-gpu tf-nightly-cpu nvidia-tensorflow tensorflow-directml";
+    return strings_contain(text_split(scratch, names, " "), project);
+}
+
+/* Of several that claim the files, the one that was installed last has the core library's size. */
+static void find_distribution(struct pool *pool, const struct sites *sites, const char *site,
+                              struct installed *installed)
+{
+    uint64_t size = fs_inspect_target(path_join(pool, installed->folder, core_library(pool))).size;
+    const char *ending = text_format(pool, ",%llu", (unsigned long long)size);
+    int best_claim = 0;
+    EACH (distribution, sites->distributions) {
+        SCOPED_POOL(scratch);
+        if (!tensorflow_is_project(distribution->project) || distribution->site != site)
+            continue;
+        const char *record = sites_record(scratch, distribution);
+        const char *row = strstr(record, core_library(pool));
+        bool has_files = !*record || strstr(record, "tensorflow/");
+        int claim = has_files +
+                    (row && text_ends_with(text_slice(scratch, row, strcspn(row, "\n")), ending));
+        if (claim > 0 && best_claim > 0)
+            installed->rival = claim > best_claim ? installed->distribution : distribution;
+        if (claim > best_claim)
+            installed->distribution = distribution;
+        best_claim = claim > best_claim ? claim : best_claim;
+    }
+}
+
+static const char *text_of_first(struct pool *pool, const char *folder, const char *names)
+{
+    struct error ignored;
+    struct strings choices = text_split(pool, names, " ");
+    EACH (name, choices) {
+        const char *text = file_read_text(pool, path_join(pool, folder, *name), &ignored);
+        if (text)
+            return text;
+    }
+    return "";
+}
+
+/* The first `fields` of the version that follows `key` and its punctuation; NULL if none does. */
+static const char *version_after(struct pool *pool, const char *text, const char *key,
+                                 unsigned fields)
+{
+    const char *at = strstr(text, key);
+    at = at ? at + strlen(key) + strspn(at + strlen(key), " '\":=,>") : "";
+    const char *version = text_slice(pool, at, strspn(at, TEXT_DIGITS "."));
+    /* Windows builds give the end of a DLL's name: 64_101 is 10.1. */
+    if (text_after(at, "64_")) {
+        unsigned digits = version_field(at + strlen("64_"), 0);
+        version = text_format(pool, "%u.%u", fields > 1 ? digits / 10 : digits, digits % 10);
+    }
+    if (!*version || version_field_count(version) < fields)
+        return NULL;
+    return fields == 1
+               ? text_format(pool, "%u", version_field(version, 0))
+               : text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
+}
+
+static const char *conda_record(struct pool *pool, const struct environment *environment)
+{
+    const char *folder = path_join(pool, environment->prefix, "conda-meta");
+    struct strings names = fs_list(pool, folder);
+    EACH (name, names)
+        if (text_after(*name, "tensorflow-base-"))
+            return text_of_first(pool, folder, *name);
+    return "";
+}
+
+/* What its core libraries link, and the GPUs that they have code for. */
+static const char *read_libraries(struct pool *pool, struct installed *installed,
+                                  struct gpu_code *code)
+{
+    struct strings needed = {0};
+    struct strings names = fs_list(pool, installed->folder);
+    struct strings paths = {0};
+    STRINGS_ADD(pool, &paths, path_join(pool, installed->folder, core_library(pool)));
+    EACH (name, names)
+        if (text_matches(*name, "libtensorflow_*.so*"))
+            LIST_ADD(pool, &paths, path_join(pool, installed->folder, *name));
+    EACH (path, paths) {
+        struct elf elf;
+        struct pe pe = {0};
+        struct gpu_code found;
+        if (elf_read(pool, *path, &elf) && elf_read_sections(pool, *path, &pe.sections))
+            pe.imports = elf.needed;
+        else if (!pe_read(pool, *path, &pe))
+            continue;
+        LIST_ADD(pool, &installed->libraries, *path);
+        strings_add_all(pool, &needed, pe.imports);
+        if (fatbin_read(pool, *path, pe.sections, &found) &&
+            found.machine_code.count + found.ptx.count > code->machine_code.count + code->ptx.count)
+            *code = found;
+    }
+    return text_join(pool, needed, " ");
+}
+
+static const char *first_of(const char *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i])
+            return values[i];
+    return NULL;
+}
+
+#define FIRST_OF(...)                                                                              \
+    first_of((const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+
+/* The matrix describes PyPI's build. Whatever the files say takes its place. */
+static void read_needs(struct pool *pool, const struct matrix *matrix,
+                       const struct environment *environment, struct installed *installed)
+{
+    struct build *build = &installed->build;
+    struct gpu_code code = {0};
+    const char *needed = read_libraries(pool, installed, &code);
+    const char *info = text_of_first(pool, installed->folder, "python/platform/build_info.py");
+    const char *config = text_of_first(pool, installed->folder,
+                                       "include/external/local_config_cuda/cuda/cuda/cuda_config.h "
+                                       "include/third_party/gpus/cuda/cuda_config.h");
+    const char *record = conda_record(pool, environment);
+    installed->is_from_conda = sites_is_from_conda(installed->distribution) ||
+                               (*record && !*sites_record(pool, installed->distribution));
+    record = installed->is_from_conda ? record : "";
+
+    const char *cuda =
+        FIRST_OF(version_after(pool, config, "TF_CUDA_VERSION", 2),
+                 version_after(pool, info, "cuda_version'", 2),
+                 version_after(pool, info, "cuda_version_number", 2),
+                 version_after(pool, record, "\"cudatoolkit", 2),
+                 version_after(pool, record, "\"cuda-version", 2),
+                 version_after(pool, needed, system_is_windows ? "cublas" : "libcublas.so.", 2));
+    const char *cudnn =
+        FIRST_OF(version_after(pool, record, "\"cudnn", 2),
+                 version_after(pool, config, "TF_CUDNN_VERSION", 1),
+                 version_after(pool, info, "cudnn_version'", 1),
+                 version_after(pool, info, "cudnn_version_number", 1),
+                 version_after(pool, needed, system_is_windows ? "cudnn" : "libcudnn.so.", 1));
+    const char *said = strstr(info, "is_cuda_build");
+    said = said ? said + strlen("is_cuda_build") + strspn(said + strlen("is_cuda_build"), " '\":=,")
+                : NULL;
+    bool is_named_for_gpu = (build->runtime.cuda &&
+                             text_equal(installed->distribution->project, build->distribution)) ||
+                            text_ends_with(installed->distribution->project, "-gpu");
+    installed->has_cuda =
+        said ? text_after(said, "True") != NULL
+             : cuda || code.ptx.count || (!installed->libraries.count && is_named_for_gpu);
+    if (!installed->has_cuda)
+        return;
+
+    bool is_pypis = build->runtime.cuda && !installed->is_from_conda &&
+                    (!cuda || text_equal(cuda, build->runtime.cuda->version));
+    if (!is_pypis) {
+        build->oldest_cudnn = cudnn;
+        build->accepts_later_cudnn = true;
+        build->runtime = (struct runtime){cuda && cudnn ? matrix_toolkit(matrix, cuda) : NULL,
+                                          cudnn, cudnn ? matrix_cudnn(matrix, cudnn) : NULL};
+    }
+    if (code.machine_code.count + code.ptx.count) {
+        build->machine_code = code.machine_code;
+        build->ptx = code.ptx;
+    }
+}
+
+/* Python takes a folder with no __init__.py only when it finds no real package. With no folder at
+ * all, a record may still say where TensorFlow was. */
+static const char *find_site(const struct sites *sites)
+{
+    SCOPED_POOL(scratch);
+    const char *site = sites_folder_with(sites, "tensorflow/__init__.py");
+    EACH (distribution, sites->distributions)
+        if (!site && tensorflow_is_project(distribution->project) &&
+            strstr(sites_record(scratch, distribution), "tensorflow/__init__.py"))
+            site = distribution->site;
+    return site ? site : sites_folder_with(sites, "tensorflow");
+}
+
+struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matrix,
+                                    const struct environment *environment,
+                                    const struct sites *sites)
+{
+    struct installed installed = {0};
+    const char *site = find_site(sites);
+    if (!site)
+        return installed;
+    /* From 1.15 to 2.1, `tensorflow` is only a front for this. */
+    installed.folder = path_join(pool, site, "tensorflow_core");
+    if (!fs_is_folder(path_join(pool, installed.folder, "python")))
+        installed.folder = path_join(pool, site, "tensorflow");
+    find_distribution(pool, sites, site, &installed);
+    if (!installed.distribution)
+        return installed;
+
+    const char *version = installed.distribution->version;
+    const char *platform = system_describe(pool).platform;
+    const struct build *release = matrix_release(matrix, version);
+    release = release ? matrix_build(matrix, release->minor, platform) : NULL;
+    const struct build *fallback = release ? matrix_fallback(matrix, release) : NULL;
+    if (fallback && text_equal(fallback->distribution, installed.distribution->project))
+        release = fallback;
+    installed.build = release ? *release : (struct build){.platform = platform};
+    installed.build.minor =
+        text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
+    installed.uses_directml = text_equal(installed.distribution->project, "tensorflow-directml");
+    read_needs(pool, matrix, environment, &installed);
+    return installed;
+}
+
+/* Headers and bytecode are often deleted to make an image smaller, and nothing misses them. */
+static bool is_code(const char *path)
+{
+    static const char *const patterns[] = {"*.py", "*.so", "*.so.*", "*.pyd", "*.dll"};
+    bool matches = false;
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        matches |= text_matches(path_name(path), patterns[i]);
+    return matches && (strstr(path, "/tensorflow/") || strstr(path, "/tensorflow_core/")) &&
+           !text_matches(path, "*-packages/tensorflow*/include/*");
+}
+
+static struct strings conda_files(struct pool *pool, const struct environment *environment,
+                                  struct missing_files *missing)
+{
+    struct strings files = {0};
+    struct json record;
+    struct error ignored;
+    if (!json_parse(pool, "conda's record", conda_record(pool, environment), &record, &ignored))
+        return files;
+    missing->conda_package = text_format(pool, "%s=%s=%s", json_string(json_get(record, "name")),
+                                         json_string(json_get(record, "version")),
+                                         json_string(json_get(record, "build")));
+    missing->is_from_conda_forge = strstr(json_string(json_get(record, "channel")), "conda-forge");
+    files = json_strings(json_get(record, "files"));
+    EACH (file, files)
+        *file = path_normalize(pool, path_join(pool, environment->prefix, *file));
+    return files;
+}
+
+struct missing_files tensorflow_missing_files(struct pool *pool,
+                                              const struct environment *environment,
+                                              const struct installed *installed)
+{
+    struct missing_files missing = {0};
+    struct strings files = {0};
+    if (!installed->distribution || installed->is_from_conda)
+        files = conda_files(pool, environment, &missing);
+    if (installed->distribution && !missing.conda_package)
+        files = sites_files(pool, installed->distribution);
+    EACH (file, files) {
+        if (!is_code(*file))
+            continue;
+        missing.recorded++;
+        if (!fs_is_file(*file))
+            LIST_ADD(pool, &missing.paths, *file);
+    }
+    return missing;
+}

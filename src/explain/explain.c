@@ -1,0 +1,144 @@
+#include "explain/explain.h"
+
+#include "format/version.h"
+#include "matrix/compat.h"
+#include "util/data.h"
+
+#include <string.h>
+
+bool explain_start(struct pool *pool, const struct matrix *matrix, const struct advice *advice,
+                   struct explainer *explainer, struct error *err)
+{
+    *explainer = (struct explainer){.matrix = matrix, .advice = advice};
+    if (!data_load(pool, matrix->folder, "logs.json", &explainer->rules, err))
+        return false;
+    explainer->scanner = scanner_start(pool, explainer->rules);
+    return json_check(explainer->rules, err);
+}
+
+/* A log seldom names its TensorFlow, but the CUDA that it asks for narrows it down. */
+static bool could_have_written(const struct matrix *matrix, const struct build *release,
+                               const struct facts *facts)
+{
+    const char *named = facts_get(facts, "version");
+    const char *runtime = facts_get(facts, "runtime");
+    const char *asks_for = matrix_library_version(matrix, release->runtime.cuda->version, "cudart");
+    if (named && matrix_release(matrix, named))
+        return text_equal(release->minor, matrix_release(matrix, named)->minor);
+    /* Windows writes 10.1 as 101. */
+    return runtime && text_equal(text_replace(facts->pool, runtime, ".", ""),
+                                 text_replace(facts->pool, asks_for, ".", ""));
+}
+
+static const char *same_or_major(struct pool *pool, const char *first, const char *last)
+{
+    return text_equal(first, last) ? first : text_format(pool, "%u", version_field(last, 0));
+}
+
+static void infer_release(const struct matrix *matrix, struct facts *facts)
+{
+    struct pool *pool = facts->pool;
+    const struct build *first = NULL;
+    const struct build *last = NULL;
+    EACH (release, matrix->releases)
+        if (could_have_written(matrix, release, facts)) {
+            first = first ? first : release;
+            last = release;
+        }
+    if (!first)
+        return;
+    const struct toolkit *cuda = first->runtime.cuda;
+    const char *platform = facts_get(facts, "windows") ? "win-64" : "linux-64";
+    facts_set(facts, "tf", first == last ? first->minor : NULL);
+    facts_set(facts, "releases",
+              first == last ? first->minor : text_format(pool, "%s-%s", first->minor, last->minor));
+    facts_set(facts, "cuda", same_or_major(pool, cuda->version, last->runtime.cuda->version));
+    facts_set(facts, "cudnn",
+              first->runtime.cuda == last->runtime.cuda ? last->runtime.cudnn : NULL);
+    facts_set(facts, "driver", fit_oldest_driver(cuda, platform, false));
+    facts_note_if(facts, "unobtainable", !cuda->is_obtainable);
+    facts_note_if(facts, "before-growth-variable", version_compare(last->minor, "1.12") < 0);
+    facts_note_if(facts, "before-cuda-11", version_field(cuda->version, 0) < 11);
+    facts_note_if(facts, "no-windows-gpu",
+                  matrix_build(matrix, first->minor, platform)->is_cpu_only);
+}
+
+static void infer_card(struct facts *facts)
+{
+    const char *major = facts_get(facts, "major");
+    const char *minor = facts_get(facts, "minor");
+    if (major && minor)
+        facts_set(facts, "capability", text_format(facts->pool, "%s.%s", major, minor));
+    const char *capability = facts_get(facts, "capability");
+    if (!capability)
+        return;
+    facts_note_if(facts, "before-pascal", version_field(capability, 0) < 6);
+    facts_note_if(facts, "ampere-or-later", version_field(capability, 0) >= 8);
+    facts_note_if(facts, "blackwell-or-later", version_field(capability, 0) >= 10);
+}
+
+static void infer_driver(struct facts *facts)
+{
+    const char *library = facts_get(facts, "library-version");
+    const char *kernel = facts_get(facts, "kernel-version");
+    facts_note_if(facts, "driver-versions-differ",
+                  library && kernel && version_compare(library, kernel) != 0);
+}
+
+static enum cause read_cause(struct json value)
+{
+    enum cause cause = finding_cause_named(json_string(value));
+    if (!text_equal(finding_cause_id(cause), json_string(value)))
+        json_reject(value, "the id of a cause");
+    return cause;
+}
+
+/* The line that the rule rests on, or NULL when it does not apply. */
+static const char *evidence_for(struct json rule, const struct facts *facts)
+{
+    const char *signal = json_string_or(json_get(rule, "when"), NULL);
+    if (!facts_have_all(facts, json_strings(json_get(rule, "with"))) ||
+        facts_have_any(facts, json_strings(json_get(rule, "unless"))))
+        return NULL;
+    return signal ? facts_get(facts, signal) : "";
+}
+
+static void add_finding(const struct explainer *explainer, struct json rule, struct finding finding,
+                        const struct facts *facts, finding_list *findings)
+{
+    finding.cause = read_cause(json_get(rule, "cause"));
+    const char *fix = json_string_or(json_get(rule, "fix"), finding_cause_id(finding.cause));
+    if (finding.cause == CAUSE_NONE)
+        finding.severity = SEVERITY_INFO;
+    LIST_ADD(facts->pool, findings, advice_complete(explainer->advice, finding, fix, facts));
+}
+
+bool explain_finish(const struct explainer *explainer, const char *environment,
+                    struct explanation *explanation, struct error *err)
+{
+    struct facts facts = scanner_finish(explainer->scanner);
+    infer_release(explainer->matrix, &facts);
+    infer_card(&facts);
+    infer_driver(&facts);
+    facts_set(&facts, "environment", environment);
+
+    *explanation = (struct explanation){0};
+    JSON_EACH (rule, json_get(explainer->rules, "rules")) {
+        const char *evidence = evidence_for(rule, &facts);
+        if (!evidence)
+            continue;
+        bool is_warning = json_bool_or(json_get(rule, "warning"), false);
+        struct finding finding = {.severity = is_warning ? SEVERITY_WARNING : SEVERITY_ERROR,
+                                  .evidence = evidence};
+        add_finding(explainer, rule, finding, &facts, &explanation->findings);
+        finding.severity = SEVERITY_INFO;
+        if (json_get(rule, "candidates").node)
+            JSON_EACH (candidate, json_get(rule, "candidates"))
+                add_finding(explainer, candidate, finding, &facts, &explanation->findings);
+        explanation->fell_back = json_bool_or(json_get(rule, "falls_back"), false);
+        break;
+    }
+    if (explanation->findings.count == 0)
+        json_reject(json_get(explainer->rules, "rules"), "a list whose last rule always applies");
+    return json_check(explainer->rules, err) && json_check(explainer->advice->root, err);
+}

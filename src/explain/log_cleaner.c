@@ -1,0 +1,174 @@
+#include "explain/log_cleaner.h"
+
+#include "base/unicode.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* No escape or tag is taken to be longer. */
+enum { LOOKAHEAD = 256 };
+
+struct paste paste_start(struct pool *pool)
+{
+    return (struct paste){.raw = {.pool = pool}, .pending = {.pool = pool}};
+}
+
+static enum paste_encoding encoding_of(const char *start)
+{
+    if (memcmp(start, "\xff\xfe", 2) == 0)
+        return PASTE_UTF16_LITTLE;
+    /* Without a mark, UTF-16 is read as bytes, and its ASCII survives the loss of the NULs. */
+    return memcmp(start, "\xfe\xff", 2) == 0 ? PASTE_UTF16_BIG : PASTE_BYTES;
+}
+
+static void decode(struct paste *paste, const char *bytes, size_t length, bool is_last)
+{
+    if (paste->encoding == PASTE_BYTES) {
+        text_add_bytes(&paste->pending, bytes, length);
+        return;
+    }
+    struct text *raw = &paste->raw;
+    text_add_bytes(raw, bytes, length);
+    if (paste->encoding == PASTE_UNKNOWN && (raw->length >= 2 || is_last))
+        paste->encoding = raw->length >= 2 ? encoding_of(raw->data) : PASTE_BYTES;
+    if (paste->encoding == PASTE_UNKNOWN)
+        return;
+
+    size_t used = paste->encoding == PASTE_BYTES ? raw->length : raw->length & ~(size_t)1;
+    if (paste->encoding == PASTE_BYTES)
+        text_add_bytes(&paste->pending, raw->data, used);
+    else
+        unicode_add_utf16(&paste->pending, raw->data, used, paste->encoding == PASTE_UTF16_BIG);
+    text_drop_front(raw, used);
+}
+
+/* Each of these is given a place in a NUL-terminated text, and returns how many bytes to skip. */
+
+/* What follows the escape character: a colour, a cursor movement, or a title or link. */
+static size_t skip_terminal_code(const char *at)
+{
+    size_t length = 1;
+    if (*at == '[') {
+        while (length < LOOKAHEAD / 2 && at[length] >= ' ' && at[length] <= '?')
+            length++;
+        return at[length] >= '@' ? length + 1 : length;
+    }
+    if (*at != ']')
+        return *at == '(' && at[1] ? 2 : 0;
+    while (length < LOOKAHEAD / 2 && at[length] && !strchr("\a\033\n", at[length]))
+        length++;
+    return length;
+}
+
+static size_t take_json_escape(struct paste *paste, const char *at, struct text *clean)
+{
+    /* These give away a piece of a notebook that has lost its opening brace. */
+    paste->is_json |= text_after(at, "\\n\"") || text_after(at, "\\u001b");
+    if (!paste->is_json || !at[1])
+        return 0;
+    if (at[1] == 'u' && strspn(at + 2, TEXT_DIGITS "abcdefABCDEF") >= 4) {
+        unsigned long unit = strtoul((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16);
+        if (unit == '\033')
+            return 6 + skip_terminal_code(at + 6);
+        unicode_add_utf16(clean, (char[]){(char)(unit >> 8), (char)unit}, 2, true);
+        return 6;
+    }
+    const char *meaning = strchr("nrtb", at[1]) ? (at[1] == 'n' ? "\n" : " ") : at + 1;
+    text_add_bytes(clean, meaning, 1);
+    return 2;
+}
+
+static size_t take_entity(const char *at, struct text *clean)
+{
+    static const char *const named[][2] = {
+        {"&quot;", "\""}, {"&apos;", "'"}, {"&#39;", "'"},  {"&#039;", "'"},
+        {"&#x27;", "'"},  {"&#34;", "\""}, {"&lt;", "<"},   {"&gt;", ">"},
+        {"&amp;", "&"},   {"&nbsp;", " "}, {"&#160;", " "}, {"&#x2F;", "/"},
+    };
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (text_after(at, named[i][0])) {
+            text_add(clean, named[i][1]);
+            return strlen(named[i][0]);
+        }
+    return 0;
+}
+
+/* Only the tags of text: logs have their own, such as <module> and <no registered kernels>. */
+static size_t take_tag(const char *at, struct text *clean)
+{
+    static const char *const tags[] = {"span", "br", "p",  "div", "code", "pre",   "b",
+                                       "em",   "li", "td", "tr",  "font", "strong"};
+    const char *name = at + 1 + (at[1] == '/');
+    for (size_t i = 0; i < COUNT_OF(tags); i++) {
+        const char *rest = *name == *tags[i] ? text_after(name, tags[i]) : NULL;
+        if (!rest || !*rest || !strchr("> /", *rest))
+            continue;
+        for (; *rest && *rest != '\n' && rest - at < LOOKAHEAD - 1; rest++)
+            if (*rest == '>') {
+                text_add(clean, text_after(name, "br") ? "\n" : "");
+                return (size_t)(rest + 1 - at);
+            }
+    }
+    return 0;
+}
+
+static size_t take_special(struct paste *paste, const char *at, struct text *clean)
+{
+    switch (*at) {
+    case '\033':
+        return 1 + skip_terminal_code(at + 1);
+    case '\\':
+        return take_json_escape(paste, at, clean);
+    case '&':
+        return take_entity(at, clean);
+    default:
+        return take_tag(at, clean);
+    }
+}
+
+static bool opens_json(const char *text)
+{
+    text += strspn(text, TEXT_SPACE "\xef\xbb\xbf");
+    return *text == '{' && text[1 + strspn(text + 1, TEXT_SPACE)] == '"';
+}
+
+static void drop_nuls(struct text *text, size_t from)
+{
+    const char *first = memchr(text_string(text) + from, '\0', text->length - from);
+    if (!first)
+        return;
+    size_t kept = (size_t)(first - text->data);
+    for (size_t i = kept; i < text->length; i++) {
+        text->data[kept] = text->data[i];
+        kept += text->data[i] != '\0';
+    }
+    text->length = kept;
+    text->data[kept] = '\0';
+}
+
+void paste_add(struct paste *paste, const char *bytes, size_t length, bool is_last,
+               struct text *clean)
+{
+    struct text *pending = &paste->pending;
+    size_t earlier = pending->length;
+    decode(paste, bytes, length, is_last);
+    drop_nuls(pending, earlier);
+    if (!is_last && pending->length <= LOOKAHEAD)
+        return;
+    paste->is_json |= !paste->has_begun && opens_json(pending->data);
+    paste->has_begun = true;
+
+    size_t end = is_last ? pending->length : pending->length - LOOKAHEAD;
+    size_t done = 0;
+    while (done < end) {
+        const char *at = pending->data + done;
+        size_t plain = strcspn(at, "\033\\&<");
+        size_t taken = plain ? 0 : take_special(paste, at, clean);
+        if (!taken) {
+            taken = plain ? plain : 1;
+            text_add_bytes(clean, at, taken);
+        }
+        done += taken;
+    }
+    text_drop_front(pending, done);
+}

@@ -1,0 +1,161 @@
+#include "explain/scanner.h"
+
+#include "base/unicode.h"
+#include "explain/log_cleaner.h"
+#include "explain/pattern.h"
+#include "platform/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The log passes through a window. A phrase may start in all of it but the last MARGIN bytes, and
+ * the next window begins another MARGIN before those, so that a line has its context on both sides.
+ */
+enum {
+    PIECE = 64 << 10,
+    WINDOW = 256 << 10,
+    MARGIN = 4 << 10,
+    BUCKET_BITS = 14,
+    CONTEXT_BEFORE = 140,
+    CONTEXT_AFTER = 160,
+};
+
+struct phrase {
+    struct pattern pattern;
+    const char *signal;
+    double below; /* that its capture "number" must be, or 0 */
+    struct phrase *next_in_bucket;
+};
+
+struct scanner {
+    struct facts facts;
+    struct paste paste;
+    struct text window;
+    struct text squeezed;
+    /* Phrases not yet seen, by the hash of their first characters. */
+    struct phrase *buckets[1 << BUCKET_BITS];
+};
+
+/* Reads eight bytes. Any byte order will do, since phrases and logs are hashed alike. */
+static size_t bucket_of(const char *squeezed)
+{
+    static const char key_bytes[sizeof(uint64_t)] = "\xff\xff\xff\xff\xff\xff";
+    _Static_assert(PATTERN_KEY_LENGTH == 6, "the mask covers the key");
+    uint64_t word;
+    uint64_t mask;
+    memcpy(&word, squeezed, sizeof word);
+    memcpy(&mask, key_bytes, sizeof mask);
+    return (size_t)((word & mask) * 0x9E3779B97F4A7C15U >> (64 - BUCKET_BITS));
+}
+
+struct scanner *scanner_start(struct pool *pool, struct json rules)
+{
+    struct scanner *scanner = POOL_NEW(pool, struct scanner);
+    scanner->facts.pool = scanner->window.pool = scanner->squeezed.pool = pool;
+    scanner->paste = paste_start(pool);
+    JSON_EACH (signal, json_get(rules, "signals")) {
+        struct json below = json_get(signal, "below");
+        JSON_EACH (text, json_get(signal, "phrases")) {
+            struct phrase *phrase = POOL_NEW(pool, struct phrase);
+            phrase->pattern = pattern_compile(pool, text, json_get(rules, "captures"));
+            phrase->signal = json_string(json_get(signal, "name"));
+            phrase->below = below.node ? json_number(below) : 0;
+            struct phrase **bucket = &scanner->buckets[bucket_of(phrase->pattern.start)];
+            phrase->next_in_bucket = *bucket;
+            *bucket = phrase;
+        }
+    }
+    return scanner;
+}
+
+static bool is_line_break(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+/* The line around a match, as one printable line. A long one is cut between words. */
+static const char *quote(struct pool *pool, const char *text, size_t start, size_t end)
+{
+    size_t from = start;
+    size_t to = end;
+    while (from > 0 && !is_line_break(text[from - 1]) && start - from < CONTEXT_BEFORE)
+        from--;
+    while (text[to] && !is_line_break(text[to]) && to - end < CONTEXT_AFTER)
+        to++;
+    bool is_cut_before = from > 0 && !is_line_break(text[from - 1]);
+    bool is_cut_after = text[to] && !is_line_break(text[to]);
+    while (is_cut_before && from < start && text[from] != ' ')
+        from++;
+    while (is_cut_after && to > end && text[to] != ' ')
+        to--;
+
+    const char *line = text_slice(pool, text + from, to - from);
+    const char *converted =
+        text_equal(line, unicode_repair(pool, line)) ? NULL : system_decode_chinese(pool, line);
+    line = text_join(pool, text_split(pool, converted ? converted : line, TEXT_SPACE), " ");
+    return text_format(pool, "%s%s%s", is_cut_before ? "... " : "", unicode_printable(pool, line),
+                       is_cut_after ? " ..." : "");
+}
+
+static bool take_match(struct scanner *scanner, const struct phrase *phrase, size_t at,
+                       size_t length)
+{
+    SCOPED_POOL(scratch);
+    struct pool *pool = scanner->facts.pool;
+    const struct pattern *pattern = &phrase->pattern;
+    const char *squeezed = scanner->squeezed.data + at;
+    size_t matched = pattern_match(pattern, squeezed, length - at);
+    const char *number = matched && phrase->below > 0 && pattern->captures.count
+                             ? pattern_capture(scratch, pattern, squeezed, 0)
+                             : NULL;
+    if (!matched || (number && strtod(number, NULL) >= phrase->below))
+        return false;
+
+    for (size_t i = 0; i < pattern->captures.count; i++)
+        facts_set(&scanner->facts, pattern->captures.items[i],
+                  pattern_capture(pool, pattern, squeezed, i));
+    const char *text = scanner->window.data;
+    size_t start = pattern_unsqueezed_offset(text, at);
+    size_t end = start + pattern_unsqueezed_offset(text + start, matched - 1) + 1;
+    facts_set(&scanner->facts, phrase->signal, quote(pool, text, start, end));
+    return true;
+}
+
+/* Phrases may start in the first `open_length` bytes. */
+static void scan_window(struct scanner *scanner, size_t open_length)
+{
+    const char *text = text_string(&scanner->window);
+    char *squeezed = text_reserve(&scanner->squeezed, scanner->window.length + sizeof(uint64_t));
+    size_t open = pattern_squeeze(text, open_length, squeezed);
+    size_t length = open + pattern_squeeze(text + open_length, scanner->window.length - open_length,
+                                           squeezed + open);
+    memset(squeezed + length, 0, sizeof(uint64_t));
+
+    for (size_t at = 0; at < open; at++)
+        for (struct phrase **link = &scanner->buckets[bucket_of(squeezed + at)]; *link;) {
+            if (take_match(scanner, *link, at, length))
+                *link = (*link)->next_in_bucket;
+            else
+                link = &(*link)->next_in_bucket;
+        }
+}
+
+void scanner_feed(struct scanner *scanner, const char *bytes, size_t length)
+{
+    struct text *window = &scanner->window;
+    for (size_t done = 0; done < length; done += PIECE) {
+        size_t piece = length - done < PIECE ? length - done : PIECE;
+        paste_add(&scanner->paste, bytes + done, piece, false, window);
+        if (window->length >= WINDOW) {
+            scan_window(scanner, window->length - MARGIN);
+            text_drop_front(window, window->length - 2 * MARGIN);
+        }
+    }
+}
+
+struct facts scanner_finish(struct scanner *scanner)
+{
+    paste_add(&scanner->paste, "", 0, true, &scanner->window);
+    scan_window(scanner, scanner->window.length);
+    return scanner->facts;
+}

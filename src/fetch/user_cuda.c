@@ -1,0 +1,252 @@
+#include "fetch/user_cuda.h"
+
+#include "base/path.h"
+#include "format/version.h"
+#include "host/cudnn_version.h"
+#include "host/layout.h"
+#include "store/unpack.h"
+#include "util/file.h"
+#include "util/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Where toolkits, conda, distributions and NVIDIA's archives keep things, below the given folder.
+ */
+static const char library_folders[] =
+    "lib64 lib . lib/x86_64-linux-gnu targets/x86_64-linux/lib cuda/lib64 bin cuda/bin Library/bin";
+static const char header_folders[] =
+    "include ../include cuda/include Library/include targets/x86_64-linux/include";
+static const char cudnn_headers[] = "cudnn_version.h cudnn.h";
+
+static struct strings files_in(struct pool *pool, const char *root, const char *folders)
+{
+    struct strings files = {0};
+    struct strings choices = text_split(pool, folders, " ");
+    EACH (choice, choices) {
+        const char *folder = path_normalize(pool, path_join(pool, root, *choice));
+        struct strings names = fs_list(pool, folder);
+        EACH (name, names)
+            if (fs_is_file(path_join(pool, folder, *name)))
+                LIST_ADD(pool, &files, path_join(pool, folder, *name));
+    }
+    return files;
+}
+
+/* What follows "libNAME.so." or "NAME64_" in the file's name, or NULL. */
+static const char *version_in_name(const char *path, const char *name)
+{
+    const char *file = path_name(path);
+    const char *rest = text_after(text_after(file, "lib") ? file + strlen("lib") : file, name);
+    if (!rest)
+        return NULL;
+    return text_after(rest, ".so.") ? text_after(rest, ".so.") : text_after(rest, "64_");
+}
+
+/* Of that major version unless it is 0. The first of a library's names is the shortest. */
+static const char *find_library(struct strings files, const char *name, unsigned major)
+{
+    EACH (file, files) {
+        const char *version = version_in_name(*file, name);
+        if (version && (!major || version_field(version, 0) == major))
+            return *file;
+    }
+    return NULL;
+}
+
+static const char *first_file(struct pool *pool, const char *root, const char *choices)
+{
+    struct strings names = text_split(pool, choices, " ");
+    EACH (name, names)
+        if (fs_is_file(path_join(pool, root, *name)))
+            return path_join(pool, root, *name);
+    return NULL;
+}
+
+static const char *read_headers(struct pool *pool, const char *root, const char *names)
+{
+    struct text text = {.pool = pool};
+    struct error ignored;
+    struct strings wanted = text_split(pool, names, " ");
+    struct strings files = files_in(pool, root, header_folders);
+    EACH (file, files)
+        if (strings_contain(wanted, path_name(*file)))
+            file_read(*file, &text, &ignored);
+    return text_string(&text);
+}
+
+/* -1 when the header does not define it. */
+static long defined_as(struct pool *pool, const char *header, const char *macro)
+{
+    const char *line = text_format(pool, "#define %s ", macro);
+    const char *found = strstr(text_replace(pool, header, "\t", " "), line);
+    return found ? strtol(found + strlen(line), NULL, 10) : -1;
+}
+
+/* The version in the name of the file behind the links, when it has a patch level. Every CUDA 11
+ * has a libcudart.so.11.0, so a shorter one says too little. */
+static const char *full_version_in_name(struct strings files, const char *name, unsigned major)
+{
+    EACH (file, files) {
+        const char *version = version_in_name(*file, name);
+        if (version && version_is_valid(version) && version_field_count(version) >= 3 &&
+            version_field(version, 0) == major)
+            return version;
+    }
+    return NULL;
+}
+
+static const char *cuda_version(struct pool *pool, const char *root, struct strings files,
+                                const char *cudart)
+{
+    const char *suffix = version_in_name(cudart, "cudart");
+    const char *version = full_version_in_name(files, "cudart", version_field(suffix, 0));
+    long number =
+        defined_as(pool, read_headers(pool, root, "cuda_runtime_api.h"), "CUDART_VERSION");
+    if (!version && number > 0)
+        return text_format(pool, "%ld.%ld", number / 1000, number % 1000 / 10);
+    /* cudart64_101.dll is 10.1. */
+    unsigned digits = text_ends_with(suffix, ".dll") ? version_field(suffix, 0) : 0;
+    suffix = digits >= 80 ? text_format(pool, "%u.%u", digits / 10, digits % 10) : suffix;
+    if (!version && version_is_valid(suffix) && version_field(suffix, 0) < 11)
+        version = suffix;
+    return version
+               ? text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1))
+               : NULL;
+}
+
+static struct part *refuse(const char *option, const char *path, const char *fault,
+                           struct error *err)
+{
+    error_set(err, ERROR_BAD_FILE, "%s %s: %s", option, path, fault);
+    error_hint(err, "Give %s. Or leave %s out, and envfix fetches the right one.",
+               text_equal(option, "--cuda")
+                   ? "the toolkit's folder, such as /usr/local/cuda-11.2"
+                   : "the folder that holds cuDNN, or NVIDIA's .tgz, .tar.xz or .zip of it",
+               option);
+    return NULL;
+}
+
+struct part *own_cuda(struct pool *pool, const struct matrix *matrix, const char *path,
+                      struct error *err)
+{
+    /* /usr/local/cuda is a link that the next toolkit will take over. */
+    const char *root = fs_resolve(pool, path);
+    struct strings files = files_in(pool, root, library_folders);
+    struct part *part = POOL_NEW(pool, struct part);
+    EACH (name, matrix->cuda_libraries) {
+        const char *library = find_library(files, *name, 0);
+        if (!library && strings_contain(matrix->required_libraries, *name))
+            return refuse("--cuda", path, text_format(pool, "it has no lib%s", *name), err);
+        STRINGS_ADD(pool, &part->libraries, library);
+    }
+    const char *cudart = find_library(files, "cudart", 0);
+    part->origin = root;
+    part->version = cudart ? cuda_version(pool, root, files, cudart) : NULL;
+    part->ptxas = first_file(pool, root, "bin/ptxas ../bin/ptxas bin/ptxas.exe");
+    part->libdevice = first_file(pool, root,
+                                 "nvvm/libdevice/libdevice.10.bc ../nvvm/libdevice/libdevice.10.bc "
+                                 "lib/libdevice.10.bc libdevice.10.bc");
+    if (!part->version)
+        return refuse("--cuda", path, "its files do not say which version it is", err);
+    if (!matrix_toolkit(matrix, part->version))
+        return refuse("--cuda", path,
+                      text_format(pool, "it is CUDA %s, which envfix does not know", part->version),
+                      err);
+    return part;
+}
+
+/* Returns its main library, or NULL. */
+static const char *collect_cudnn(struct pool *pool, const struct matrix *matrix,
+                                 struct strings files, const char *header, unsigned major,
+                                 struct part *part)
+{
+    const char *library = find_library(files, "cudnn", major);
+    library = library ? library : find_library(files, "cudnn", 0);
+    if (!library)
+        return NULL;
+    major = version_field(version_in_name(library, "cudnn"), 0);
+    STRINGS_ADD(pool, &part->libraries, library);
+    EACH (name, matrix->cudnn_parts)
+        STRINGS_ADD(pool, &part->libraries, find_library(files, *name, major));
+
+    part->version = full_version_in_name(files, "cudnn", major);
+    if (!part->version && defined_as(pool, header, "CUDNN_MAJOR") == (long)major)
+        part->version =
+            text_format(pool, "%u.%ld.%ld", major, defined_as(pool, header, "CUDNN_MINOR"),
+                        defined_as(pool, header, "CUDNN_PATCHLEVEL"));
+    return library;
+}
+
+/* Files copied by hand often keep an older name or header, so the library has the last word. */
+static bool ask_library(struct pool *pool, const char *library, struct part *part,
+                        struct error *err)
+{
+    struct cudnn_version answer = {0};
+    if (library && !cudnn_version_ask(pool, library, &answer, err))
+        return false;
+    part->version = answer.version ? answer.version : part->version;
+    part->built_for = answer.cuda;
+    return true;
+}
+
+static bool cudnn_in_folder(struct pool *pool, const struct matrix *matrix, unsigned major,
+                            struct part *part, struct error *err)
+{
+    const char *library =
+        collect_cudnn(pool, matrix, files_in(pool, part->origin, library_folders),
+                      read_headers(pool, part->origin, cudnn_headers), major, part);
+    return ask_library(pool, library, part, err);
+}
+
+struct part *own_cudnn_file(struct pool *pool, const struct matrix *matrix, const char *library,
+                            struct error *err)
+{
+    struct part *part = POOL_NEW(pool, struct part);
+    const char *version = version_in_name(library, "cudnn");
+    struct strings files = {0};
+    STRINGS_ADD(pool, &files, library, fs_resolve(pool, library));
+    strings_add_all(pool, &files, files_in(pool, path_parent(pool, library), "."));
+    collect_cudnn(pool, matrix, files, "", version ? version_field(version, 0) : 0, part);
+    return ask_library(pool, library, part, err) ? part : NULL;
+}
+
+static bool cudnn_in_archive(struct pool *pool, const struct matrix *matrix, unsigned major,
+                             struct part *part, struct error *err)
+{
+    const char *archive = part->origin;
+    struct survey survey;
+    struct digest digest;
+    log_info("Reading %s.", archive);
+    if (!unpack_survey(pool, archive, cudnn_headers, &survey, err) ||
+        !file_digest(archive, &digest, err))
+        return false;
+    struct strings in_prefix = {0};
+    EACH (path, survey.paths)
+        LIST_ADD(pool, &in_prefix, path_join(pool, layout()->libraries, path_name(*path)));
+    strings_sort(&in_prefix);
+    collect_cudnn(pool, matrix, in_prefix, survey.text, major, part);
+    LIST_ADD(pool, &part->packages,
+             {"cudnn", part->version, SOURCE_LOCAL, path_name(archive), text_copy(pool, digest.hex),
+              fs_inspect(archive).size, .unpacked_size = survey.unpacked_size});
+    return true;
+}
+
+struct part *own_cudnn(struct pool *pool, const struct matrix *matrix, const char *path,
+                       unsigned major, struct error *err)
+{
+    struct part *part = POOL_NEW(pool, struct part);
+    part->origin = fs_resolve(pool, path);
+    bool is_archive = fs_is_file(part->origin);
+    if (!(is_archive ? cudnn_in_archive : cudnn_in_folder)(pool, matrix, major, part, err))
+        return err->code == ERROR_CANCELLED ? NULL : refuse("--cudnn", path, err->message, err);
+    if (part->libraries.count == 0)
+        return refuse("--cudnn", path, "it has no libcudnn", err);
+    if (!part->version || !version_is_valid(part->version))
+        return refuse("--cudnn", path, "its files do not say which version it is", err);
+    if (!matrix_cudnn(matrix, part->version))
+        return refuse(
+            "--cudnn", path,
+            text_format(pool, "it is cuDNN %s, which envfix does not know", part->version), err);
+    return part;
+}

@@ -1,0 +1,51 @@
+#include "install/acquire.h"
+
+#include "env/environment.h"
+#include "fetch/fetch.h"
+#include "install/build.h"
+#include "platform/system.h"
+
+struct lender {
+    struct pool *pool;
+    const struct store *store;
+    const struct sources *sources;
+    const struct lock *lock;
+};
+
+/* The stack's own pip, in a prefix made to be thrown away: the real one must not exist until it
+ * is whole. */
+static bool borrow_pip(void *context, struct strings *client, struct error *err)
+{
+    const struct lender *lender = context;
+    struct pool *pool = lender->pool;
+    struct fetch_job python = {.store = lender->store, .sources = lender->sources, .unpack = true};
+    EACH (package, lender->lock->packages)
+        if (package->source == SOURCE_CONDA_FORGE && !store_has_tree(lender->store, package))
+            LIST_ADD(pool, &python.packages, *package);
+    if (!text_equal(lender->lock->platform, system_describe(pool).platform)) {
+        error_set(err, ERROR_CLIENT, "fetching wheels for %s needs a pip", lender->lock->platform);
+        return error_hint(err, "Put one on PATH, or choose a --mirror.");
+    }
+    const char *prefix = store_scratch(pool, lender->store, err);
+    if (!prefix || !fetch_all(&python, err) ||
+        !build_bare_python(lender->store, lender->lock, prefix, err))
+        return false;
+    STRINGS_ADD(pool, client, environment_python(pool, prefix), "-I", "-m", "pip");
+    return true;
+}
+
+bool gather_packages(const struct store *store, const struct sources *sources,
+                     const struct lock *lock, package_list packages, enum gather_goal goal,
+                     struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const struct fetch_job job = {
+        .store = store,
+        .sources = sources,
+        .packages = packages,
+        .unpack = goal == GATHER_TREES,
+        .borrow_pip = borrow_pip,
+        .context = &(struct lender){scratch, store, sources, lock},
+    };
+    return fetch_all(&job, err);
+}

@@ -1,0 +1,132 @@
+#include "install/binaries.h"
+
+#include "base/path.h"
+#include "store/tree.h"
+#include "util/file.h"
+#include "util/workqueue.h"
+
+#include <string.h>
+
+enum { SMALLEST_SHARED = 1 << 20, SAMPLE_SIZE = 4096 };
+
+bool binaries_is_shareable(const char *path, uint64_t size)
+{
+    SCOPED_POOL(scratch);
+    char sample[SAMPLE_SIZE];
+    struct file *file = size >= SMALLEST_SHARED ? file_try_open(scratch, path) : NULL;
+    return file && file_read_at(file, 0, sample, sizeof sample) &&
+           memchr(sample, '\0', sizeof sample);
+}
+
+bool binaries_place(const char *stored, uint64_t size, const char *to, bool may_link,
+                    bool *cannot_clone, struct error *err)
+{
+    if (!*cannot_clone && fs_try_clone(stored, to))
+        return true;
+    *cannot_clone = true;
+    if (may_link && binaries_is_shareable(stored, size) && fs_make_read_only(stored) &&
+        fs_try_hard_link(stored, to))
+        return true;
+    return file_copy(stored, to, err);
+}
+
+/* Large text, such as generated Python, is the user's to patch. */
+static bool is_binary_by_name(const char *path)
+{
+    static const char *const patterns[] = {"*.so", "*.so.*", "*.dll", "*.pyd"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (text_matches(path_name(path), patterns[i]))
+            return true;
+    return false;
+}
+
+static bool has_changed(const struct inventory *inventory, const struct owned_file *file)
+{
+    SCOPED_POOL(scratch);
+    const char *path = path_join(scratch, inventory->root, file->path);
+    struct fs_info info = fs_inspect(path);
+    if (info.kind != FS_FILE ||
+        (info.size == file->size && !fs_is_newer(info, inventory->manifest)))
+        return false;
+    /* What a write has left of it may no longer look like a binary. */
+    bool is_binary =
+        info.has_other_names || is_binary_by_name(path) || binaries_is_shareable(path, info.size);
+    return is_binary && inventory_origin(inventory, file->path) == ORIGIN_EDITED;
+}
+
+binary_list binaries_changed(struct pool *pool, const struct inventory *inventory)
+{
+    binary_list changed = {0};
+    EACH (file, inventory->by_path) {
+        bool is_repeat =
+            changed.count && text_equal(changed.items[changed.count - 1]->path, file->path);
+        if (file->size >= SMALLEST_SHARED && file->sha256 && !file->is_link &&
+            !file->holds_prefix && !file->owner->is_added && !is_repeat &&
+            has_changed(inventory, file))
+            LIST_ADD(pool, &changed, file);
+    }
+    return changed;
+}
+
+/* The path of a file in the store with that content. */
+static const char *find_stored(struct pool *pool, const struct store *store, package_list packages,
+                               const struct owned_file *file, struct error *err)
+{
+    EACH (package, packages) {
+        SCOPED_POOL(scratch);
+        struct tree tree;
+        if (!tree_load(scratch, store_tree_path(scratch, store, package), &tree, err))
+            return NULL;
+        EACH (entry, tree.entries)
+            if (text_equal(entry->sha256, file->sha256))
+                return path_join(pool, tree.files, entry->path);
+    }
+    error_set(err, ERROR_BAD_PREFIX, "%s has changed, and the stack no longer has that file",
+              file->path);
+    error_hint(err, "Rebuild the environment with --force.");
+    return NULL;
+}
+
+static char *draft_of(struct pool *pool, const char *path)
+{
+    char *draft = text_format(pool, "%s.envfix-new", path);
+    fs_remove_later(pool, draft);
+    return draft;
+}
+
+bool binaries_restore(const struct store *store, package_list packages, const char *prefix,
+                      binary_list changed, struct kept *kept, struct error *err)
+{
+    SCOPED_POOL(memory);
+    const char *folder = user_files_next_folder(memory, prefix);
+    EACH (each, changed) {
+        SCOPED_POOL(scratch);
+        const struct owned_file *file = *each;
+        const char *stored = find_stored(scratch, store, packages, file, err);
+        const char *path = path_join(scratch, prefix, file->path);
+        const char *draft = draft_of(scratch, path);
+        /* The changed file gets its second name first, so that `path` is never absent. */
+        if (!stored || !(fs_try_hard_link(path, draft) || file_copy(path, draft, err)) ||
+            !user_files_set_aside(draft, prefix, folder, file->path, kept, err) ||
+            !binaries_place(stored, file->size, draft, true, &(bool){false}, err) ||
+            !fs_rename(draft, path, err))
+            return false;
+    }
+    return true;
+}
+
+bool binaries_unshare_rest(const struct inventory *inventory, struct error *err)
+{
+    EACH (file, inventory->by_path) {
+        SCOPED_POOL(scratch);
+        const char *path = path_join(scratch, inventory->root, file->path);
+        struct fs_info info = fs_inspect(path);
+        if (info.kind != FS_FILE || !info.has_other_names ||
+            (binaries_is_shareable(path, info.size) && fs_make_read_only(path)))
+            continue;
+        const char *draft = draft_of(scratch, path);
+        if (!crew_may_continue(err) || !file_copy(path, draft, err) || !fs_rename(draft, path, err))
+            return false;
+    }
+    return true;
+}

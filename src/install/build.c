@@ -1,0 +1,165 @@
+#include "install/build.h"
+
+#include "base/embedded.h"
+#include "base/path.h"
+#include "env/environment.h"
+#include "host/layout.h"
+#include "install/conda_package.h"
+#include "install/cudnn_archive.h"
+#include "install/extras.h"
+#include "install/hook.h"
+#include "install/script.h"
+#include "install/settings_files.h"
+#include "install/wheel.h"
+#include "util/file.h"
+#include "util/workqueue.h"
+
+static bool install_packages(struct staging *staging, const struct store *store,
+                             package_list packages, enum source source, struct error *err)
+{
+    static bool (*const installers[SOURCE_COUNT])(struct staging *, const struct package *,
+                                                  const struct tree *, struct error *) = {
+        [SOURCE_CONDA_FORGE] = conda_package_install,
+        [SOURCE_PYPI] = wheel_install,
+        [SOURCE_NVIDIA] = wheel_install,
+        [SOURCE_LOCAL] = cudnn_archive_install,
+    };
+    EACH (package, packages) {
+        SCOPED_POOL(scratch);
+        struct tree tree;
+        if (package->source != source)
+            continue;
+        if (!tree_load(scratch, store_tree_path(scratch, store, package), &tree, err) ||
+            !installers[source](staging, package, &tree, err))
+            return err->code != ERROR_CANCELLED &&
+                   error_wrap(err, "cannot install %s", package->file);
+    }
+    return true;
+}
+
+bool build_add_packages(struct staging *staging, const struct store *store, package_list packages,
+                        struct error *err)
+{
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        if (!install_packages(staging, store, packages, source, err))
+            return false;
+    return true;
+}
+
+struct side_job {
+    struct pool pool;
+    struct staging staging;
+    const struct store *store;
+    package_list packages;
+};
+
+static bool add_wheels(void *argument, struct error *err)
+{
+    struct side_job *job = argument;
+    return install_packages(&job->staging, job->store, job->packages, SOURCE_PYPI, err);
+}
+
+/* Where both have a file, the one from `from` wins. */
+static bool merge(const char *from, const char *into, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    if (fs_inspect(from).kind != FS_FOLDER || fs_inspect(into).kind != FS_FOLDER)
+        return fs_rename(from, into, err);
+    struct strings names = fs_list(scratch, from);
+    EACH (name, names)
+        if (!merge(path_join(scratch, from, *name), path_join(scratch, into, *name), err))
+            return false;
+    return fs_remove(from, err);
+}
+
+/* As build_add_packages, but the wheels are linked meanwhile in a folder of their own. On Windows
+ * they cannot be, since their entry points come from conda's pip. */
+static bool add_packages_quickly(struct staging *staging, const struct store *store,
+                                 package_list packages, struct error *err)
+{
+    if (staging->is_windows)
+        return build_add_packages(staging, store, packages, err);
+    SCOPED_POOL(scratch);
+    struct side_job job = {.staging = *staging, .store = store, .packages = packages};
+    job.staging.pool = &job.pool;
+    job.staging.own_files = (own_file_list){0};
+    job.staging.root = path_join(scratch, staging->root, ".wheels");
+    pool_defer(scratch, pool_release, &job.pool);
+    if (!fs_make_folders(job.staging.root, err))
+        return false;
+    struct crew *crew = crew_start(scratch, 1);
+    crew_submit(crew, add_wheels, &job);
+    bool is_whole = install_packages(staging, store, packages, SOURCE_CONDA_FORGE, err) &&
+                    crew_wait(crew, err) && merge(job.staging.root, staging->root, err);
+    if (is_whole)
+        EACH (file, job.staging.own_files)
+            staging_note_own(staging, file->path, file->sha256);
+    pool_release(scratch); /* while `job` lives */
+    return is_whole && install_packages(staging, store, packages, SOURCE_NVIDIA, err) &&
+           install_packages(staging, store, packages, SOURCE_LOCAL, err);
+}
+
+/* XLA wants its tools laid out as in a toolkit, so the prefix poses as one. */
+static bool add_for_xla(struct staging *staging, const char *path, const char *place,
+                        struct error *err)
+{
+    if (!path)
+        return true;
+    struct pool *pool = staging->pool;
+    const char *from = path_is_absolute(path)
+                           ? path
+                           : path_join(pool, staging->root, staging_locate(staging, path));
+    struct digest digest;
+    if (!file_digest(from, &digest, err))
+        return false;
+    staging_note_own(staging, place, digest.hex);
+    return file_copy(from, path_join(pool, staging->root, place), err);
+}
+
+static bool add_shell_files(struct staging *staging, struct error *err)
+{
+    return staging->is_windows ||
+           (staging_add_text(staging, ENVIRONMENT_BASHRC,
+                             embedded_find("src/install/files/bashrc.sh"), err) &&
+            staging_add_text(staging, ENVIRONMENT_ZDOTDIR "/.zshenv",
+                             embedded_find("src/install/files/zshenv.zsh"), err));
+}
+
+/* With the text of each settings file, against which a rebuild will find the user's edits. */
+static bool list_own_files(struct staging *staging, struct error *err)
+{
+    struct pool *pool = staging->pool;
+    struct strings settings = settings_files_list(pool, staging->site_packages);
+    EACH (file, staging->own_files) {
+        if (!strings_contain(settings, file->path))
+            continue;
+        file->original = file_read_text(pool, path_join(pool, staging->root, file->path), err);
+        if (!file->original)
+            return false;
+    }
+    return own_files_save(staging->root, staging->own_files, err);
+}
+
+bool build_prefix(const struct store *store, const struct lock *lock, const char *root,
+                  const char *prefix, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct staging staging = staging_start(scratch, root, prefix, lock->stack.python);
+    return add_packages_quickly(&staging, store, lock->packages, err) &&
+           script_mend_python_config(&staging, err) &&
+           add_for_xla(&staging, lock->ptxas, layout()->ptxas, err) &&
+           add_for_xla(&staging, lock->libdevice, LAYOUT_LIBDEVICE, err) &&
+           extras_add(&staging, lock, err) && add_shell_files(&staging, err) &&
+           staging_finish(&staging, err) && list_own_files(&staging, err) &&
+           environment_write_manifest(root, prefix, &lock->stack, err);
+}
+
+bool build_bare_python(const struct store *store, const struct lock *lock, const char *prefix,
+                       struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct staging staging = staging_start(scratch, prefix, prefix, lock->stack.python);
+    /* On Windows, the hook is what lets Python find OpenSSL. */
+    return install_packages(&staging, store, lock->packages, SOURCE_CONDA_FORGE, err) &&
+           hook_install(&staging, (struct hook_settings){0}, err) && staging_finish(&staging, err);
+}

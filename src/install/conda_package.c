@@ -1,0 +1,183 @@
+#include "install/conda_package.h"
+
+#include "base/path.h"
+#include "install/conda_paths.h"
+#include "install/placeholder.h"
+#include "install/script.h"
+#include "platform/system.h"
+#include "util/file.h"
+
+enum { CONDA_HARD_LINK = 1 };
+
+struct installer {
+    struct pool *pool;
+    struct staging *staging;
+    const struct tree *tree;
+    bool is_noarch_python;
+    cJSON *files;
+    cJSON *paths;
+};
+
+static const char *destination(const struct installer *installer, const char *path)
+{
+    const char *module = text_after(path, "site-packages/");
+    const char *script = text_after(path, "python-scripts/");
+    if (!installer->is_noarch_python || (!module && !script))
+        return path;
+    return module ? path_join(installer->pool, installer->staging->site_packages, module)
+                  : path_join(installer->pool, installer->staging->scripts, script);
+}
+
+static cJSON *record_path(const struct installer *installer, const char *path, const char *type)
+{
+    cJSON_AddItemToArray(installer->files, cJSON_CreateString(path));
+    cJSON *item = json_append_object(installer->paths);
+    json_put_string(item, "_path", path);
+    json_put_string(item, "path_type", type);
+    return item;
+}
+
+static bool add_binary(const struct staging *staging, const char *stored, const char *placeholder,
+                       const struct tree_entry *entry, struct staged_file *file, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct file *copy = file_open(scratch, path_join(scratch, staging->root, file->path),
+                                  entry->executable ? FS_CREATE_PROGRAM : FS_CREATE, err);
+    struct sha256 *hash = sha256_start(scratch);
+    if (!copy)
+        return false;
+    file_unbuffer(copy);
+    if (!placeholder_copy_binary(stored, placeholder, staging->prefix, copy, hash, err))
+        return error_wrap(err, "%s", file->path);
+    file->digest = sha256_finish(hash);
+    file->size = entry->size;
+    return file_close(copy, err);
+}
+
+static bool add_with_prefix(const struct installer *installer, const struct conda_path *path,
+                            const struct tree_entry *entry, struct staged_file *file,
+                            struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *prefix = installer->staging->prefix;
+    const char *stored = path_join(scratch, installer->tree->files, entry->path);
+    struct text content = {.pool = scratch};
+    if (path->binary)
+        return add_binary(installer->staging, stored, path->placeholder, entry, file, err);
+    if (!file_read(stored, &content, err))
+        return false;
+    content = placeholder_replace_text(&content, path->placeholder, prefix);
+    content = script_mend_header(&content, prefix);
+    return staging_add_bytes(installer->staging, &content, entry->executable, file, err);
+}
+
+static bool add_path(const struct installer *installer, const struct conda_path *path,
+                     struct error *err)
+{
+    struct staging *staging = installer->staging;
+    struct staged_file file = {.path = destination(installer, path->path)};
+    if (path->is_folder) {
+        record_path(installer, file.path, "directory");
+        return fs_make_folders(path_join(installer->pool, staging->root, file.path), err);
+    }
+    const struct tree_entry *entry = tree_find(installer->tree, path->path);
+    if (!entry)
+        return error_set(err, ERROR_BAD_ARCHIVE, "it lists %s, but does not hold it", path->path);
+
+    cJSON *item = record_path(installer, file.path, entry->link_target ? "softlink" : "hardlink");
+    if (entry->link_target) {
+        if (path->sha256)
+            json_put_string(item, "sha256", path->sha256);
+        json_put_count(item, "size_in_bytes", path->size);
+        return staging_add_link(staging, file.path, entry->link_target, err);
+    }
+    /* As with conda, a Windows binary keeps its placeholder. */
+    bool has_prefix =
+        path->placeholder && *path->placeholder && !(system_is_windows && path->binary);
+    if (has_prefix
+            ? !add_with_prefix(installer, path, entry, &file, err)
+            : !staging_add_stored(staging, installer->tree, entry, !path->no_link, &file, err))
+        return false;
+    json_put_string(item, "sha256", entry->sha256);
+    json_put_string(item, "sha256_in_prefix", file.digest.hex);
+    json_put_count(item, "size_in_bytes", file.size);
+    if (has_prefix) {
+        json_put_string(item, "prefix_placeholder", path->placeholder);
+        json_put_string(item, "file_mode", path->binary ? "binary" : "text");
+    }
+    return true;
+}
+
+static bool add_entry_points(const struct installer *installer, struct error *err)
+{
+    struct pool *pool = installer->pool;
+    struct json link;
+    if (!installer->is_noarch_python || !tree_find(installer->tree, "info/link.json"))
+        return true;
+    if (!json_load(pool, path_join(pool, installer->tree->files, "info/link.json"), &link, err))
+        return false;
+    struct strings definitions = json_strings(json_get(json_get(link, "noarch"), "entry_points"));
+    EACH (definition, definitions) {
+        struct staged_file file;
+        if (!script_add_entry_point(pool, installer->staging, *definition, &file, err))
+            return false;
+        cJSON *item = record_path(installer, file.path,
+                                  system_is_windows ? "windows_python_entry_point_exe"
+                                                    : "unix_python_entry_point");
+        json_put_string(item, "sha256_in_prefix", file.digest.hex);
+    }
+    return json_check(link, err);
+}
+
+/* NVIDIA's licences, among others, ask that their text stays with the files. */
+static bool keep_licences(const struct installer *installer, const struct package *package,
+                          struct error *err)
+{
+    EACH (entry, installer->tree->entries) {
+        const char *name = text_after(entry->path, "info/licenses/");
+        if (!name || entry->link_target)
+            continue;
+        struct staged_file file = {
+            .path =
+                text_format(installer->pool, "share/envfix/licences/%s/%s", package->name, name)};
+        if (!staging_add_stored(installer->staging, installer->tree, entry, true, &file, err))
+            return false;
+        staging_note_own(installer->staging, file.path, entry->sha256);
+    }
+    return true;
+}
+
+bool conda_package_install(struct staging *staging, const struct package *package,
+                           const struct tree *tree, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    cJSON *record = json_new(scratch);
+    package_put_conda_record(record, package);
+    json_put_string(record, "channel", package_source_id(package->source));
+    json_put_string(record, "fn", package->file);
+    cJSON *link = cJSON_AddObjectToObject(record, "link");
+    json_put_string(link, "source", tree->files);
+    json_put_count(link, "type", CONDA_HARD_LINK);
+    cJSON *paths_data = cJSON_AddObjectToObject(record, "paths_data");
+    json_put_count(paths_data, "paths_version", 1);
+
+    const struct installer installer = {
+        .pool = scratch,
+        .staging = staging,
+        .tree = tree,
+        .is_noarch_python =
+            text_equal(cJSON_GetStringValue(cJSON_GetObjectItem(record, "noarch")), "python"),
+        .files = cJSON_AddArrayToObject(record, "files"),
+        .paths = cJSON_AddArrayToObject(paths_data, "paths"),
+    };
+    conda_path_list paths = {0};
+    if (!conda_paths_read(scratch, tree, &paths, err))
+        return false;
+    EACH (path, paths)
+        if (!add_path(&installer, path, err))
+            return false;
+    const char *record_file = text_format(scratch, "conda-meta/%s-%s-%s.json", package->name,
+                                          package->version, package->build);
+    return add_entry_points(&installer, err) && keep_licences(&installer, package, err) &&
+           staging_add_text(staging, record_file, json_print(scratch, record, true), err);
+}

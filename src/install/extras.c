@@ -1,0 +1,73 @@
+#include "install/extras.h"
+
+#include "base/path.h"
+#include "env/environment.h"
+#include "format/url.h"
+#include "host/layout.h"
+#include "install/hook.h"
+#include "install/wheel.h"
+
+/* Keeps a later `pip install` from breaking the stack. */
+static bool guard_against_pip(struct staging *staging, const struct lock *lock, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const struct stack *stack = &lock->stack;
+    const char *file = ENVIRONMENT_CONSTRAINTS;
+    struct text constraints = {.pool = scratch};
+    text_addf(&constraints,
+              "# pip obeys these in this environment. Edit a line to allow another version.\n"
+              "tensorflow==%s\ntensorflow-gpu==%s\n"
+              "tensorflow-cpu<0  # it would overwrite the GPU build\n",
+              stack->tensorflow, stack->tensorflow);
+    EACH (constraint, lock->constraints)
+        text_addf(&constraints, "%s\n", *constraint);
+    /* pip splits this setting at spaces, which a URL does not have. */
+    const char *config =
+        text_format(scratch, "[install]\nconstraint = %s\n",
+                    url_from_path(scratch, path_join(scratch, staging->prefix, file)));
+    return staging_add_text(staging, file, constraints.data, err) &&
+           staging_add_text(staging, layout_of(staging->is_windows)->pip_settings, config, err) &&
+           (text_equal(stack->distribution, "tensorflow") ||
+            wheel_install_alias(staging, "tensorflow", stack->distribution, stack->tensorflow,
+                                err));
+}
+
+/* conda knows an environment by its history, and prunes what was never asked for there. */
+static bool guard_against_conda(struct staging *staging, const struct lock *lock, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct strings names = {0};
+    struct text pins = {.pool = scratch};
+    EACH (package, lock->packages) {
+        if (package->source != SOURCE_CONDA_FORGE)
+            continue;
+        LIST_ADD(scratch, &names, text_format(scratch, "'%s'", package->name));
+        if (text_equal(package->name, "python") || text_after(package->name, "cud"))
+            text_addf(&pins, "%s ==%s\n", package->name, package->version);
+    }
+    const char *history = text_format(
+        scratch, "==> 1970-01-01 00:00:00 <==\n# cmd: envfix install\n# update specs: [%s]\n",
+        text_join(scratch, names, ", "));
+    return staging_add_text(staging, ENVIRONMENT_HISTORY, history, err) &&
+           staging_add_text(staging, ENVIRONMENT_PINS, text_string(&pins), err);
+}
+
+static bool add_start_up_files(struct staging *staging, const struct lock *lock, struct error *err)
+{
+    struct hook_settings settings = {.xla = lock->libdevice ? "." : NULL};
+    EACH (library, lock->libraries)
+        LIST_ADD(staging->pool, &settings.libraries, staging_locate(staging, *library));
+    /* Only pyvenv.cfg is read early enough to keep the user's packages out altogether. Beside
+     * python.exe, it would make Python take the folder above for its prefix. */
+    settings.isolates = staging->is_windows;
+    return (staging->is_windows ||
+            staging_add_text(staging, "pyvenv.cfg", "include-system-site-packages = false\n",
+                             err)) &&
+           hook_install(staging, settings, err);
+}
+
+bool extras_add(struct staging *staging, const struct lock *lock, struct error *err)
+{
+    return guard_against_pip(staging, lock, err) && guard_against_conda(staging, lock, err) &&
+           add_start_up_files(staging, lock, err);
+}

@@ -1,0 +1,74 @@
+#include "install/hook.h"
+
+#include "base/embedded.h"
+#include "base/path.h"
+#include "util/file.h"
+
+static const char cache_size[] = "CUDA_CACHE_MAXSIZE=2147483648";
+
+static const char *seen_from(struct pool *pool, const char *folder, const char *path)
+{
+    /* A name is added and taken off again, because the prefix itself has none. */
+    return path_is_absolute(path)
+               ? path
+               : path_parent(pool, path_relative(pool, folder,
+                                                 path_confine(pool, path_join(pool, path, "x"))));
+}
+
+bool hook_install(struct staging *staging, struct hook_settings wanted, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *folder = staging->site_packages;
+    struct text settings = {.pool = scratch};
+    text_add(&settings, "format 1\n"
+                        "# Take GPU memory as it is needed, not all of it at the start.\n"
+                        "set TF_FORCE_GPU_ALLOW_GROWTH=true\n");
+    /* Of two lines for one variable the first counts, so an edited value comes before ours. */
+    EACH (variable, wanted.variables)
+        if (!text_after(*variable, "TF_FORCE_GPU_ALLOW_GROWTH=") &&
+            !text_equal(*variable, cache_size))
+            text_addf(&settings, "set %s\n", *variable);
+    text_addf(&settings,
+              "# Room for kernels compiled from PTX, so that only the first run waits.\nset %s\n",
+              cache_size);
+    if (wanted.isolates)
+        text_add(&settings, "# Leave out what `pip install --user` has installed.\nisolate\n");
+    if (wanted.xla)
+        text_addf(&settings, "# Where XLA finds nvvm/libdevice and bin/ptxas.\nxla %s\n",
+                  seen_from(scratch, folder, wanted.xla));
+    EACH (library, wanted.libraries)
+        text_addf(&settings, "preload %s\n", seen_from(scratch, folder, *library));
+    return staging_add_text(staging, path_join(scratch, folder, HOOK_SETTINGS), settings.data,
+                            err) &&
+           staging_add_text(staging, path_join(scratch, folder, "_envfix.py"),
+                            embedded_find("src/install/files/hook.py"), err) &&
+           staging_add_text(staging, path_join(scratch, folder, HOOK_TRIGGER), "import _envfix\n",
+                            err);
+}
+
+static const char *absolute(struct pool *pool, const char *folder, const char *path)
+{
+    return !path || path_is_absolute(path) ? path
+                                           : path_normalize(pool, path_join(pool, folder, path));
+}
+
+struct hook_settings hook_read(struct pool *pool, const char *site_packages)
+{
+    struct hook_settings settings = {0};
+    struct error ignored;
+    if (!fs_is_file(path_join(pool, site_packages, HOOK_TRIGGER)))
+        return settings;
+    const char *text =
+        file_read_text(pool, path_join(pool, site_packages, HOOK_SETTINGS), &ignored);
+    struct strings lines = text_split(pool, text ? text : "", "\n");
+    EACH (each, lines) {
+        const char *line = text_trim(pool, *each);
+        const char *xla = absolute(pool, site_packages, text_after(line, "xla "));
+        STRINGS_ADD(pool, &settings.variables, text_after(line, "set "));
+        STRINGS_ADD(pool, &settings.libraries,
+                    absolute(pool, site_packages, text_after(line, "preload ")));
+        settings.isolates |= text_equal(line, "isolate");
+        settings.xla = xla ? xla : settings.xla;
+    }
+    return settings;
+}

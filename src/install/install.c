@@ -1,0 +1,219 @@
+#include "install/install.h"
+
+#include "base/human.h"
+#include "base/path.h"
+#include "base/unicode.h"
+#include "env/registry.h"
+#include "fetch/fetch.h"
+#include "fetch/pin.h"
+#include "install/acquire.h"
+#include "install/binaries.h"
+#include "install/build.h"
+#include "install/carry.h"
+#include "install/prefix.h"
+#include "platform/fs.h"
+#include "platform/system.h"
+#include "store/space.h"
+#include "util/log.h"
+#include "util/workqueue.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_PREFIX = 255, /* the room that conda's binaries have for it */
+    COPIED_SHARE = 4,     /* at most one part in this many is copied, the rest being shared */
+};
+
+/* Packages paste their prefix into shell and Python source as it is, and ':' splits PATH. */
+static const char *unusable_characters(void)
+{
+    return system_is_windows ? ";\n" : ":'\"`$\\\n";
+}
+
+char *install_default_prefix(struct pool *pool, const char *home, const char *name,
+                             const char *project)
+{
+    char *usable = unicode_printable(pool, name);
+    for (char *c = usable; *c; c++)
+        if (strchr(unusable_characters(), *c) || (*c == '?' && !strchr(name, '?')))
+            *c = '_';
+    const char *first = text_format(pool, "%s/envs/%s", home, usable);
+    /* The checkout's own may come after a number that has been removed since. */
+    environment_list environments = project ? registry_list(pool, home) : (environment_list){0};
+    EACH (environment, environments) {
+        const char *number = text_after(environment->prefix, text_format(pool, "%s-", first));
+        if (number && text_consists_of(number, TEXT_DIGITS) &&
+            text_equal(request_read(pool, environment->prefix).project, project))
+            return text_copy(pool, environment->prefix);
+    }
+    const char *own = request_read(pool, first).project;
+    if (!project || !own || path_compare(own, project) == 0)
+        return fs_resolve(pool, first);
+    for (unsigned number = 2;; number++) {
+        const char *prefix = text_format(pool, "%s-%u", first, number);
+        if (!fs_is_file(path_join(pool, prefix, ENVIRONMENT_MANIFEST)))
+            return fs_resolve(pool, prefix);
+    }
+}
+
+bool install_check_prefix(const char *prefix, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *unusable = strpbrk(prefix, unusable_characters());
+    if (unusable && *unusable != '\n')
+        error_set(err, ERROR_BAD_PREFIX, "the path %s holds %c, which breaks conda packages",
+                  prefix, *unusable);
+    else if (unusable || !text_equal(prefix, unicode_printable(scratch, prefix)))
+        error_set(err, ERROR_BAD_PREFIX, "the path %s holds a control character or is not UTF-8",
+                  prefix);
+    else if (strlen(prefix) > LONGEST_PREFIX && !system_is_windows)
+        error_set(err, ERROR_BAD_PREFIX, "the path %s is longer than %d bytes", prefix,
+                  LONGEST_PREFIX);
+    else
+        return true;
+    return error_hint(err, "Choose another with -n, -p or ENVFIX_HOME. Spaces are fine, and so is "
+                           "any language.");
+}
+
+static bool check_may_build(const struct install_job *job, const struct environment *present,
+                            struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *prefix = job->prefix;
+    enum fs_kind kind = fs_inspect(prefix).kind;
+    bool is_empty = kind == FS_MISSING || (kind == FS_FOLDER && !fs_list(scratch, prefix).count);
+    if (!present->is_ours && !is_empty && !registry_is_remainder(job->home, prefix)) {
+        error_set(err, ERROR_NOT_OURS, "%s exists, and envfix did not make it", prefix);
+        return error_hint(err, "Choose another name with -n, or another folder with -p.");
+    }
+    if (text_equal(prefix, fs_resolve(scratch, "."))) {
+        error_set(err, ERROR_BAD_PREFIX, "%s is the current folder, and would be replaced", prefix);
+        return error_hint(err, "Choose a folder inside it, as in -p ./env.");
+    }
+    return process_check_none_holds((struct strings){&prefix, 1, 0}, err);
+}
+
+static bool check_may_reuse(const struct install_job *job, const struct environment *present,
+                            struct error *err)
+{
+    SCOPED_POOL(scratch);
+    if (request_is_for_namesake(job->prefix, job->request.project))
+        error_set(err, ERROR_EXISTS, "%s belongs to another checkout: %s", job->prefix,
+                  request_read(scratch, job->prefix).project);
+    else if (!stack_equal(&present->stack, &job->lock->stack))
+        error_set(err, ERROR_EXISTS, "%s holds a different stack: %s", job->prefix,
+                  stack_describe(scratch, &present->stack));
+    else
+        return environment_check_whole(present, err);
+    return error_hint(err, "Replace it with --force, or choose another name with -n.");
+}
+
+static bool check_space(const struct install_job *job, const struct store *store,
+                        package_list missing, struct error *err)
+{
+    uint64_t store_bytes = space_to_fetch(store, missing);
+    uint64_t prefix_bytes = 0;
+    EACH (package, missing)
+        store_bytes += package->unpacked_size;
+    EACH (package, job->lock->packages)
+        prefix_bytes += package->unpacked_size;
+    if (fs_volume_of(job->prefix).id == fs_volume_of(store->root).id)
+        prefix_bytes /= COPIED_SHARE;
+    return space_check(store, store_bytes, job->prefix, prefix_bytes, err);
+}
+
+static bool fill_store(struct pool *pool, const struct install_job *job, const struct store *store,
+                       struct error *err)
+{
+    package_list all = job->lock->packages;
+    package_list missing = {0};
+    bool has_unpinned = false;
+    EACH (package, all)
+        has_unpinned |= !package->sha256;
+    fetch_show_licences(job->lock->licences);
+    if (!store_missing_trees(pool, store, all, &missing, err) ||
+        !check_space(job, store, missing, err))
+        return false;
+    /* Only now do the unpinned packages get sizes. */
+    if (has_unpinned && !(pin_packages(pool, store, job->sources, all, err) &&
+                          store_missing_trees(pool, store, all, &missing, err) &&
+                          check_space(job, store, missing, err)))
+        return false;
+    return gather_packages(store, job->sources, job->lock, missing, GATHER_TREES, err);
+}
+
+static bool build(struct pool *pool, const struct install_job *job,
+                  const struct environment *present, struct kept *kept, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct store store;
+    if (!store_open(scratch, job->home, &store, err) || !fill_store(pool, job, &store, err) ||
+        !registry_announce(job->home, job->prefix, err))
+        return false;
+    log_info("Linking %s.", human_count(scratch, job->lock->packages.count, "package"));
+    const char *built = swap_prepare(scratch, job->prefix, err);
+    if (!built || !build_prefix(&store, job->lock, built, job->prefix, err))
+        return false;
+    if (present->is_ours) {
+        struct request earlier = request_read(scratch, job->prefix);
+        if (!carry_over(present, built, &job->lock->stack, kept, err) ||
+            !request_add(built, &earlier, true, err))
+            return false;
+    }
+    return request_add(built, &job->request, true, err) && crew_may_continue(err) &&
+           registry_record(job->home, job->prefix, NULL, err) &&
+           swap_in(built, job->prefix, kept, err);
+}
+
+/* What the first release made shares every file with the store, and has no list of its own files.
+ */
+static bool migrate(const struct inventory *inventory, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *prefix = inventory->root;
+    if (fs_is_file(path_join(scratch, prefix, OWN_FILES)) || !fs_is_writable(prefix))
+        return true;
+    log_info("Giving the environment its own copies of the files that it shares.");
+    return binaries_unshare_rest(inventory, err) && own_files_migrate(prefix, err);
+}
+
+static bool reuse(struct pool *pool, const struct install_job *job, struct install_result *result,
+                  struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *prefix = job->prefix;
+    struct inventory inventory = inventory_read(scratch, prefix);
+    binary_list changed = binaries_changed(scratch, &inventory);
+    struct store store;
+    result->changed = changed.count > 0;
+    EACH (file, changed)
+        log_info("Restoring %s, which has changed.", (*file)->path);
+    if (result->changed &&
+        !(store_open(scratch, job->home, &store, err) && fill_store(pool, job, &store, err) &&
+          binaries_restore(&store, job->lock->packages, prefix, changed, &result->kept, err)))
+        return false;
+    /* The last check says nothing of an environment that has changed since. */
+    bool is_as_checked = !result->changed && !inventory_lacks_files(&inventory);
+    const char *checked_on = is_as_checked ? registry_checked_on(scratch, job->home, prefix) : NULL;
+    return migrate(&inventory, err) && request_add(prefix, &job->request, false, err) &&
+           registry_record(job->home, prefix, checked_on, err);
+}
+
+bool install_stack(struct pool *pool, const struct install_job *job, struct install_result *result,
+                   struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct environment present;
+    if (!registry_claim(scratch, job->home, job->prefix, err) ||
+        !swap_recover(job->prefix, &result->kept, err))
+        return false;
+    if (!environment_open(scratch, job->prefix, &present, err)) {
+        if (!job->force)
+            return error_hint(err, "Rebuild the environment with --force.");
+        present.built_for = NULL;
+    }
+    if (present.is_ours && !job->force)
+        return check_may_reuse(job, &present, err) && reuse(pool, job, result, err);
+    result->changed = true;
+    return check_may_build(job, &present, err) && build(pool, job, &present, &result->kept, err);
+}

@@ -1,0 +1,201 @@
+#include "install/requirements.h"
+
+#include "base/path.h"
+#include "env/tensorflow.h"
+#include "format/url.h"
+#include "format/version.h"
+#include "host/program.h"
+#include "store/unpack.h"
+#include "util/file.h"
+#include "util/log.h"
+
+#include <string.h>
+
+static void note_left_out(const struct requirement *requirement, const struct stack *stack)
+{
+    SCOPED_POOL(scratch);
+    const char *pin = strstr(requirement->text, "==");
+    const char *version = pin ? pin + strspn(pin, "= ") : stack->tensorflow;
+    bool is_other = version_field(version, 0) != version_field(stack->tensorflow, 0) ||
+                    version_field(version, 1) != version_field(stack->tensorflow, 1);
+    (is_other ? log_warning : log_info)("%s asks for %s; the environment keeps %s %s.",
+                                        requirement->place, requirement->text, stack->distribution,
+                                        stack->tensorflow);
+}
+
+struct strings requirements_without_tensorflow(struct pool *pool, requirement_list requirements)
+{
+    struct strings lines = {0};
+    bool asks_for_any = false;
+    EACH (requirement, requirements) {
+        if (tensorflow_is_project(requirement->project))
+            continue;
+        LIST_ADD(pool, &lines, requirement->text);
+        asks_for_any |= !requirement->is_option;
+    }
+    return asks_for_any ? lines : (struct strings){0};
+}
+
+struct strings requirements_for_pip(struct pool *pool, requirement_list requirements,
+                                    const struct stack *stack)
+{
+    EACH (requirement, requirements)
+        if (tensorflow_is_project(requirement->project))
+            note_left_out(requirement, stack);
+    return requirements_without_tensorflow(pool, requirements);
+}
+
+/* Settings go through variables, which keep a mirror's credentials off the command line. */
+struct command_line requirements_pip_command(struct pool *pool,
+                                             const struct environment *environment,
+                                             const struct sources *sources, const char *verb)
+{
+    struct command_line command = environment_command(pool, environment);
+    STRINGS_ADD(pool, &command.arguments, environment->python, "-I", "-B", "-m", "pip", verb,
+                "--no-input", "--prefer-binary");
+    STRINGS_ADD(pool, &command.variables, "PIP_USER=0", "PIP_DISABLE_PIP_VERSION_CHECK=1");
+    EACH (path, sources->chosen_paths)
+        STRINGS_ADD(pool, &command.arguments, "--find-links", fs_resolve(pool, *path));
+
+    const struct mirror *first = sources->routes[SOURCE_PYPI].mirrors.items;
+    const char *chosen = first && first->chosen ? first->location : NULL;
+    bool is_folder = chosen && !url_is_remote(chosen);
+    if (is_folder)
+        chosen = url_from_path(pool, fs_resolve(pool, chosen));
+    /* A folder from `envfix mirror` holds only stacks, so the usual index stays beside it. */
+    if (is_folder && !sources->options.offline)
+        STRINGS_ADD(pool, &command.variables, text_format(pool, "PIP_EXTRA_INDEX_URL=%s", chosen));
+    else if (chosen)
+        STRINGS_ADD(pool, &command.variables, text_format(pool, "PIP_INDEX_URL=%s", chosen));
+    if (sources->options.offline)
+        STRINGS_ADD(pool, &command.variables,
+                    chosen ? text_format(pool, "PIP_EXTRA_INDEX_URL=%s", chosen)
+                           : "PIP_NO_INDEX=1");
+    return command;
+}
+
+/* The package that pip gave up on, or else the last that it was busy with. */
+static const char *culprit_of(struct pool *pool, struct process *pip)
+{
+    static const char *const signs[] = {"No matching distribution found for ", "Cannot install ",
+                                        "Failed building wheel for ", "Failed to build ",
+                                        "Collecting "};
+    const char *said =
+        text_format(pool, "%s\n%s", text_string(&pip->output), text_string(&pip->errors));
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        const char *last = NULL;
+        for (const char *at = said; (at = strstr(at, signs[i]));)
+            last = at += strlen(signs[i]);
+        const char *name = last && *last != '-' ? requirement_parse(pool, last).project : "";
+        if (*name)
+            return name;
+    }
+    return NULL;
+}
+
+static bool explain_failure(struct process *pip, const struct environment *environment,
+                            requirement_list requirements, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    /* pip explains a conflict on its standard output, and only announces it on the other. */
+    const char *conflict = strstr(text_string(&pip->output), "The conflict is caused by:");
+    const char *end = conflict ? strstr(conflict, "\n\n") : NULL;
+    if (end)
+        error_set(err, ERROR_CLIENT, "pip failed. %s",
+                  url_redact(scratch, text_slice(scratch, conflict, (size_t)(end - conflict))));
+    const char *culprit = culprit_of(scratch, pip);
+    const char *place = NULL;
+    EACH (requirement, requirements)
+        if (!place && text_equal(requirement->project, culprit))
+            place = requirement->place;
+    if (culprit)
+        error_wrap(err, "cannot install %s%s%s", culprit, place ? ", from " : "",
+                   place ? place : "");
+    return error_hint(err,
+                      "The stack itself is installed. Change that requirement, or name another "
+                      "version in a file for -r, and run this again. The stack's own limits are "
+                      "in %s/%s.",
+                      environment->prefix, ENVIRONMENT_CONSTRAINTS);
+}
+
+bool requirements_install_folder(const struct environment *environment,
+                                 const struct sources *sources, const char *folder,
+                                 struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct command_line command =
+        requirements_pip_command(scratch, environment, sources, "install");
+    /* A plain setup.py often imports what the environment has, such as numpy. */
+    bool names_its_tools = fs_is_file(path_join(scratch, folder, "pyproject.toml"));
+    STRINGS_ADD(scratch, &command.arguments, names_its_tools ? NULL : "--no-build-isolation",
+                "--no-deps", "--ignore-requires-python", "--editable", folder);
+    log_info("Installing the project itself with pip.");
+    struct process *pip = program_run(scratch, command, err);
+    if (!pip || program_succeeded(pip, "pip", err))
+        return pip;
+    error_wrap(err, "cannot install the package in %s", folder);
+    return error_hint(err,
+                      "The stack and the project's dependencies are installed. Run its scripts "
+                      "from its folder, or mend its setup and run this again.");
+}
+
+bool requirements_install(const struct environment *environment, const struct sources *sources,
+                          requirement_list requirements, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct strings lines = requirements_for_pip(scratch, requirements, &environment->stack);
+    if (lines.count == 0)
+        return true;
+
+    const char *settings = path_join(scratch, environment->prefix, "etc/envfix");
+    const char *file =
+        path_join(scratch, fs_make_temporary(scratch, settings, err), "requirements.txt");
+    /* Without the mark, pip would read it in the locale's encoding. */
+    if (!file ||
+        !file_replace(
+            file, text_format(scratch, "\xef\xbb\xbf%s\n", text_join(scratch, lines, "\n")), err))
+        return false;
+    struct command_line command =
+        requirements_pip_command(scratch, environment, sources, "install");
+    STRINGS_ADD(scratch, &command.arguments, "--requirement", file, "--constraint",
+                path_join(scratch, environment->prefix, ENVIRONMENT_CONSTRAINTS));
+
+    log_info("Installing the requirements with pip.");
+    struct process *pip = program_run(scratch, command, err);
+    if (!pip)
+        return false;
+    log_detail("%s", url_redact(scratch, text_string(&pip->output)));
+    return program_succeeded(pip, "pip", err) ||
+           explain_failure(pip, environment, requirements, err);
+}
+
+bool requirements_fetch_wheel(struct pool *pool, const struct environment *environment,
+                              const struct sources *sources, const struct store *store,
+                              struct dependency wanted, struct package *package, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *requirement = text_format(scratch, "%s%s", wanted.project, wanted.specifiers);
+    const char *folder = store_scratch(scratch, store, err);
+    struct command_line command = requirements_pip_command(scratch, environment, sources, "wheel");
+    STRINGS_ADD(scratch, &command.arguments, "--no-deps", "--no-cache-dir", "--use-pep517",
+                "--wheel-dir", folder, requirement);
+    log_info("Asking the environment's pip for %s.", requirement);
+    struct process *pip = folder ? program_run(scratch, command, err) : NULL;
+    if (!pip || !program_succeeded(pip, "pip", err))
+        return pip && error_hint(err, "Nothing was changed. Check that this pip can fetch %s.",
+                                 requirement);
+
+    struct strings wheels = fs_list(pool, folder);
+    if (wheels.count != 1)
+        return error_set(err, ERROR_CLIENT, "pip did not leave one wheel for %s", requirement);
+    const char *wheel = path_join(scratch, folder, wheels.items[0]);
+    struct digest digest;
+    struct survey survey;
+    if (!file_digest(wheel, &digest, err) || !unpack_survey(scratch, wheel, "", &survey, err))
+        return false;
+    *package =
+        (struct package){wanted.project,      wanted.specifiers,           SOURCE_PYPI,
+                         wheels.items[0],     text_copy(pool, digest.hex), fs_inspect(wheel).size,
+                         survey.unpacked_size};
+    return store_commit(store, package, wheel, err);
+}

@@ -1,0 +1,34 @@
+/* The user's own requirements, installed with the environment's pip under the stack's constraints.
+ */
+#pragma once
+
+#include "env/environment.h"
+#include "fetch/sources.h"
+#include "format/requirement.h"
+#include "format/requirements_file.h"
+#include "store/store.h"
+
+/* Lines that ask for TensorFlow itself are left out, with a note in the log. */
+struct strings requirements_for_pip(struct pool *pool, requirement_list requirements,
+                                    const struct stack *stack);
+
+/* The same lines, without the notes. */
+struct strings requirements_without_tensorflow(struct pool *pool, requirement_list requirements);
+
+/* The environment's pip with that verb, set to use those sources. */
+struct command_line requirements_pip_command(struct pool *pool,
+                                             const struct environment *environment,
+                                             const struct sources *sources, const char *verb);
+
+/* Makes the package in `folder` importable from there, without its dependencies. */
+bool requirements_install_folder(const struct environment *environment,
+                                 const struct sources *sources, const char *folder,
+                                 struct error *err);
+
+bool requirements_install(const struct environment *environment, const struct sources *sources,
+                          requirement_list requirements, struct error *err);
+
+/* Has the environment's pip pick one wheel, or build it, and puts that in the store. */
+bool requirements_fetch_wheel(struct pool *pool, const struct environment *environment,
+                              const struct sources *sources, const struct store *store,
+                              struct dependency wanted, struct package *package, struct error *err);

@@ -1,0 +1,18 @@
+/* Scripts that start the prefix's own interpreter, whatever its path and without activation. */
+#pragma once
+
+#include "install/staging.h"
+
+/* The first line or lines. `arguments` are the interpreter's, and may be "". */
+char *script_header(struct pool *pool, const char *interpreter, const char *arguments);
+
+/* Mends a #! line that names a program in `prefix` but that the kernel could not follow. */
+struct text script_mend_header(const struct text *script, const char *prefix);
+
+/* Writes the command that "name = module:object.function [extras]" describes. */
+bool script_add_entry_point(struct pool *pool, struct staging *staging, const char *definition,
+                            struct staged_file *file, struct error *err);
+
+/* python3-config is a shell script that quotes nothing. Where the prefix would break it, Python's
+ * own version of that program takes its place. Call it before staging_finish. */
+bool script_mend_python_config(struct staging *staging, struct error *err);

@@ -1,0 +1,115 @@
+#include "install/settings_files.h"
+
+#include "base/path.h"
+#include "env/environment.h"
+#include "env/own_files.h"
+#include "format/requirement.h"
+#include "host/layout.h"
+#include "install/hook.h"
+#include "util/file.h"
+
+#include <string.h>
+
+struct strings settings_files_list(struct pool *pool, const char *site_packages)
+{
+    struct strings paths = {0};
+    STRINGS_ADD(pool, &paths, path_join(pool, site_packages, HOOK_SETTINGS),
+                ENVIRONMENT_CONSTRAINTS, ENVIRONMENT_PINS, layout()->pip_settings, "pyvenv.cfg");
+    return paths;
+}
+
+static bool limits_versions(const char *path)
+{
+    return text_equal(path, ENVIRONMENT_CONSTRAINTS) || text_equal(path, ENVIRONMENT_PINS);
+}
+
+static struct strings lines_of(struct pool *pool, const char *text)
+{
+    struct strings lines = text_split(pool, text, "\r\n");
+    EACH (line, lines)
+        *line = text_trim(pool, *line);
+    return lines;
+}
+
+/* The variable or package that a line is about, or else the whole line. */
+static const char *subject_of(struct pool *pool, const char *path, const char *line)
+{
+    if (limits_versions(path) && strchr(TEXT_LETTERS, *line))
+        return requirement_parse(pool, line).project;
+    return text_after(line, "set ") ? text_slice(pool, line, strcspn(line, "=")) : line;
+}
+
+static bool has_subject(struct pool *pool, const char *path, struct strings lines, const char *line)
+{
+    EACH (other, lines)
+        if (text_equal(subject_of(pool, path, *other), subject_of(pool, path, line)))
+            return true;
+    return false;
+}
+
+/* Without the other stack's original, only the user's variables can be told from its lines. */
+static const char *guess_original(struct pool *pool, struct settings_versions versions)
+{
+    bool is_hooks = text_equal(path_name(versions.path), HOOK_SETTINGS);
+    if (versions.is_same_stack || !(is_hooks || limits_versions(versions.path)))
+        return versions.fresh;
+    struct text original = {.pool = pool};
+    struct strings lines = lines_of(pool, versions.edited);
+    EACH (line, lines)
+        if (!text_after(*line, "set "))
+            text_addf(&original, "%s\n", *line);
+    return text_string(&original);
+}
+
+const char *settings_files_merge(struct pool *pool, struct settings_versions versions)
+{
+    const char *path = versions.path;
+    const char *before = versions.original ? versions.original : guess_original(pool, versions);
+    if (text_equal(before, versions.fresh))
+        return versions.edited;
+    struct strings original = lines_of(pool, before);
+    struct strings edited = lines_of(pool, versions.edited);
+    struct strings fresh = lines_of(pool, versions.fresh);
+    bool stack_wins = limits_versions(path) && !versions.is_same_stack;
+
+    struct strings added = {0};
+    EACH (line, edited)
+        if (!strings_contain(original, *line) && !strings_contain(fresh, *line) &&
+            !(stack_wins && has_subject(pool, path, fresh, *line)))
+            LIST_ADD(pool, &added, *line);
+    struct text merged = {.pool = pool};
+    EACH (line, fresh) {
+        bool is_deleted = strings_contain(original, *line) && !strings_contain(edited, *line);
+        if ((stack_wins || !is_deleted) && !has_subject(pool, path, added, *line))
+            text_addf(&merged, "%s\n", *line);
+    }
+    EACH (line, added)
+        text_addf(&merged, "%s\n", *line);
+    return text_string(&merged);
+}
+
+bool settings_files_widen(const char *prefix, const char *from, const char *to, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *path = path_join(scratch, prefix, ENVIRONMENT_CONSTRAINTS);
+    const char *text = file_read_text(scratch, path, err);
+    if (!text)
+        return false;
+    struct text result = {.pool = scratch};
+    bool is_found = false;
+    for (const char *rest = text; *rest; rest += *rest == '\n') {
+        const char *line = text_slice(scratch, rest, strcspn(rest, "\n"));
+        bool is_limit = text_equal(text_trim(scratch, line), from);
+        text_addf(&result, "%s\n", is_limit ? to : line);
+        is_found |= is_limit;
+        rest += strlen(line);
+    }
+    if (!is_found)
+        return true;
+    const char *widened = result.data;
+    const struct own_file *own =
+        own_files_find(own_files_read(scratch, prefix), ENVIRONMENT_CONSTRAINTS);
+    bool is_edited = !own || !own_files_is_unchanged(prefix, own);
+    return file_replace(path, widened, err) &&
+           (is_edited || own_files_note(prefix, ENVIRONMENT_CONSTRAINTS, widened, err));
+}

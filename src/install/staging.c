@@ -1,0 +1,122 @@
+#include "install/staging.h"
+
+#include "base/path.h"
+#include "format/version.h"
+#include "host/layout.h"
+#include "install/binaries.h"
+#include "platform/system.h"
+#include "util/file.h"
+#include "util/log.h"
+#include "util/workqueue.h"
+
+#include <string.h>
+
+static struct staging for_windows(struct pool *pool, const char *prefix)
+{
+    return (struct staging){
+        .pool = pool,
+        .prefix = prefix,
+        .is_windows = true,
+        .interpreter = path_join(pool, prefix, "python.exe"),
+        .site_packages = "Lib/site-packages",
+        .scripts = layout_of(true)->scripts,
+        .headers = "include",
+    };
+}
+
+struct staging staging_for_image(struct pool *pool, const char *prefix, const char *python)
+{
+    const char *abi_flags = version_compare(python, "3.8") < 0 ? "m" : "";
+    return (struct staging){
+        .pool = pool,
+        .prefix = prefix,
+        .interpreter = text_format(pool, "%s/bin/python%s", prefix, python),
+        .site_packages = text_format(pool, "lib/python%s/site-packages", python),
+        .scripts = layout_of(false)->scripts,
+        .headers = text_format(pool, "include/python%s%s", python, abi_flags),
+    };
+}
+
+struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
+                             const char *python)
+{
+    struct staging staging =
+        system_is_windows ? for_windows(pool, prefix) : staging_for_image(pool, prefix, python);
+    staging.root = root;
+    return staging;
+}
+
+const char *staging_locate(const struct staging *staging, const char *path)
+{
+    const char *module = text_after(path, "site-packages/");
+    return module ? path_join(staging->pool, staging->site_packages, module) : path;
+}
+
+static bool add_file(struct staging *staging, const char *path, const char *bytes, size_t length,
+                     bool executable, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct pool *pool = staging->pool;
+    if (staging->root)
+        return file_create(path_join(scratch, staging->root, path), bytes, length, executable, err);
+    LIST_ADD(pool, &staging->texts, {text_copy(pool, path), text_slice(pool, bytes, length)});
+    return true;
+}
+
+bool staging_add_stored(struct staging *staging, const struct tree *tree,
+                        const struct tree_entry *entry, bool may_link, struct staged_file *file,
+                        struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *from = path_join(scratch, tree->files, entry->path);
+    const char *to = path_join(scratch, staging->root, file->path);
+    memcpy(file->digest.hex, entry->sha256, sizeof file->digest.hex);
+    file->size = entry->size;
+    return crew_may_continue(err) &&
+           binaries_place(from, entry->size, to, may_link, &staging->cannot_clone, err);
+}
+
+bool staging_add_bytes(struct staging *staging, const struct text *content, bool executable,
+                       struct staged_file *file, struct error *err)
+{
+    file->digest = sha256_of(content->data, content->length);
+    file->size = content->length;
+    return add_file(staging, file->path, content->data, content->length, executable, err);
+}
+
+void staging_note_own(struct staging *staging, const char *path, const char *sha256)
+{
+    struct pool *pool = staging->pool;
+    LIST_ADD(pool, &staging->own_files,
+             {text_copy(pool, path), sha256 ? text_copy(pool, sha256) : NULL});
+}
+
+bool staging_add_text(struct staging *staging, const char *path, const char *text,
+                      struct error *err)
+{
+    struct digest digest = sha256_of(text, strlen(text));
+    staging_note_own(staging, path, digest.hex);
+    return add_file(staging, path, text, strlen(text), false, err);
+}
+
+bool staging_add_link(struct staging *staging, const char *path, const char *target,
+                      struct error *err)
+{
+    struct pool *pool = staging->pool;
+    if (!path_link_is_confined(path, target))
+        return error_set(err, ERROR_BAD_ARCHIVE, "the link %s leads outside the prefix", path);
+    const char *place = path_join(pool, staging->root, path);
+    LIST_ADD(pool, &staging->links, {place, text_copy(pool, target)});
+    return fs_make_folders(path_parent(pool, place), err);
+}
+
+bool staging_finish(struct staging *staging, struct error *err)
+{
+    EACH (link, staging->links) {
+        if (fs_inspect(link->path).kind != FS_MISSING)
+            log_detail("two packages provide %s", link->path);
+        else if (!fs_symlink(link->target, link->path, err))
+            return false;
+    }
+    return true;
+}

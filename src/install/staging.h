@@ -1,0 +1,69 @@
+/* A prefix under construction. Its files go to `root`, but speak of `prefix`, its final place. */
+#pragma once
+
+#include "env/own_files.h"
+#include "store/tree.h"
+#include "util/sha256.h"
+
+struct staged_link {
+    const char *path;
+    const char *target;
+};
+
+struct staged_text {
+    const char *path;
+    const char *text;
+};
+
+struct staging {
+    struct pool *pool;
+    const char *root;
+    const char *prefix;
+    bool is_windows;
+    const char *interpreter;   /* absolute, in the final prefix */
+    const char *site_packages; /* relative, like every path below */
+    const char *scripts;
+    const char *headers;
+    bool cannot_clone;
+    own_file_list own_files;
+    LIST(struct staged_link) links;
+    LIST(struct staged_text) texts; /* only for an image */
+};
+
+/* What was put at a path, for the package's record. */
+struct staged_file {
+    const char *path;
+    struct digest digest;
+    uint64_t size;
+};
+
+struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
+                             const char *python);
+
+/* For Linux, whatever this system is. It has no root and takes only text, which it lists. */
+struct staging staging_for_image(struct pool *pool, const char *prefix, const char *python);
+
+/* A lock's path as the prefix has it. */
+const char *staging_locate(const struct staging *staging, const char *path);
+
+/* As binaries_place does it. */
+bool staging_add_stored(struct staging *staging, const struct tree *tree,
+                        const struct tree_entry *entry, bool may_link, struct staged_file *file,
+                        struct error *err);
+
+/* `file->path` says where; the rest of `file` is filled in. */
+bool staging_add_bytes(struct staging *staging, const struct text *content, bool executable,
+                       struct staged_file *file, struct error *err);
+
+/* For a file that no package's record will list. `sha256` is NULL for a link. */
+void staging_note_own(struct staging *staging, const char *path, const char *sha256);
+
+/* The file is noted as envfix's own. */
+bool staging_add_text(struct staging *staging, const char *path, const char *text,
+                      struct error *err);
+
+/* Symbolic links wait for staging_finish, so that nothing is ever written through one. */
+bool staging_add_link(struct staging *staging, const char *path, const char *target,
+                      struct error *err);
+
+bool staging_finish(struct staging *staging, struct error *err);

@@ -1,0 +1,198 @@
+#include "util/file.h"
+
+#include "base/path.h"
+#include "base/unicode.h"
+#include "platform/process.h"
+#include "util/workqueue.h"
+
+#include <string.h>
+
+enum { LONGEST_STRING = 64 << 10, CHUNK_SIZE = 64 << 10, LARGEST_READ = 512 << 20 };
+
+static void close_quietly(void *resource)
+{
+    struct file *file = resource;
+    if (file->stream)
+        fclose(file->stream);
+}
+
+struct file *file_open(struct pool *pool, const char *path, enum fs_access access,
+                       struct error *err)
+{
+    struct file *file = POOL_NEW(pool, struct file);
+    file->path = text_copy(pool, path);
+    file->stream = fs_open(path, access, err);
+    pool_defer(pool, close_quietly, file);
+    return file->stream ? file : NULL;
+}
+
+struct file *file_try_open(struct pool *pool, const char *path)
+{
+    struct error ignored;
+    return fs_is_file(path) ? file_open(pool, path, FS_READ, &ignored) : NULL;
+}
+
+void file_unbuffer(struct file *file)
+{
+    setvbuf(file->stream, NULL, _IONBF, 0);
+}
+
+bool file_write(struct file *file, const void *bytes, size_t length, struct error *err)
+{
+    return length == 0 || fwrite(bytes, 1, length, file->stream) == length ||
+           error_from_errno(err, "cannot write %s", file->path);
+}
+
+bool file_read_at(struct file *file, uint64_t offset, void *bytes, size_t length)
+{
+    return offset <= INT64_MAX && fseeko(file->stream, (off_t)offset, SEEK_SET) == 0 &&
+           fread(bytes, 1, length, file->stream) == length;
+}
+
+char *file_read_string_at(struct pool *pool, struct file *file, uint64_t offset)
+{
+    struct text string = {.pool = pool};
+    for (char byte;
+         string.length < LONGEST_STRING && file_read_at(file, offset + string.length, &byte, 1);) {
+        if (byte == '\0')
+            return text_string(&string);
+        text_add_bytes(&string, &byte, 1);
+    }
+    return NULL;
+}
+
+bool file_close(struct file *file, struct error *err)
+{
+    FILE *stream = file->stream;
+    file->stream = NULL;
+    return fclose(stream) == 0 || error_from_errno(err, "cannot write %s", file->path);
+}
+
+static bool read_cleanly(const struct file *file, struct error *err)
+{
+    return !ferror(file->stream) || error_from_errno(err, "cannot read %s", file->path);
+}
+
+bool file_read(const char *path, struct text *content, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct file *file = file_open(scratch, path, FS_READ, err);
+    if (!file)
+        return false;
+    char *chunk = pool_alloc(scratch, CHUNK_SIZE, 1);
+    for (size_t length; (length = fread(chunk, 1, CHUNK_SIZE, file->stream));) {
+        if (content->length + length > LARGEST_READ)
+            return error_set(err, ERROR_BAD_FILE, "%s is too large to read", path);
+        text_add_bytes(content, chunk, length);
+    }
+    text_string(content);
+    return read_cleanly(file, err);
+}
+
+char *file_read_text(struct pool *pool, const char *path, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct text content = {.pool = scratch};
+    if (!file_read(path, &content, err))
+        return NULL;
+    char *text = unicode_decode(pool, content.data, content.length);
+    if (!text) {
+        error_set(err, ERROR_BAD_FILE, "%s is not a text file", path);
+        error_hint(err, "Check that this is the right file, saved as UTF-8 or UTF-16.");
+    }
+    return text;
+}
+
+bool file_create(const char *path, const void *bytes, size_t length, bool executable,
+                 struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct file *file = file_open(scratch, path, executable ? FS_CREATE_PROGRAM : FS_CREATE, err);
+    return file && file_write(file, bytes, length, err) && file_close(file, err);
+}
+
+bool file_replace(const char *path, const char *content, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *draft = text_format(scratch, "%s.%lu.envfix-new", path, process_own_id());
+    fs_remove_later(scratch, draft);
+    return file_create(draft, content, strlen(content), false, err) && fs_rename(draft, path, err);
+}
+
+bool file_pour(const char *path, struct sha256 *hash, struct file *copy, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct file *file = file_open(scratch, path, FS_READ, err);
+    if (!file)
+        return false;
+    char *chunk = pool_alloc(scratch, CHUNK_SIZE, 1);
+    for (size_t length; (length = fread(chunk, 1, CHUNK_SIZE, file->stream));) {
+        if (!crew_may_continue(err) || (copy && !file_write(copy, chunk, length, err)))
+            return false;
+        if (hash)
+            sha256_add(hash, chunk, length);
+    }
+    return read_cleanly(file, err);
+}
+
+bool file_copy(const char *from, const char *to, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct fs_info info = fs_inspect_target(from);
+    struct file *copy =
+        file_open(scratch, to, info.executable ? FS_CREATE_PROGRAM : FS_CREATE, err);
+    return copy && file_pour(from, NULL, copy, err) && file_close(copy, err) &&
+           fs_set_modified(to, info.modified, err);
+}
+
+bool file_duplicate(const char *from, const char *to, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct fs_info info = fs_inspect(from);
+    if (info.kind == FS_LINK)
+        return fs_make_folders(path_parent(scratch, to), err) && fs_remove(to, err) &&
+               fs_symlink(fs_read_link(scratch, from), to, err);
+    bool may_link = !info.has_other_names || info.is_read_only;
+    return (may_link && fs_try_hard_link(from, to)) || file_copy(from, to, err);
+}
+
+bool file_equal(const char *a, const char *b)
+{
+    SCOPED_POOL(scratch);
+    struct fs_info first = fs_inspect(a);
+    struct fs_info second = fs_inspect(b);
+    if (first.kind == FS_LINK && second.kind == FS_LINK)
+        return text_equal(fs_read_link(scratch, a), fs_read_link(scratch, b));
+    if (first.kind != FS_FILE || second.kind != FS_FILE || first.size != second.size)
+        return false;
+    struct digest digest = file_try_digest(a);
+    return file_has_digest(b, digest.hex);
+}
+
+bool file_digest(const char *path, struct digest *digest, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct sha256 *hash = sha256_start(scratch);
+    bool complete = file_pour(path, hash, NULL, err);
+    *digest = sha256_finish(hash);
+    return complete;
+}
+
+struct digest file_try_digest(const char *path)
+{
+    SCOPED_POOL(scratch);
+    struct file *file = file_try_open(scratch, path);
+    if (!file)
+        return (struct digest){""};
+    struct sha256 *hash = sha256_start(scratch);
+    char *chunk = pool_alloc(scratch, CHUNK_SIZE, 1);
+    for (size_t length; (length = fread(chunk, 1, CHUNK_SIZE, file->stream));)
+        sha256_add(hash, chunk, length);
+    return ferror(file->stream) ? (struct digest){""} : sha256_finish(hash);
+}
+
+bool file_has_digest(const char *path, const char *sha256)
+{
+    struct digest digest = file_try_digest(path);
+    return *digest.hex && text_equal(digest.hex, sha256);
+}

@@ -1,0 +1,57 @@
+/* Reading and writing files, with errors that name the path. */
+#pragma once
+
+#include "base/error.h"
+#include "platform/fs.h"
+#include "util/sha256.h"
+
+/* An open file. Its pool closes it; after writing, call file_close to learn of late errors. */
+struct file {
+    FILE *stream;
+    const char *path;
+};
+
+struct file *file_open(struct pool *pool, const char *path, enum fs_access access,
+                       struct error *err);
+/* For reading, where the reason does not matter. NULL unless it is a file that can be read. */
+struct file *file_try_open(struct pool *pool, const char *path);
+/* For a file that is written in large pieces. Call it first. */
+void file_unbuffer(struct file *file);
+bool file_write(struct file *file, const void *bytes, size_t length, struct error *err);
+
+/* False unless all `length` bytes are there. */
+bool file_read_at(struct file *file, uint64_t offset, void *bytes, size_t length);
+/* NULL unless a NUL ends it within 64 KiB. */
+char *file_read_string_at(struct pool *pool, struct file *file, uint64_t offset);
+bool file_close(struct file *file, struct error *err);
+
+/* Appends the whole file to `content`. Files beyond 512 MiB are refused. */
+bool file_read(const char *path, struct text *content, struct error *err);
+
+/* A text file, however it was saved, as UTF-8 with LF. */
+char *file_read_text(struct pool *pool, const char *path, struct error *err);
+
+/* Creates the file and its folders. Anything at `path` is unlinked, never written through. */
+bool file_create(const char *path, const void *bytes, size_t length, bool executable,
+                 struct error *err);
+
+/* Readers see the old content or the new, never a part. */
+bool file_replace(const char *path, const char *content, struct error *err);
+
+/* Feeds the file at `path` to `hash` and to `copy`. Either may be NULL. */
+bool file_pour(const char *path, struct sha256 *hash, struct file *copy, struct error *err);
+
+/* Makes a copy, with its folders, that keeps the time and the executable bit. */
+bool file_copy(const char *from, const char *to, struct error *err);
+
+/* Gives a file or symbolic link a second name, with its folders, or else copies it. A file that has
+ * other names already is copied unless it is read-only, so that no edit reaches those. */
+bool file_duplicate(const char *from, const char *to, struct error *err);
+
+/* Whether both are files with the same bytes, or symbolic links with the same target. */
+bool file_equal(const char *a, const char *b);
+
+bool file_digest(const char *path, struct digest *digest, struct error *err);
+/* "" when the file cannot be read. Ctrl-C does not stop it, so the answer can be acted on. */
+struct digest file_try_digest(const char *path);
+bool file_has_digest(const char *path, const char *sha256);

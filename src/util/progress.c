@@ -1,0 +1,143 @@
+#include "util/progress.h"
+
+#include "base/human.h"
+#include "platform/system.h"
+#include "platform/terminal.h"
+#include "platform/thread.h"
+#include "util/log.h"
+
+enum {
+    FRAME_MS = 100,
+    PLAIN_LINE_MS = 5000,
+    BAR_WIDTH = 12,
+    FIGURES_WIDTH = 54, /* the bar and all that follows it */
+    WIDEST_LABEL = 40,
+    MOST_BARS = 10,
+};
+
+struct progress {
+    struct progress *next;
+    const char *label;
+    uint64_t total;
+    uint64_t done;
+    uint64_t resumed;
+    uint64_t started_ms;
+    uint64_t reported_ms;
+};
+
+static struct {
+    struct mutex mutex;
+    struct progress *first;
+    uint64_t drawn_ms;
+} board;
+
+static uint64_t bytes_per_second(const struct progress *progress)
+{
+    uint64_t elapsed_ms = system_milliseconds() - progress->started_ms + 1;
+    uint64_t moved = progress->done > progress->resumed ? progress->done - progress->resumed : 0;
+    return moved * 1000 / elapsed_ms;
+}
+
+static const char *figures(struct pool *pool, const struct progress *progress)
+{
+    struct text text = {.pool = pool};
+    text_addf(&text, "%s of %s", human_size(pool, progress->done),
+              human_size(pool, progress->total));
+    uint64_t speed = bytes_per_second(progress);
+    if (speed && progress->done < progress->total)
+        text_addf(&text, ", %s/s, %s left", human_size(pool, speed),
+                  human_duration(pool, (progress->total - progress->done) / speed + 1));
+    return text.data;
+}
+
+static const char *bar_line(struct pool *pool, const struct progress *progress, int columns)
+{
+    char bar[BAR_WIDTH + 1] = {0};
+    for (uint64_t i = 0; i < BAR_WIDTH; i++)
+        bar[i] = progress->done * BAR_WIDTH >= (i + 1) * progress->total ? '#' : '-';
+    int width = columns - FIGURES_WIDTH - 2;
+    width = width < 10 ? 10 : width;
+    width = width > WIDEST_LABEL ? WIDEST_LABEL : width;
+    const char *line = text_format(pool, "%-*.*s [%s] %s", width, width, progress->label, bar,
+                                   figures(pool, progress));
+    return text_format(pool, "%.*s", columns - 1, line);
+}
+
+static void draw_board(void)
+{
+    SCOPED_POOL(scratch);
+    int columns = terminal_columns(stderr);
+    struct strings lines = {0};
+    for (struct progress *each = board.first; each && lines.count < MOST_BARS; each = each->next)
+        LIST_ADD(scratch, &lines, bar_line(scratch, each, columns));
+    log_set_footer(lines);
+    board.drawn_ms = system_milliseconds();
+}
+
+static struct progress **link_to(const struct progress *progress)
+{
+    struct progress **link = &board.first;
+    while (*link != progress)
+        link = &(*link)->next;
+    return link;
+}
+
+static void withdraw(void *resource)
+{
+    struct progress *progress = resource;
+    mutex_lock(&board.mutex);
+    *link_to(progress) = progress->next;
+    if (log_has_footer())
+        draw_board();
+    mutex_unlock(&board.mutex);
+}
+
+struct progress *progress_start(struct pool *pool, const char *label, uint64_t total)
+{
+    uint64_t now = system_milliseconds();
+    struct progress *progress = POOL_NEW(pool, struct progress);
+    *progress = (struct progress){
+        .label = text_copy(pool, label), .total = total, .started_ms = now, .reported_ms = now};
+    mutex_lock(&board.mutex);
+    *link_to(NULL) = progress;
+    mutex_unlock(&board.mutex);
+    pool_defer(pool, withdraw, progress);
+    return progress;
+}
+
+void progress_resume(struct progress *progress, uint64_t done)
+{
+    mutex_lock(&board.mutex);
+    progress->done = progress->resumed = done;
+    progress->started_ms = system_milliseconds();
+    mutex_unlock(&board.mutex);
+}
+
+void progress_set_total(struct progress *progress, uint64_t total)
+{
+    mutex_lock(&board.mutex);
+    progress->total = total;
+    mutex_unlock(&board.mutex);
+}
+
+void progress_update(struct progress *progress, uint64_t done)
+{
+    SCOPED_POOL(scratch);
+    mutex_lock(&board.mutex);
+    uint64_t now = system_milliseconds();
+    progress->done = done < progress->total ? done : progress->total;
+    if (log_has_footer() && now - board.drawn_ms >= FRAME_MS)
+        draw_board();
+    if (!log_has_footer() && now - progress->reported_ms >= PLAIN_LINE_MS) {
+        progress->reported_ms = now;
+        log_info("%s: %s", progress->label, figures(scratch, progress));
+    }
+    mutex_unlock(&board.mutex);
+}
+
+void progress_report(const struct progress *progress)
+{
+    SCOPED_POOL(scratch);
+    log_info("%s: done, %s at %s/s", progress->label, human_size(scratch, progress->total),
+             human_size(scratch, bytes_per_second(progress)));
+}

@@ -1,0 +1,176 @@
+#include "verify/cluster.h"
+
+#include "base/path.h"
+#include "util/file.h"
+#include "verify/cluster_log.h"
+
+#include <string.h>
+
+static struct node failed_node(struct pool *pool, const char *path, const char *evidence,
+                               const char *fix)
+{
+    const char *name = path_name(path);
+    const char *ending = strrchr(name, '.');
+    return (struct node){
+        .host = ending && ending > name ? text_slice(pool, name, (size_t)(ending - name)) : name,
+        .file = path,
+        .status = REPORT_FAILED,
+        .cause = finding_cause_id(CAUSE_UNDETERMINED),
+        .finding = {CAUSE_UNDETERMINED, SEVERITY_ERROR, evidence, fix},
+    };
+}
+
+static enum report_status read_status(struct json value)
+{
+    for (enum report_status status = REPORT_PASSED; status <= REPORT_FAILED; status++)
+        if (text_equal(json_string_or(value, NULL), report_status_id(status)))
+            return status;
+    json_reject(value, "what `envfix verify --json` prints");
+    return REPORT_FAILED;
+}
+
+static struct node read_node(struct pool *pool, const char *path, struct json root)
+{
+    struct json error = json_get(root, "error");
+    json_expect_format(root);
+    if (error.node)
+        return failed_node(pool, path, json_string(json_get(error, "message")),
+                           json_string_or(json_get(error, "hint"), ""));
+    /* install, repair and image hold it under a key. */
+    struct json result = json_get(root, "verify").node ? json_get(root, "verify") : root;
+    const struct finding *gravest = finding_gravest(finding_read_all(pool, result));
+    struct node node = failed_node(pool, path, NULL, NULL);
+    node.host = json_string_or(json_get(result, "host"), node.host);
+    node.status = read_status(json_get(result, "status"));
+    node.cause = json_string_or(json_get(result, "cause"), finding_cause_id(CAUSE_NONE));
+    node.driver = json_string_or(json_get(result, "driver"), NULL);
+    node.finding = gravest ? *gravest : node.finding;
+    if (json_get(result, "gpus").node)
+        JSON_EACH (gpu, json_get(result, "gpus"))
+            STRINGS_ADD(pool, &node.gpus, json_string(json_get(gpu, "name")));
+    return node;
+}
+
+/* So that the node does not keep its whole document in memory. */
+static struct node copy_node(struct pool *pool, struct node node)
+{
+    const char **texts[] = {&node.host,        &node.cause,           &node.driver,
+                            &node.finding.fix, &node.finding.command, &node.finding.evidence};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = *texts[i] ? text_copy(pool, *texts[i]) : NULL;
+    struct strings gpus = node.gpus;
+    node.gpus = (struct strings){0};
+    EACH (name, gpus)
+        LIST_ADD(pool, &node.gpus, text_copy(pool, *name));
+    return node;
+}
+
+static struct node unread_node(struct pool *pool, const char *path, const char *host,
+                               const char *evidence)
+{
+    struct node node = failed_node(pool, path, text_copy(pool, evidence),
+                                   "See the job's log for why envfix did not finish there. Give "
+                                   "each node a file of its own, so that their lines do not mix.");
+    node.host = host ? text_copy(pool, host) : node.host;
+    return node;
+}
+
+/* Lines of two results can add up to valid JSON. */
+static bool repeats_a_key(const cJSON *object)
+{
+    SCOPED_POOL(scratch);
+    struct strings keys = {0};
+    for (const cJSON *member = object->child; member; member = member->next)
+        LIST_ADD(scratch, &keys, member->string);
+    strings_sort(&keys);
+    for (size_t i = 1; i < keys.count; i++)
+        if (text_equal(keys.items[i - 1], keys.items[i]))
+            return true;
+    return false;
+}
+
+/* Adds no node for another of envfix's documents, such as detect's, and fails. */
+static bool read_document(struct pool *pool, const char *path, const char *text, node_list *nodes,
+                          struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct json root;
+    if (!json_parse(scratch, path, text, &root, err) || repeats_a_key(root.node)) {
+        LIST_ADD(pool, nodes,
+                 unread_node(pool, path, fleet_log_host(scratch, text),
+                             text_format(scratch, "%s holds a damaged result", path)));
+        return true;
+    }
+    struct node node = read_node(scratch, path, root);
+    if (json_check(root, err))
+        LIST_ADD(pool, nodes, copy_node(pool, node));
+    else if (cJSON_HasObjectItem(root.node, "status") || cJSON_HasObjectItem(root.node, "verify") ||
+             cJSON_HasObjectItem(root.node, "error"))
+        LIST_ADD(pool, nodes, unread_node(pool, path, node.host, err->message));
+    else
+        return false;
+    return true;
+}
+
+static bool read_file(struct pool *pool, const char *path, node_list *nodes, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct text bytes = {.pool = scratch};
+    if (!file_read(path, &bytes, err)) {
+        err->code = ERROR_BAD_FILE;
+        return false;
+    }
+    size_t before = nodes->count;
+    struct fleet_log log = fleet_log_split(scratch, bytes.data, bytes.length);
+    EACH (document, log.documents)
+        read_document(pool, path, *document, nodes, err);
+    EACH (host, log.broken)
+        LIST_ADD(pool, nodes,
+                 unread_node(pool, path, *host,
+                             text_format(scratch, "%s holds a result that is not whole", path)));
+    if (nodes->count == before && log.documents.count)
+        return false;
+    if (nodes->count == before)
+        LIST_ADD(pool, nodes,
+                 unread_node(pool, path, NULL, text_format(scratch, "%s holds no result", path)));
+    return true;
+}
+
+/* macOS keeps a file's attributes beside it, under its name after "._". */
+static bool is_result_name(const char *name)
+{
+    SCOPED_POOL(scratch);
+    return text_ends_with(text_lower(scratch, name), ".json") && !text_after(name, "._");
+}
+
+bool fleet_read(struct pool *pool, const char *path, node_list *nodes, struct error *err)
+{
+    if (!fs_is_folder(path))
+        return read_file(pool, path, nodes, err);
+    size_t before = nodes->count;
+    struct strings names = fs_list(pool, path);
+    EACH (name, names) {
+        const char *file = path_join(pool, path, *name);
+        if (is_result_name(*name) && !read_file(pool, file, nodes, err))
+            LIST_ADD(pool, nodes, unread_node(pool, file, NULL, err->message));
+    }
+    if (nodes->count > before)
+        return true;
+    error_set(err, ERROR_BAD_FILE, "%s holds no .json file", path);
+    return error_hint(err, "Save each machine's `envfix verify --json` there.");
+}
+
+static int compare_nodes(const void *first, const void *second)
+{
+    const struct node *a = first;
+    const struct node *b = second;
+    int order = (int)a->status - (int)b->status;
+    order = order ? order : strcmp(a->cause, b->cause);
+    order = order ? order : strcmp(a->host, b->host);
+    return order ? order : strcmp(a->file, b->file);
+}
+
+void fleet_sort(node_list *nodes)
+{
+    LIST_SORT(*nodes, compare_nodes);
+}

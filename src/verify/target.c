@@ -1,0 +1,111 @@
+#include "verify/target.h"
+
+#include "base/path.h"
+#include "env/imports.h"
+#include "format/version.h"
+#include "host/layout.h"
+#include "matrix/compat.h"
+
+/* Of several versions, the one that is closest to the environment, and then the first. */
+static const struct shared_object *find_best(struct imports *imports, const char *stem,
+                                             const char *versions, struct subject *subject)
+{
+    struct pool *pool = imports->loader.pool;
+    const struct shared_object *best = NULL;
+    struct strings choices = text_split(pool, versions, " ");
+    EACH (version, choices) {
+        const char *name = layout_library(pool, stem, *version);
+        const struct shared_object *found =
+            loader_find(&imports->loader, imports_asker(imports, name), name);
+        if (found && (!best || found->origin < best->origin))
+            best = found;
+    }
+    if (!best && !subject->missing)
+        subject->missing = choices.count == 1 ? layout_library(pool, stem, versions)
+                                              : layout_library(pool, stem, "*");
+    return best;
+}
+
+static void find_libraries(struct pool *pool, const struct matrix *matrix, struct imports *imports,
+                           struct subject *subject)
+{
+    const char *cudnn_versions = "9 8 7";
+    const char *cublas_versions = "13 12 11 10 10.0 9.2 9.0";
+    const struct build *build = subject->build;
+    if (build) {
+        cudnn_versions = text_format(pool, "%u", version_field(build->oldest_cudnn, 0));
+        cublas_versions = matrix_library_version(matrix, build->runtime.cuda->version, "cublas");
+    }
+    const struct shared_object *cudnn = find_best(imports, "cudnn", cudnn_versions, subject);
+    const struct shared_object *cublas = find_best(imports, "cublas", cublas_versions, subject);
+    if (!cudnn || !cublas)
+        return;
+    subject->cudnn = cudnn->path;
+    subject->cublas = cublas->path;
+    struct strings files = {0};
+    subject->missing = loader_add_closure(&imports->loader, cublas, &files);
+    if (!subject->missing)
+        subject->missing = imports_add_cudnn(imports, cudnn, matrix->cudnn_parts, &files);
+    EACH (file, files) {
+        bool is_part = imports_is_opened_by_cudnn(imports, cudnn, *file);
+        STRINGS_ADD(pool, is_part ? &subject->cudnn_parts : &subject->closure, *file);
+    }
+}
+
+/* By the runtime's full file name, or by the wheel that it is in. NULL when neither says. */
+static const char *cudart_version(const struct matrix *matrix, const struct sites *sites,
+                                  struct imports *imports, const struct toolkit *needed)
+{
+    const char *name = layout_library(imports->loader.pool, "cudart",
+                                      matrix_library_version(matrix, needed->version, "cudart"));
+    const struct shared_object *cudart =
+        loader_find(&imports->loader, imports_asker(imports, name), name);
+    if (cudart && cudart->version && version_field_count(cudart->version) > 2)
+        return cudart->version;
+    EACH (wheel, sites->distributions)
+        if (cudart && path_below(cudart->path, wheel->site) &&
+            text_after(wheel->project, "nvidia-cuda-runtime") &&
+            version_field(wheel->version, 0) == version_field(needed->version, 0))
+            return wheel->version;
+    return NULL;
+}
+
+static const struct toolkit *find_toolkit(const struct matrix *matrix, const struct sites *sites,
+                                          struct imports *imports, const struct subject *subject)
+{
+    const struct toolkit *needed = subject->build->runtime.cuda;
+    const char *version = cudart_version(matrix, sites, imports, needed);
+    const struct toolkit *found = version ? matrix_toolkit(matrix, version) : NULL;
+    const char *installed = subject->environment->is_ours ? subject->environment->stack.cuda : NULL;
+    const struct toolkit *ours = installed ? matrix_toolkit(matrix, installed) : NULL;
+    if (found)
+        return found;
+    return ours && fit_accepts_cuda(subject->build, ours)
+               ? ours
+               : matrix_toolkit(matrix, needed->same_names_to);
+}
+
+bool subject_inspect(struct pool *pool, const struct matrix *matrix,
+                     const struct environment *environment, struct subject *subject,
+                     struct error *err)
+{
+    if (!environment_check_python(environment, err))
+        return false;
+    struct sites sites = sites_read(pool, environment);
+    struct installed *tensorflow = POOL_NEW(pool, struct installed);
+    *tensorflow = tensorflow_inspect(pool, matrix, environment, &sites);
+    *subject = (struct subject){
+        .environment = environment,
+        .tensorflow = tensorflow->distribution ? tensorflow->distribution->version : NULL,
+        .uses_directml = tensorflow->uses_directml,
+        .build = tensorflow->build.runtime.cuda ? &tensorflow->build : NULL,
+    };
+    EACH (distribution, sites.distributions)
+        subject->lists_tensorflow |= tensorflow_is_project(distribution->project);
+    struct imports *imports =
+        imports_follow(pool, environment, &sites, tensorflow, START_ACTIVATED);
+    find_libraries(pool, matrix, imports, subject);
+    if (subject->build && tensorflow->has_cuda)
+        subject->cuda = find_toolkit(matrix, &sites, imports, subject);
+    return true;
+}

@@ -1,0 +1,26 @@
+/* The environment under test, and the cuDNN and cuBLAS that its Python would load. */
+#pragma once
+
+#include "env/environment.h"
+
+struct subject {
+    const struct environment *environment;
+    const char *tensorflow;    /* its version, or NULL */
+    const struct build *build; /* what that needs, or NULL when it cannot be told */
+    bool lists_tensorflow;     /* by its metadata, even if every file has gone */
+    bool uses_directml;
+    /* The CUDA that it gets; where no file says, the newest that it could be. NULL for a CPU
+     * build, and when `build` is. */
+    const struct toolkit *cuda;
+
+    const char *missing; /* a library that cannot be found; the rest is then incomplete */
+    const char *cudnn;
+    const char *cublas;
+    struct strings closure;     /* every file to load, dependencies first */
+    struct strings cudnn_parts; /* and then those that cuDNN opens itself */
+};
+
+/* Reads files only. Fails when the environment has no Python. */
+bool subject_inspect(struct pool *pool, const struct matrix *matrix,
+                     const struct environment *environment, struct subject *subject,
+                     struct error *err);
