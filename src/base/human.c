@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LONGEST_COMPARED = 64 };
+enum { MAX_COMPARED_BYTES = 64 };
 
 char *human_size(struct pool *pool, uint64_t bytes)
 {
@@ -58,9 +58,9 @@ static size_t edit_distance(const char *a, const char *b)
 {
     size_t rows = strlen(a);
     size_t columns = strlen(b);
-    if (rows > LONGEST_COMPARED || columns > LONGEST_COMPARED)
+    if (rows > MAX_COMPARED_BYTES || columns > MAX_COMPARED_BYTES)
         return SIZE_MAX;
-    size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
+    size_t cost[MAX_COMPARED_BYTES + 1][MAX_COMPARED_BYTES + 1];
     for (size_t i = 0; i <= rows; i++) {
         for (size_t j = 0; j <= columns; j++) {
             size_t best = i + j;

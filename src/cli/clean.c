@@ -15,16 +15,16 @@ static bool clear_leftovers(struct pool *pool, const char *home, uint64_t *freed
 {
     struct strings prefixes = registry_prefixes(pool, home);
     strings_add_all(pool, &prefixes,
-                    swap_find_interrupted(pool, fs_resolve(pool, path_join(pool, home, "envs"))));
+                    prefix_find_interrupted(pool, fs_resolve(pool, path_join(pool, home, "envs"))));
     EACH (prefix, prefixes) {
         SCOPED_POOL(claim);
         struct kept kept = {claim};
-        if (!strings_contain(swap_find_interrupted(claim, path_parent(claim, *prefix)), *prefix))
+        if (!strings_contain(prefix_find_interrupted(claim, path_parent(claim, *prefix)), *prefix))
             continue;
         if (!registry_claim(claim, home, *prefix, err))
             return false;
-        uint64_t before = swap_leftover_size(*prefix) + fs_unshared_size(*prefix);
-        if (!swap_recover(*prefix, &kept, err))
+        uint64_t before = prefix_leftover_size(*prefix) + fs_unshared_size(*prefix);
+        if (!prefix_recover(*prefix, &kept, err))
             return false;
         uint64_t after = fs_unshared_size(*prefix);
         *freed_bytes += before > after ? before - after : 0;

@@ -22,8 +22,8 @@ struct command {
     const char *name;
     command_function *function;
     const char *operands; /* as help shows them */
-    size_t fewest_operands;
-    size_t most_operands;
+    size_t min_operands;
+    size_t max_operands;
     unsigned groups;        /* of options, beyond GROUP_COMMON */
     bool runs_user_command; /* so options end after ENV, and its own failures are 125 to 127 */
     const char *summary;

@@ -88,7 +88,7 @@ void complete_word(struct strings arguments)
     else if (!command)
         for (command = command_table; command->name; command++)
             offer(&q, command->name, command->summary);
-    else if (q.operand_count < command->most_operands && text_matches(command->operands, "*SPEC*"))
+    else if (q.operand_count < command->max_operands && text_matches(command->operands, "*SPEC*"))
         offer_releases(&q);
     else if (q.operand_count == 0 && text_matches(command->operands, "*ENV*"))
         offer_environments(&q);

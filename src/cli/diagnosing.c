@@ -25,7 +25,7 @@ bool diagnosing_start(const struct invocation *call, struct diagnosing *diagnosi
 }
 
 bool diagnosing_examine(struct pool *pool, struct diagnosing *diagnosing,
-                        const struct environment *environment, struct examination *examination,
+                        const struct environment *environment, struct doctor_result *doctor_result,
                         struct error *err)
 {
     if (!diagnosing->machine) {
@@ -33,9 +33,9 @@ bool diagnosing_examine(struct pool *pool, struct diagnosing *diagnosing,
         if (!detect_machine(pool, diagnosing->machine, err))
             return false;
     }
-    *examination = (struct examination){&diagnosing->matrix, &diagnosing->advice,
-                                        diagnosing->machine, environment};
-    return doctor_examine(pool, examination, err);
+    *doctor_result = (struct doctor_result){&diagnosing->matrix, &diagnosing->advice,
+                                            diagnosing->machine, environment};
+    return doctor_examine(pool, doctor_result, err);
 }
 
 bool diagnosing_has_error(finding_list findings)

@@ -16,7 +16,7 @@ bool diagnosing_start(const struct invocation *call, struct diagnosing *diagnosi
                       struct error *err);
 
 bool diagnosing_examine(struct pool *pool, struct diagnosing *diagnosing,
-                        const struct environment *environment, struct examination *examination,
+                        const struct environment *environment, struct doctor_result *doctor_result,
                         struct error *err);
 bool diagnosing_has_error(finding_list findings);
 

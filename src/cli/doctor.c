@@ -36,19 +36,19 @@ static void put_libraries(cJSON *list, const struct libraries *libraries)
     }
 }
 
-static void print_json(struct pool *pool, const struct examination *examination)
+static void print_json(struct pool *pool, const struct doctor_result *doctor_result)
 {
     cJSON *result = json_new_document(pool);
-    diagnosing_put(result, examination->findings);
-    json_put_string(result, "prefix", examination->environment->prefix);
-    json_put_string(result, "python", examination->sites.python);
-    put_tensorflow(result, &examination->tensorflow);
+    diagnosing_put(result, doctor_result->findings);
+    json_put_string(result, "prefix", doctor_result->environment->prefix);
+    json_put_string(result, "python", doctor_result->sites.python);
+    put_tensorflow(result, &doctor_result->tensorflow);
     cJSON *libraries = cJSON_AddArrayToObject(result, "libraries");
-    if (examination->tensorflow.has_cuda)
-        put_libraries(libraries, &examination->libraries);
+    if (doctor_result->tensorflow.has_cuda)
+        put_libraries(libraries, &doctor_result->libraries);
     if (system_is_windows)
         put_libraries(cJSON_AddArrayToObject(result, "bare_libraries"),
-                      &examination->bare_libraries);
+                      &doctor_result->bare_libraries);
     output_json(result);
 }
 
@@ -75,43 +75,44 @@ static void print_libraries(struct pool *pool, const struct libraries *libraries
     output_table(cells, 4);
 }
 
-static void print_text(struct pool *pool, const struct examination *examination)
+static void print_text(struct pool *pool, const struct doctor_result *doctor_result)
 {
-    const struct installed *tensorflow = &examination->tensorflow;
+    const struct installed *tensorflow = &doctor_result->tensorflow;
     const struct build *build = &tensorflow->build;
     output_labelled(STYLE_BOLD, "Python:     ", "%s, %s",
-                    examination->sites.python ? examination->sites.python : "?",
-                    examination->environment->python);
+                    doctor_result->sites.python ? doctor_result->sites.python : "?",
+                    doctor_result->environment->python);
     if (tensorflow->distribution)
         output_labelled(STYLE_BOLD, "TensorFlow: ", "%s %s, from %s",
                         tensorflow->distribution->project, tensorflow->distribution->version,
                         tensorflow->is_from_conda ? "conda" : "pip");
-    if (tensorflow->has_cuda && examination->libraries.all.count) {
+    if (tensorflow->has_cuda && doctor_result->libraries.all.count) {
         output_labelled(STYLE_BOLD, "Needs:      ", "CUDA %s, cuDNN %s",
-                        build->runtime.cuda->version, fit_describe_accepted_cudnn(pool, build));
-        print_libraries(pool, &examination->libraries);
+                        build->runtime.cuda->version, compat_describe_accepted_cudnn(pool, build));
+        print_libraries(pool, &doctor_result->libraries);
     }
-    if (!pick_the_same(&examination->libraries, &examination->bare_libraries)) {
+    if (!pick_the_same(&doctor_result->libraries, &doctor_result->bare_libraries)) {
         output_heading("\nStarted without activation, as by an IDE:");
-        print_libraries(pool, &examination->bare_libraries);
+        print_libraries(pool, &doctor_result->bare_libraries);
     }
     output_line("%s", "");
-    diagnosing_print(output_line, "", examination->advice, examination->findings);
-    if (!examination->findings.count)
-        output_line("%s", advice_word(examination->advice, "healthy"));
+    diagnosing_print(output_line, "", doctor_result->advice, doctor_result->findings);
+    if (!doctor_result->findings.count)
+        output_line("%s", advice_word(doctor_result->advice, "healthy"));
 }
 
-static bool add_project(const struct invocation *call, struct examination *examination,
+static bool add_project(const struct invocation *call, struct doctor_result *doctor_result,
                         struct error *err)
 {
-    const struct toolkit *cuda = examination->tensorflow.build.runtime.cuda;
+    const struct toolkit *cuda = doctor_result->tensorflow.build.runtime.cuda;
     const struct project *project =
-        project_read(call->pool, examination->matrix, call->options.project, err);
+        project_read(call->pool, doctor_result->matrix, call->options.project, err);
     if (!project)
         return false;
-    finding_list warnings = warnings_for(project, examination->advice, cuda ? cuda->version : NULL);
+    finding_list warnings =
+        warnings_for(project, doctor_result->advice, cuda ? cuda->version : NULL);
     EACH (warning, warnings)
-        LIST_ADD(call->pool, &examination->findings, *warning);
+        LIST_ADD(call->pool, &doctor_result->findings, *warning);
     return true;
 }
 
@@ -120,15 +121,15 @@ bool command_doctor(struct invocation *call, struct error *err)
     struct pool *pool = call->pool;
     struct diagnosing diagnosing;
     struct environment environment;
-    struct examination examination;
+    struct doctor_result doctor_result;
     const char *home = home_find(pool, err);
     const char *word = call->operands.count ? call->operands.items[0] : registry_default(pool);
     if (!home || !diagnosing_start(call, &diagnosing, err) ||
         !registry_find(pool, home, word, &environment, err) ||
-        !diagnosing_examine(pool, &diagnosing, &environment, &examination, err) ||
-        (call->options.project && !add_project(call, &examination, err)))
+        !diagnosing_examine(pool, &diagnosing, &environment, &doctor_result, err) ||
+        (call->options.project && !add_project(call, &doctor_result, err)))
         return false;
-    (call->options.json ? print_json : print_text)(pool, &examination);
-    call->outcome = diagnosing_has_error(examination.findings) ? OUTCOME_FAILED : OUTCOME_DONE;
+    (call->options.json ? print_json : print_text)(pool, &doctor_result);
+    call->outcome = diagnosing_has_error(doctor_result.findings) ? OUTCOME_FAILED : OUTCOME_DONE;
     return true;
 }

@@ -3,14 +3,14 @@
 #include "base/human.h"
 #include "util/log.h"
 
-enum { MOST_LISTED = 20 };
+enum { MAX_LISTED_PATHS = 20 };
 
 char *kept_list(struct pool *pool, struct strings paths)
 {
-    if (paths.count <= MOST_LISTED)
+    if (paths.count <= MAX_LISTED_PATHS)
         return text_join(pool, paths, ", ");
-    size_t rest = paths.count - MOST_LISTED;
-    paths.count = MOST_LISTED;
+    size_t rest = paths.count - MAX_LISTED_PATHS;
+    paths.count = MAX_LISTED_PATHS;
     return text_format(pool, "%s and %zu more", text_join(pool, paths, ", "), rest);
 }
 

@@ -13,13 +13,13 @@ static const char *oldest_driver(const struct plan *plan)
 {
     const struct build *build = plan->build;
     return build->runtime.cuda
-               ? fit_oldest_driver(build->runtime.cuda, build->platform, plan->compiles_ptx)
+               ? compat_oldest_driver(build->runtime.cuda, build->platform, plan->compiles_ptx)
                : NULL;
 }
 
 static const char *oldest_gpu(const struct plan *plan)
 {
-    return plan->runtime.cuda ? fit_lowest_capability(plan->build, &plan->runtime) : NULL;
+    return plan->runtime.cuda ? compat_lowest_capability(plan->build, &plan->runtime) : NULL;
 }
 
 static void add_row(struct pool *pool, struct strings *cells, const struct plan *plan)
@@ -64,7 +64,7 @@ static void print_details(struct pool *pool, const struct matrix *matrix, const 
         output_line("%s", *reason);
     if (build->runtime.cuda)
         output_line("It accepts cuDNN %s. It has machine code for %s, and PTX for %s.",
-                    fit_describe_accepted_cudnn(pool, build),
+                    compat_describe_accepted_cudnn(pool, build),
                     text_join(pool, build->machine_code, " "),
                     build->ptx.count ? text_join(pool, build->ptx, " ") : "none");
     output_heading("\nEvidence:");

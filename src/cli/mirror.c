@@ -24,7 +24,7 @@ static bool add_stack(const struct invocation *call, const struct store *store,
     EACH (package, missing)
         size += package->size;
     return space_check(store, space_to_fetch(store, missing), folder, size, err) &&
-           gather_packages(store, sources, lock, missing, GATHER_ARCHIVES, err) &&
+           acquire_packages(store, sources, lock, missing, ACQUIRE_ARCHIVES, err) &&
            export_mirror(store, folder, lock->packages, missing, err);
 }
 

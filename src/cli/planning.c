@@ -115,11 +115,11 @@ static bool read_own_runtime(const struct invocation *call, const struct plannin
     const struct options *options = &call->options;
     unsigned major = version_field(request->spec.release->runtime.cudnn, 0);
     if (options->cuda)
-        request->cuda = own_cuda(call->pool, &planning->matrix, options->cuda, err);
+        request->cuda = user_cuda(call->pool, &planning->matrix, options->cuda, err);
     if (options->cuda && !request->cuda)
         return false;
     if (options->cudnn)
-        request->cudnn = own_cudnn(call->pool, &planning->matrix, options->cudnn, major, err);
+        request->cudnn = user_cudnn(call->pool, &planning->matrix, options->cudnn, major, err);
     return !options->cudnn || request->cudnn;
 }
 

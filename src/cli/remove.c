@@ -40,7 +40,7 @@ bool command_remove(struct invocation *call, struct error *err)
 
     system_catch_interrupts();
     struct kept kept = {pool};
-    if (!registry_claim(pool, home, prefix, err) || !swap_out(prefix, &kept, err) ||
+    if (!registry_claim(pool, home, prefix, err) || !prefix_remove(prefix, &kept, err) ||
         !jupyter_unregister(prefix, err) || !registry_forget(home, prefix, err))
         return false;
     struct strings paths = kept.in_place;

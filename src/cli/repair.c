@@ -17,7 +17,7 @@ struct result {
     const char *home;
     struct diagnosing diagnosing;
     struct environment environment;
-    struct remedy remedy;
+    struct repair_plan plan;
     bool changed;
     finding_list remaining;
     const struct report *report; /* NULL when it did not verify */
@@ -67,12 +67,12 @@ static bool apply(const struct invocation *call, struct result *result, struct e
 {
     struct pool *pool = call->pool;
     struct sources sources;
-    struct examination after;
+    struct doctor_result after;
     if (!planning_sources(call, &result->diagnosing.matrix, &sources, err) ||
         !confirm(&call->options, "Make these changes?", err))
         return false;
     system_catch_interrupts();
-    if (!repair_apply(&result->remedy, result->home, &sources, err) ||
+    if (!repair_apply(&result->plan, result->home, &sources, err) ||
         !diagnosing_examine(pool, &result->diagnosing, &result->environment, &after, err))
         return false;
     result->changed = true;
@@ -95,7 +95,7 @@ static void print_json(struct pool *pool, const struct result *result)
     cJSON *json = json_new_document(pool);
     json_put_string(json, "prefix", result->environment.prefix);
     cJSON_AddBoolToObject(json, "changed", result->changed);
-    json_put_strings(json, "changes", result->remedy.changes);
+    json_put_strings(json, "changes", result->plan.changes);
     diagnosing_put(json, result->remaining);
     if (result->report)
         report_put(cJSON_AddObjectToObject(json, "verify"), result->report);
@@ -126,30 +126,29 @@ static void print_text(struct pool *pool, const struct result *result, bool has_
                                : "The changes are made. To take them back",
                     human_quote(pool, environment_word(&result->environment)));
     else
-        output_line("Nothing was changed%s.", result->remedy.changes.count
-                                                  ? ""
-                                                  : ", as there is nothing that repair can mend");
+        output_line("Nothing was changed%s.",
+                    result->plan.changes.count ? "" : ", as there is nothing that repair can mend");
 }
 
 static bool repair(struct invocation *call, struct result *result, struct error *err)
 {
     struct pool *pool = call->pool;
     const struct options *options = &call->options;
-    const struct remedy *remedy = &result->remedy;
-    struct examination *before = POOL_NEW(pool, struct examination);
+    const struct repair_plan *plan = &result->plan;
+    struct doctor_result *before = POOL_NEW(pool, struct doctor_result);
     if (!diagnosing_examine(pool, &result->diagnosing, &result->environment, before, err) ||
-        !remedy_decide(pool, before, &result->remedy, err))
+        !repair_plan_decide(pool, before, &result->plan, err))
         return false;
     line_printer *print = options->json ? log_info : output_line;
-    if (remedy->changes.count)
+    if (plan->changes.count)
         print("Changes:");
-    EACH (change, remedy->changes)
+    EACH (change, plan->changes)
         print("- %s", *change);
 
     result->remaining = before->unmendable;
-    if (remedy->changes.count && !options->dry_run && !apply(call, result, err))
+    if (plan->changes.count && !options->dry_run && !apply(call, result, err))
         return false;
-    finding_list remaining = remedy->refusals;
+    finding_list remaining = plan->refusals;
     EACH (finding, result->remaining)
         LIST_ADD(pool, &remaining, *finding);
     result->remaining = remaining;
@@ -174,7 +173,7 @@ bool command_repair(struct invocation *call, struct error *err)
         !registry_find(pool, result.home, call->operands.count ? call->operands.items[0] : NULL,
                        &result.environment, err))
         return false;
-    const char *root = remedy_root(pool, &result.environment);
+    const char *root = repair_root(pool, &result.environment);
     size_t restored = 0;
     if (!call->options.dry_run &&
         !(registry_claim(pool, result.home, root, err) && journal_recover(root, &restored, err)))

@@ -100,9 +100,9 @@ bool command_report(struct invocation *call, struct error *err)
     };
     struct merged merged = {0};
     EACH (path, call->operands)
-        if (!fleet_read(call->pool, *path, &merged.nodes, err))
+        if (!cluster_read(call->pool, *path, &merged.nodes, err))
             return false;
-    fleet_sort(&merged.nodes);
+    cluster_sort(&merged.nodes);
     group_nodes(call->pool, &merged);
     enum report_status worst = REPORT_PASSED;
     EACH (group, merged.groups)

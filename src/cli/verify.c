@@ -10,7 +10,7 @@
 #include "format/settings.h"
 #include <stdlib.h>
 
-enum { MOST_ROUNDS = 1000, LONGEST_LIMIT_S = 86400 };
+enum { MAX_ROUNDS = 1000, MAX_LIMIT_S = 86400 };
 
 static bool read_count(const char *option, const char *value, unsigned most, unsigned *count,
                        struct error *err)
@@ -94,8 +94,8 @@ bool command_verify(struct invocation *call, struct error *err)
     struct machine machine;
     struct report report;
     system_catch_interrupts();
-    if (!read_count("--runs", given->runs, MOST_ROUNDS, &options.rounds, err) ||
-        !read_count("--timeout", given->timeout, LONGEST_LIMIT_S, &options.limit_s, err) ||
+    if (!read_count("--runs", given->runs, MAX_ROUNDS, &options.rounds, err) ||
+        !read_count("--timeout", given->timeout, MAX_LIMIT_S, &options.limit_s, err) ||
         !detect_machine_within(pool, options.limit_s ? options.limit_s : DRIVER_LIMIT_S, &machine,
                                err) ||
         !(given->image ? check_image(call, &machine, &report, err)

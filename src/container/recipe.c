@@ -9,11 +9,11 @@
 
 /* "3.0 3.5 (Kepler), 5.0 (Maxwell)", or NULL when no card fits in that way. */
 static char *list_cards(struct pool *pool, const struct plan *plan, generation_list all,
-                        enum fit fit)
+                        enum compat fit)
 {
     generation_list fitting = {0};
     EACH (each, all)
-        if (fit_gpu(plan->build, &plan->runtime, each->capability) == fit)
+        if (compat_gpu(plan->build, &plan->runtime, each->capability) == fit)
             LIST_ADD(pool, &fitting, *each);
     struct text cards = {.pool = pool};
     EACH (each, fitting) {
@@ -28,8 +28,8 @@ static char *list_cards(struct pool *pool, const struct plan *plan, generation_l
 static char *describe_cards(struct pool *pool, const struct plan *plan, generation_list all,
                             const char *driver)
 {
-    const char *native = list_cards(pool, plan, all, FIT_NATIVE);
-    const char *compiled = list_cards(pool, plan, all, FIT_JIT);
+    const char *native = list_cards(pool, plan, all, COMPAT_NATIVE);
+    const char *compiled = list_cards(pool, plan, all, COMPAT_JIT);
     struct text lines = {.pool = pool};
     text_addf(&lines,
               "# With driver %s or later, it suits cards of these compute capabilities:", driver);
@@ -80,8 +80,8 @@ char *recipe_write(struct pool *pool, const struct matrix *matrix, const struct 
 
     /* Machine code makes do with a driver for the first CUDA of its major version. */
     const struct toolkit *cuda = plan->runtime.cuda;
-    const char *driver = fit_oldest_driver(cuda, lock->platform, plan->compiles_ptx);
-    bool needs_own_driver = text_equal(driver, fit_oldest_driver(cuda, lock->platform, true));
+    const char *driver = compat_oldest_driver(cuda, lock->platform, plan->compiles_ptx);
+    bool needs_own_driver = text_equal(driver, compat_oldest_driver(cuda, lock->platform, true));
     struct setting blanks[] = {
         {"HEADER", NULL},
         {"VERSION", ENVFIX_VERSION},

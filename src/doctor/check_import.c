@@ -15,17 +15,17 @@ static bool attempt_import(const struct doctor *doctor, struct strings without,
                            struct import_attempt *attempt, struct error *err)
 {
     struct json limit = json_get(doctor->traps, "import_limit_s");
-    return try_import(doctor->pool, doctor->examination->environment, without,
+    return try_import(doctor->pool, doctor->result->environment, without,
                       limit.node ? (unsigned)json_count(limit) : USUAL_LIMIT_S, attempt, err);
 }
 
 static bool explain_attempt(const struct doctor *doctor, const struct import_attempt *attempt,
                             struct finding *finding, struct error *err)
 {
-    const struct examination *examination = doctor->examination;
+    const struct doctor_result *result = doctor->result;
     struct explainer explainer;
     struct explanation explanation;
-    if (!explain_start(doctor->pool, examination->matrix, examination->advice, &explainer, err))
+    if (!explain_start(doctor->pool, result->matrix, result->advice, &explainer, err))
         return false;
     /* TensorFlow logs what it can do without, such as CUDA, and that is not why the import failed.
      */
@@ -35,7 +35,7 @@ static bool explain_attempt(const struct doctor *doctor, const struct import_att
             scanner_feed(explainer.scanner, *line, strlen(*line));
             scanner_feed(explainer.scanner, "\n", 1);
         }
-    if (!explain_finish(&explainer, environment_word(examination->environment), &explanation, err))
+    if (!explain_finish(&explainer, environment_word(result->environment), &explanation, err))
         return false;
     *finding = explanation.findings.items[0];
     if (finding->cause == CAUSE_NONE || finding->severity != SEVERITY_ERROR)
@@ -54,7 +54,7 @@ static bool is_already_found(const struct doctor *doctor, const struct import_at
     EACH (project, doctor->broken_projects)
         is_found |= strstr(errors, *project) != NULL;
     if (cause != CAUSE_PYTHON_DEPS && cause != CAUSE_UNDETERMINED)
-        EACH (finding, doctor->examination->findings)
+        EACH (finding, doctor->result->findings)
             is_found |= finding->severity == SEVERITY_ERROR && finding->cause == cause;
     return is_found;
 }
@@ -62,12 +62,12 @@ static bool is_already_found(const struct doctor *doctor, const struct import_at
 /* The current folder, PYTHONPATH and the user's site, unless TensorFlow itself lives there. */
 static bool is_outside(const struct doctor *doctor, const char *folder)
 {
-    const struct examination *examination = doctor->examination;
+    const struct doctor_result *result = doctor->result;
     const char *resolved = fs_resolve(doctor->pool, folder);
-    return !text_equal(resolved, examination->tensorflow.distribution->site) &&
+    return !text_equal(resolved, result->tensorflow.distribution->site) &&
            (text_equal(resolved, fs_resolve(doctor->pool, ".")) ||
-            strings_contain(examination->sites.python_path, resolved) ||
-            strings_contain(examination->sites.user_site, resolved));
+            strings_contain(result->sites.python_path, resolved) ||
+            strings_contain(result->sites.user_site, resolved));
 }
 
 /* A file from outside is blamed only if the import works without those folders. */
@@ -116,7 +116,7 @@ static void report_failure(struct doctor *doctor, const struct import_attempt *a
 
 bool check_import(struct doctor *doctor, struct error *err)
 {
-    const struct installed *tensorflow = &doctor->examination->tensorflow;
+    const struct installed *tensorflow = &doctor->result->tensorflow;
     struct import_attempt attempt;
     struct finding named;
     const struct loaded_file *shadow;
@@ -135,7 +135,7 @@ bool check_import(struct doctor *doctor, struct error *err)
         return true;
     if (!find_shadow(doctor, &attempt, &shadow, err))
         return false;
-    facts_note_if(&doctor->facts, "by-uv", sites_is_from_uv(tensorflow->distribution));
+    facts_note_if(&doctor->facts, "by-uv", site_packages_is_from_uv(tensorflow->distribution));
     if (shadow)
         checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR,
                     checks_fix_for_shadow(doctor, shadow->folder),

@@ -10,21 +10,21 @@
 /* repair takes wheels with pip or from a lock, so it leaves conda's and uv's to those tools. */
 static const char *fix_for_files(struct doctor *doctor, const struct missing_files *missing)
 {
-    const struct installed *tensorflow = &doctor->examination->tensorflow;
+    const struct installed *tensorflow = &doctor->result->tensorflow;
     if (missing->conda_package)
         return "files-by-conda";
-    if (sites_is_from_uv(tensorflow->distribution))
+    if (site_packages_is_from_uv(tensorflow->distribution))
         return "files-by-uv";
-    doctor->examination->needs.own_files = true;
+    doctor->result->needs.own_files = true;
     return "repair-files";
 }
 
 bool check_files(struct doctor *doctor)
 {
-    const struct examination *examination = doctor->examination;
-    const struct distribution *own = examination->tensorflow.distribution;
+    const struct doctor_result *result = doctor->result;
+    const struct distribution *own = result->tensorflow.distribution;
     struct missing_files missing =
-        tensorflow_missing_files(doctor->pool, examination->environment, &examination->tensorflow);
+        tensorflow_missing_files(doctor->pool, result->environment, &result->tensorflow);
     const char *client = missing.conda_package ? conda_find_client(doctor->pool) : NULL;
     facts_set(&doctor->facts, "client", client ? client : "conda");
     facts_set(&doctor->facts, "package", missing.conda_package);
@@ -42,10 +42,10 @@ bool check_files(struct doctor *doctor)
 
 static void examine_build(struct doctor *doctor)
 {
-    const struct installed *tensorflow = &doctor->examination->tensorflow;
+    const struct installed *tensorflow = &doctor->result->tensorflow;
     const struct distribution *own = tensorflow->distribution;
     const struct distribution *rival = tensorflow->rival;
-    struct needs *needs = &doctor->examination->needs;
+    struct needs *needs = &doctor->result->needs;
     const char *clash =
         rival ? text_format(doctor->pool, "%s %s has overwritten the files of %s %s", own->project,
                             own->version, rival->project, rival->version)
@@ -76,7 +76,7 @@ static bool source_confirms(const struct doctor *doctor, struct json trap)
     struct json source = json_get(trap, "only_if");
     if (!source.node)
         return true;
-    const char *path = path_join(doctor->pool, doctor->examination->tensorflow.folder,
+    const char *path = path_join(doctor->pool, doctor->result->tensorflow.folder,
                                  json_string(json_get(source, "file")));
     const char *text = file_read_text(doctor->pool, path, &ignored);
     return !text || strstr(text, json_string(json_get(source, "holds")));
@@ -95,7 +95,7 @@ static const char *describe_place(const struct doctor *doctor, const struct dist
     if (shadowed)
         return text_format(doctor->pool, " in %s, where it shadows the environment's %s",
                            present->site, shadowed->version);
-    return present->site == doctor->examination->tensorflow.distribution->site
+    return present->site == doctor->result->tensorflow.distribution->site
                ? ""
                : text_format(doctor->pool, " in %s", present->site);
 }
@@ -103,16 +103,16 @@ static const char *describe_place(const struct doctor *doctor, const struct dist
 static void report_trap(struct doctor *doctor, struct json trap, struct dependency safe,
                         const struct distribution *present)
 {
-    struct examination *examination = doctor->examination;
+    struct doctor_result *result = doctor->result;
     /* Where TensorFlow comes from the same folder, that folder is the environment. */
     const struct distribution *shadowed =
-        present->site == examination->tensorflow.distribution->site
+        present->site == result->tensorflow.distribution->site
             ? NULL
-            : sites_find_shadowed(&examination->sites, present);
+            : site_packages_find_shadowed(&result->sites, present);
     bool is_warning = json_bool_or(json_get(trap, "warning"), false);
     const char *mend = json_string_or(json_get(trap, "mend"), NULL);
     if (!shadowed)
-        LIST_ADD(doctor->pool, &examination->needs.packages,
+        LIST_ADD(doctor->pool, &result->needs.packages,
                  mend ? read_dependency(doctor, mend) : safe);
     if (!is_warning)
         LIST_ADD(doctor->pool, &doctor->broken_projects, safe.project);
@@ -130,7 +130,8 @@ static void examine_dependencies(struct doctor *doctor)
     JSON_EACH (trap, json_get(doctor->traps, "dependencies")) {
         struct dependency safe =
             read_dependency(doctor, json_string(json_get(trap, "requirement")));
-        const struct distribution *present = sites_find(&doctor->examination->sites, safe.project);
+        const struct distribution *present =
+            site_packages_find(&doctor->result->sites, safe.project);
         if (strings_contain(reported, safe.project) || !present ||
             !checks_is_within(trap, doctor->build->minor) ||
             requirement_allows(safe.specifiers, present->version) || !source_confirms(doctor, trap))
@@ -142,8 +143,8 @@ static void examine_dependencies(struct doctor *doctor)
 
 static void examine_place(struct doctor *doctor)
 {
-    const struct distribution *own = doctor->examination->tensorflow.distribution;
-    const struct distribution *shadowed = sites_find_shadowed(&doctor->examination->sites, own);
+    const struct distribution *own = doctor->result->tensorflow.distribution;
+    const struct distribution *shadowed = site_packages_find_shadowed(&doctor->result->sites, own);
     if (shadowed)
         checks_find(doctor, CAUSE_LIBRARY_SHADOWED, SEVERITY_WARNING,
                     checks_fix_for_shadow(doctor, own->site),

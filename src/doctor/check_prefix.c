@@ -6,9 +6,9 @@
 static void report(struct doctor *doctor, enum cause cause, const char *evidence,
                    const char *command)
 {
-    struct finding finding = advice_complete(doctor->examination->advice,
-                                             (struct finding){cause, SEVERITY_ERROR, evidence},
-                                             finding_cause_id(cause), &doctor->facts);
+    struct finding finding =
+        advice_complete(doctor->result->advice, (struct finding){cause, SEVERITY_ERROR, evidence},
+                        finding_cause_id(cause), &doctor->facts);
     finding.command = command;
     checks_add_unmendable(doctor, finding);
 }
@@ -17,7 +17,7 @@ void check_prefix(struct doctor *doctor)
 {
     SCOPED_POOL(scratch);
     struct pool *pool = doctor->pool;
-    const struct environment *environment = doctor->examination->environment;
+    const struct environment *environment = doctor->result->environment;
     if (!environment->is_ours)
         return;
     if (environment_has_moved(environment)) {

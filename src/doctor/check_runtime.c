@@ -6,12 +6,13 @@
 #include "platform/system.h"
 
 /* The worst over the visible cards. */
-static enum fit fit_cards(const struct doctor *doctor, const struct runtime *runtime,
-                          const struct gpu **worst_card)
+static enum compat compat_cards(const struct doctor *doctor, const struct runtime *runtime,
+                                const struct gpu **worst_card)
 {
-    enum fit worst = FIT_NATIVE;
-    EACH (gpu, doctor->examination->machine->gpus) {
-        enum fit fit = gpu->visible ? fit_gpu(doctor->build, runtime, gpu->capability) : FIT_NATIVE;
+    enum compat worst = COMPAT_NATIVE;
+    EACH (gpu, doctor->result->machine->gpus) {
+        enum compat fit =
+            gpu->visible ? compat_gpu(doctor->build, runtime, gpu->capability) : COMPAT_NATIVE;
         *worst_card = fit > worst ? gpu : *worst_card;
         worst = fit > worst ? fit : worst;
     }
@@ -20,7 +21,7 @@ static enum fit fit_cards(const struct doctor *doctor, const struct runtime *run
 
 static bool is_worth_leaving(const struct doctor *doctor, const struct runtime_parts *parts)
 {
-    return fit_has_later_gpu(doctor->examination->machine, parts->runtime.cuda) ||
+    return compat_has_later_gpu(doctor->result->machine, parts->runtime.cuda) ||
            (parts->cuda.packages.count && !parts->cuda.packages.items[0].sha256);
 }
 
@@ -28,16 +29,16 @@ static bool is_worth_leaving(const struct doctor *doctor, const struct runtime_p
 static void choose_runtime(struct doctor *doctor, runtime_list runtimes)
 {
     const struct gpu *ignored = NULL;
-    enum fit best = FIT_TOO_NEW;
+    enum compat best = COMPAT_TOO_NEW;
     EACH (parts, runtimes) {
         const struct runtime *runtime = &parts->runtime;
-        if (!fit_accepts_cuda(doctor->build, runtime->cuda) ||
-            !fit_accepts_cudnn(doctor->build, runtime->cudnn))
+        if (!compat_accepts_cuda(doctor->build, runtime->cuda) ||
+            !compat_accepts_cudnn(doctor->build, runtime->cudnn))
             continue;
-        enum fit fit = fit_cards(doctor, runtime, &ignored);
-        const struct runtime_parts *chosen = doctor->examination->runtime;
+        enum compat fit = compat_cards(doctor, runtime, &ignored);
+        const struct runtime_parts *chosen = doctor->result->runtime;
         if (!chosen || fit < best || (fit == best && is_worth_leaving(doctor, chosen))) {
-            doctor->examination->runtime = parts;
+            doctor->result->runtime = parts;
             best = fit;
         }
     }
@@ -46,55 +47,53 @@ static void choose_runtime(struct doctor *doctor, runtime_list runtimes)
 /* What it will run with: its own libraries where they are usable, and envfix's for the rest. */
 static struct runtime runtime_in_use(const struct doctor *doctor)
 {
-    const struct examination *examination = doctor->examination;
-    const struct libraries *libraries = &examination->libraries;
-    struct runtime runtime =
-        examination->runtime ? examination->runtime->runtime : doctor->build->runtime;
+    const struct doctor_result *result = doctor->result;
+    const struct libraries *libraries = &result->libraries;
+    struct runtime runtime = result->runtime ? result->runtime->runtime : doctor->build->runtime;
     /* A DLL's version is not its toolkit's. */
     const char *cudart = system_is_windows ? NULL : libraries->all.items[0].version;
-    const struct toolkit *present = cudart ? matrix_toolkit(examination->matrix, cudart) : NULL;
-    if (libraries->usable_cuda.count && present && fit_accepts_cuda(doctor->build, present))
+    const struct toolkit *present = cudart ? matrix_toolkit(result->matrix, cudart) : NULL;
+    if (libraries->usable_cuda.count && present && compat_accepts_cuda(doctor->build, present))
         runtime.cuda = present;
     runtime.cudnn =
         libraries->usable_cudnn_version ? libraries->usable_cudnn_version : runtime.cudnn;
-    runtime.series = matrix_cudnn(examination->matrix, runtime.cudnn);
+    runtime.series = matrix_cudnn(result->matrix, runtime.cudnn);
     return runtime;
 }
 
 /* False when no library that repair could add would help. */
 static bool examine_fit(struct doctor *doctor)
 {
-    struct examination *examination = doctor->examination;
-    const struct machine *machine = examination->machine;
+    struct doctor_result *result = doctor->result;
+    const struct machine *machine = result->machine;
     const struct build *build = doctor->build;
     struct runtime runtime = runtime_in_use(doctor);
     const struct gpu *card = NULL;
     const struct gpu *ignored = NULL;
     bool knows_kernels = runtime.series && build->machine_code.count + build->ptx.count;
-    enum fit fit = knows_kernels ? fit_cards(doctor, &runtime, &card) : FIT_NATIVE;
-    if (card && fit == FIT_JIT) {
+    enum compat fit = knows_kernels ? compat_cards(doctor, &runtime, &card) : COMPAT_NATIVE;
+    if (card && fit == COMPAT_JIT) {
         checks_find(doctor, CAUSE_GPU_TOO_NEW, SEVERITY_WARNING, "ptx",
                     "TensorFlow has only PTX for %s (capability %s)", card->name, card->capability);
     } else if (card) {
-        bool is_mendable = examination->runtime &&
-                           fit_cards(doctor, &examination->runtime->runtime, &ignored) <= FIT_JIT;
-        enum cause cause = fit == FIT_TOO_OLD ? CAUSE_GPU_TOO_OLD : CAUSE_GPU_TOO_NEW;
+        bool is_mendable = result->runtime &&
+                           compat_cards(doctor, &result->runtime->runtime, &ignored) <= COMPAT_JIT;
+        enum cause cause = fit == COMPAT_TOO_OLD ? CAUSE_GPU_TOO_OLD : CAUSE_GPU_TOO_NEW;
         facts_set(&doctor->facts, "capability", card->capability);
         checks_find(doctor, cause, SEVERITY_ERROR,
                     is_mendable ? "repair-libraries" : finding_cause_id(cause),
                     "TensorFlow %s with CUDA %s and cuDNN %s cannot run on %s (capability %s)",
                     build->minor, runtime.cuda->version, runtime.cudnn, card->name,
                     card->capability);
-        examination->needs.preloads = examination->needs.cuda = examination->needs.cudnn =
-            is_mendable;
+        result->needs.preloads = result->needs.cuda = result->needs.cudnn = is_mendable;
         if (!is_mendable)
             return false;
     }
 
-    const struct toolkit *cuda = fit == FIT_JIT ? build->runtime.cuda : runtime.cuda;
-    const char *oldest = fit_oldest_driver(cuda, machine->system.platform, fit == FIT_JIT);
+    const struct toolkit *cuda = fit == COMPAT_JIT ? build->runtime.cuda : runtime.cuda;
+    const char *oldest = compat_oldest_driver(cuda, machine->system.platform, fit == COMPAT_JIT);
     facts_set(&doctor->facts, "driver", oldest);
-    if (machine->driver && !fit_driver_runs(machine, cuda, fit == FIT_JIT))
+    if (machine->driver && !compat_driver_runs(machine, cuda, fit == COMPAT_JIT))
         checks_find(doctor, CAUSE_DRIVER_TOO_OLD, SEVERITY_ERROR, "driver-too-old",
                     "the driver is %s, and CUDA %s needs %s or later", machine->driver,
                     cuda->version, oldest);
@@ -103,24 +102,24 @@ static bool examine_fit(struct doctor *doctor)
 
 static void examine_libraries(struct doctor *doctor, bool is_worth_mending)
 {
-    struct examination *examination = doctor->examination;
-    const struct libraries *libraries = &examination->libraries;
+    struct doctor_result *result = doctor->result;
+    const struct libraries *libraries = &result->libraries;
     const struct library *cudnn = &libraries->all.items[libraries->all.count - 1];
     struct strings missing = libraries_missing(doctor->pool, libraries);
     bool is_refused = cudnn->path && !cudnn->lacks && !cudnn->is_sound;
     bool lacks_cuda = libraries->usable_cuda.count == 0;
     bool lacks_cudnn = libraries->usable_cudnn.count == 0;
-    bool can_supply = examination->runtime || (!lacks_cuda && !lacks_cudnn);
+    bool can_supply = result->runtime || (!lacks_cuda && !lacks_cudnn);
     bool is_forced = is_refused && cudnn->origin == ORIGIN_LD_PRELOAD;
     const char *fix = can_supply && is_worth_mending ? "repair-libraries" : "cannot-supply";
 
     if (can_supply && is_worth_mending && (missing.count || (is_refused && !is_forced))) {
-        examination->needs.preloads = true;
-        examination->needs.cuda |= lacks_cuda;
-        examination->needs.cudnn |= lacks_cudnn && !is_forced;
+        result->needs.preloads = true;
+        result->needs.cuda |= lacks_cuda;
+        result->needs.cudnn |= lacks_cudnn && !is_forced;
     }
     /* A CPU build asks for none of them, so only its replacement would miss them. */
-    if (!examination->tensorflow.has_cuda)
+    if (!result->tensorflow.has_cuda)
         return;
     bool lacks_only_zlib = missing.count == 1 && text_equal(missing.items[0], "zlibwapi.dll");
     if (lacks_only_zlib)
@@ -135,37 +134,37 @@ static void examine_libraries(struct doctor *doctor, bool is_worth_mending)
     if (is_refused)
         checks_find(doctor, CAUSE_CUDNN_VERSION, SEVERITY_ERROR, is_forced ? "unset-preload" : fix,
                     "%s is cuDNN %s, and TensorFlow %s needs %s", cudnn->path, cudnn->version,
-                    doctor->build->minor, fit_describe_accepted_cudnn(doctor->pool, doctor->build));
+                    doctor->build->minor,
+                    compat_describe_accepted_cudnn(doctor->pool, doctor->build));
 }
 
 static void examine_xla(struct doctor *doctor)
 {
-    struct examination *examination = doctor->examination;
+    struct doctor_result *result = doctor->result;
     struct json xla = json_get(doctor->traps, "xla");
-    struct strings missing = xla_missing_tools(
-        doctor->pool, examination->environment, &examination->sites, examination->imports->hook.xla,
-        doctor->build, json_strings(json_get(xla, "folders")));
+    struct strings missing = xla_missing_tools(doctor->pool, result->environment, &result->sites,
+                                               result->imports->hook.xla, doctor->build,
+                                               json_strings(json_get(xla, "folders")));
     if (!checks_is_within(xla, doctor->build->minor) || missing.count == 0)
         return;
-    examination->needs.xla = examination->runtime && examination->runtime->cuda.ptxas;
+    result->needs.xla = result->runtime && result->runtime->cuda.ptxas;
     checks_find(doctor, CAUSE_XLA_TOOLCHAIN, SEVERITY_ERROR,
-                examination->needs.xla ? "repair-xla" : "start-afresh",
+                result->needs.xla ? "repair-xla" : "start-afresh",
                 "XLA will not find %s, and Keras trains through XLA from TensorFlow 2.11",
                 text_join(doctor->pool, missing, " or "));
 }
 
 bool check_runtime(struct doctor *doctor, struct error *err)
 {
-    struct examination *examination = doctor->examination;
+    struct doctor_result *result = doctor->result;
     const struct build *build = doctor->build;
     runtime_list runtimes = {0};
     facts_set(&doctor->facts, "cuda", build->runtime.cuda->version);
     facts_set(&doctor->facts, "cudnn", build->oldest_cudnn);
     facts_note_if(&doctor->facts, "unobtainable", !build->runtime.cuda->is_obtainable);
-    if (!lock_load_runtimes(doctor->pool, examination->matrix, build->platform,
-                            examination->sites.python, &runtimes, err) ||
-        !libraries_examine(doctor->pool, examination, examination->imports, &examination->libraries,
-                           err))
+    if (!lock_load_runtimes(doctor->pool, result->matrix, build->platform, result->sites.python,
+                            &runtimes, err) ||
+        !libraries_examine(doctor->pool, result, result->imports, &result->libraries, err))
         return false;
     choose_runtime(doctor, runtimes);
     examine_libraries(doctor, examine_fit(doctor));

@@ -11,9 +11,9 @@ static bool is_visual_cpp(const char *name)
 /* "DLL load failed" names nothing, so this follows the imports of TensorFlow's core. */
 static void examine_imports(struct doctor *doctor)
 {
-    struct examination *examination = doctor->examination;
-    struct imports *imports = examination->imports;
-    struct strings reported = libraries_missing(doctor->pool, &examination->libraries);
+    struct doctor_result *result = doctor->result;
+    struct imports *imports = result->imports;
+    struct strings reported = libraries_missing(doctor->pool, &result->libraries);
     EACH (library, imports->framework) {
         const char *missing = loader_add_closure(&imports->loader, *library, &(struct strings){0});
         doctor->knows_why_import_fails |= missing != NULL;
@@ -63,11 +63,11 @@ static const char *find_fault(const struct doctor *doctor, const struct librarie
 /* These are warnings: started the other way, or for now, it works. */
 static void examine_search(struct doctor *doctor)
 {
-    struct examination *examination = doctor->examination;
-    const struct libraries *activated = &examination->libraries;
-    const struct libraries *bare = &examination->bare_libraries;
-    bool can_mend = examination->needs.preloads ||
-                    (activated->usable_cuda.count && activated->usable_cudnn.count);
+    struct doctor_result *result = doctor->result;
+    const struct libraries *activated = &result->libraries;
+    const struct libraries *bare = &result->bare_libraries;
+    bool can_mend =
+        result->needs.preloads || (activated->usable_cuda.count && activated->usable_cudnn.count);
     const char *fix = can_mend ? "repair-libraries" : "start-afresh";
     enum cause cause;
     const char *fault =
@@ -80,19 +80,18 @@ static void examine_search(struct doctor *doctor)
                     "started without activation, as by an IDE, %s", fault);
     if (intruder)
         checks_find(doctor, CAUSE_LIBRARY_SHADOWED, SEVERITY_WARNING, fix, "%s%s", when, intruder);
-    examination->needs.preloads |= can_mend && (fault || intruder);
+    result->needs.preloads |= can_mend && (fault || intruder);
 }
 
 bool check_windows(struct doctor *doctor, struct error *err)
 {
-    struct examination *examination = doctor->examination;
+    struct doctor_result *result = doctor->result;
     examine_imports(doctor);
-    if (!examination->tensorflow.has_cuda || examination->libraries.all.count == 0)
+    if (!result->tensorflow.has_cuda || result->libraries.all.count == 0)
         return true;
-    struct imports *bare =
-        imports_follow(doctor->pool, examination->environment, &examination->sites,
-                       &examination->tensorflow, START_BARE);
-    if (!libraries_examine(doctor->pool, examination, bare, &examination->bare_libraries, err))
+    struct imports *bare = imports_follow(doctor->pool, result->environment, &result->sites,
+                                          &result->tensorflow, START_BARE);
+    if (!libraries_examine(doctor->pool, result, bare, &result->bare_libraries, err))
         return false;
     examine_search(doctor);
     return true;

@@ -6,27 +6,27 @@
 void checks_find(struct doctor *doctor, enum cause cause, enum severity severity, const char *fix,
                  const char *format, ...)
 {
-    struct examination *examination = doctor->examination;
+    struct doctor_result *result = doctor->result;
     va_list arguments;
     va_start(arguments, format);
     struct finding finding = {cause, severity,
                               .evidence = text_vformat(doctor->pool, format, arguments)};
     va_end(arguments);
-    finding = advice_complete(examination->advice, finding, fix, &doctor->facts);
-    LIST_ADD(doctor->pool, &examination->findings, finding);
+    finding = advice_complete(result->advice, finding, fix, &doctor->facts);
+    LIST_ADD(doctor->pool, &result->findings, finding);
     if (!text_after(fix, "repair"))
-        LIST_ADD(doctor->pool, &examination->unmendable, finding);
+        LIST_ADD(doctor->pool, &result->unmendable, finding);
 }
 
 void checks_add_unmendable(struct doctor *doctor, struct finding finding)
 {
-    LIST_ADD(doctor->pool, &doctor->examination->findings, finding);
-    LIST_ADD(doctor->pool, &doctor->examination->unmendable, finding);
+    LIST_ADD(doctor->pool, &doctor->result->findings, finding);
+    LIST_ADD(doctor->pool, &doctor->result->unmendable, finding);
 }
 
 const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder)
 {
-    const struct sites *sites = &doctor->examination->sites;
+    const struct site_packages *sites = &doctor->result->sites;
     const char *resolved = fs_resolve(doctor->pool, folder);
     if (strings_contain(sites->python_path, resolved))
         return "shadow-python-path";

@@ -5,7 +5,7 @@
 
 struct doctor {
     struct pool *pool;
-    struct examination *examination;
+    struct doctor_result *result;
     const struct build *build;
     struct json traps;
     struct facts facts;

@@ -15,13 +15,13 @@
 /* For a finding that another part of envfix has made, in English. */
 static void adopt(struct doctor *doctor, struct finding finding)
 {
-    checks_add_unmendable(doctor, advice_translate(doctor->examination->advice, finding));
+    checks_add_unmendable(doctor, advice_translate(doctor->result->advice, finding));
 }
 
 static void examine_growth(struct doctor *doctor)
 {
     const char *value = system_variable_or_empty(GROWTH);
-    bool is_hooked = strings_contain(doctor->examination->imports->hook.variables, GROWTH "=true");
+    bool is_hooked = strings_contain(doctor->result->imports->hook.variables, GROWTH "=true");
     if (version_compare(doctor->build->minor, "1.12") < 0) {
         checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "growth-in-code",
                     "TensorFlow %s takes the whole card unless the code turns growth on",
@@ -30,7 +30,7 @@ static void examine_growth(struct doctor *doctor)
         checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "growth-variable",
                     GROWTH " is \"%s\", and only \"true\" turns growth on", value);
     } else if (!value && !is_hooked) {
-        doctor->examination->needs.settings = true;
+        doctor->result->needs.settings = true;
         checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "repair-growth",
                     "nothing sets " GROWTH ", so the first process takes the whole card");
     }
@@ -38,17 +38,17 @@ static void examine_growth(struct doctor *doctor)
 
 static bool examine_tensorflow(struct doctor *doctor, struct error *err)
 {
-    struct examination *examination = doctor->examination;
+    struct doctor_result *result = doctor->result;
     const struct build *build = doctor->build;
-    const struct system_facts *system = &examination->machine->system;
+    const struct system_facts *system = &result->machine->system;
     if (build->needs_avx && !system->avx && text_equal(system->platform, build->platform))
         checks_find(doctor, CAUSE_CPU_NO_AVX, SEVERITY_ERROR, "cpu-no-avx", "this CPU has no AVX");
     facts_set(&doctor->facts, "tf", build->minor);
     check_packages(doctor);
-    bool can_use_cuda = !build->is_cpu_only && !examination->tensorflow.uses_directml;
+    bool can_use_cuda = !build->is_cpu_only && !result->tensorflow.uses_directml;
     if (can_use_cuda && build->runtime.cuda && !check_runtime(doctor, err))
         return false;
-    if (!build->runtime.cuda && examination->tensorflow.has_cuda)
+    if (!build->runtime.cuda && result->tensorflow.has_cuda)
         checks_find(doctor, CAUSE_UNDETERMINED, SEVERITY_WARNING, "verify",
                     "its files do not say which CUDA it needs, so its libraries were not examined");
     if (system_is_windows && !check_windows(doctor, err))
@@ -67,8 +67,8 @@ static bool is_32_bits(const struct environment *environment)
 
 static bool examine_python(struct doctor *doctor, struct error *err)
 {
-    const struct environment *environment = doctor->examination->environment;
-    const struct distribution *distribution = doctor->examination->tensorflow.distribution;
+    const struct environment *environment = doctor->result->environment;
+    const struct distribution *distribution = doctor->result->tensorflow.distribution;
     if (distribution)
         facts_set(
             &doctor->facts, "requirement",
@@ -89,7 +89,7 @@ static bool examine_python(struct doctor *doctor, struct error *err)
 
 static bool examine_machine(struct doctor *doctor, struct error *err)
 {
-    const struct machine *machine = doctor->examination->machine;
+    const struct machine *machine = doctor->result->machine;
     usage_list cards = {0};
     EACH (finding, machine->findings)
         adopt(doctor, *finding);
@@ -106,13 +106,13 @@ static bool examine_machine(struct doctor *doctor, struct error *err)
     return true;
 }
 
-bool doctor_examine(struct pool *pool, struct examination *examination, struct error *err)
+bool doctor_examine(struct pool *pool, struct doctor_result *result, struct error *err)
 {
-    const struct environment *environment = examination->environment;
-    struct installed *tensorflow = &examination->tensorflow;
-    struct doctor doctor = {pool, examination, &tensorflow->build, .facts = {.pool = pool}};
+    const struct environment *environment = result->environment;
+    struct installed *tensorflow = &result->tensorflow;
+    struct doctor doctor = {pool, result, &tensorflow->build, .facts = {.pool = pool}};
     if (!environment_check_python(environment, err) ||
-        !data_load(pool, examination->matrix->folder, "traps.json", &doctor.traps, err))
+        !data_load(pool, result->matrix->folder, "traps.json", &doctor.traps, err))
         return false;
     facts_set(&doctor.facts, "environment", environment_word(environment));
     facts_set(&doctor.facts, "prefix", environment->prefix);
@@ -120,12 +120,12 @@ bool doctor_examine(struct pool *pool, struct examination *examination, struct e
     facts_note_if(&doctor.facts, "windows", system_is_windows);
     facts_note_if(&doctor.facts, "conda",
                   fs_is_folder(path_join(pool, environment->prefix, "conda-meta")));
-    examination->sites = sites_read(pool, environment);
-    *tensorflow = tensorflow_inspect(pool, examination->matrix, environment, &examination->sites);
-    examination->imports =
-        imports_follow(pool, environment, &examination->sites, tensorflow, START_ACTIVATED);
+    result->sites = site_packages_read(pool, environment);
+    *tensorflow = tensorflow_inspect(pool, result->matrix, environment, &result->sites);
+    result->imports =
+        imports_follow(pool, environment, &result->sites, tensorflow, START_ACTIVATED);
 
     check_prefix(&doctor);
     return examine_python(&doctor, err) && examine_machine(&doctor, err) &&
-           json_check(doctor.traps, err) && json_check(examination->advice->root, err);
+           json_check(doctor.traps, err) && json_check(result->advice->root, err);
 }

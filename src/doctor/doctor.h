@@ -20,13 +20,13 @@ struct needs {
     dependency_list packages;
 };
 
-struct examination {
+struct doctor_result {
     const struct matrix *matrix;
     const struct advice *advice;
     const struct machine *machine;
     const struct environment *environment;
 
-    struct sites sites;
+    struct site_packages sites;
     struct installed tensorflow;
     struct imports *imports;
     struct libraries libraries;
@@ -38,4 +38,4 @@ struct examination {
 };
 
 /* The caller sets the first four members, and zeroes the rest. */
-bool doctor_examine(struct pool *pool, struct examination *examination, struct error *err);
+bool doctor_examine(struct pool *pool, struct doctor_result *result, struct error *err);

@@ -106,7 +106,7 @@ static void examine_cuda(const struct examiner *examiner, struct libraries *libr
 static bool is_for_this_cuda(const struct examiner *examiner, const struct part *cudnn)
 {
     return !cudnn->built_for ||
-           fit_cudnn_suits_cuda(cudnn->built_for, examiner->build->runtime.cuda->version);
+           compat_cudnn_suits_cuda(cudnn->built_for, examiner->build->runtime.cuda->version);
 }
 
 static bool examine_cudnn(const struct examiner *examiner, struct libraries *libraries,
@@ -121,11 +121,11 @@ static bool examine_cudnn(const struct examiner *examiner, struct libraries *lib
         bool is_picked = *copy == library.path;
         if (!is_picked && libraries->usable_cudnn.count)
             continue;
-        const struct part *part = own_cudnn_file(pool, examiner->matrix, *copy, err);
+        const struct part *part = user_cudnn_file(pool, examiner->matrix, *copy, err);
         if (!part)
             return false;
         /* One that will not say its version gets the benefit of the doubt. */
-        bool is_accepted = !part->version || fit_accepts_cudnn(examiner->build, part->version);
+        bool is_accepted = !part->version || compat_accepts_cudnn(examiner->build, part->version);
         if (is_picked) {
             library.version = part->version;
             library.is_sound &= is_accepted;
@@ -140,16 +140,13 @@ static bool examine_cudnn(const struct examiner *examiner, struct libraries *lib
     return true;
 }
 
-bool libraries_examine(struct pool *pool, const struct examination *examination,
+bool libraries_examine(struct pool *pool, const struct doctor_result *result,
                        struct imports *imports, struct libraries *libraries, struct error *err)
 {
-    const char *prefix = examination->environment->prefix;
-    struct examiner examiner = {pool,
-                                examination->matrix,
-                                &examination->tensorflow.build,
-                                prefix,
-                                imports,
-                                imports_wheel_folders(pool, &examination->sites)};
+    const char *prefix = result->environment->prefix;
+    struct examiner examiner = {
+        pool,   result->matrix, &result->tensorflow.build,
+        prefix, imports,        imports_wheel_folders(pool, &result->sites)};
     STRINGS_ADD(pool, &examiner.spare_folders, path_join(pool, prefix, layout()->libraries));
     *libraries = (struct libraries){0};
     examine_cuda(&examiner, libraries);

@@ -3,7 +3,7 @@
 
 #include "env/imports.h"
 
-struct examination;
+struct doctor_result;
 
 struct library {
     const char *name;        /* as TensorFlow asks for it: "libcudnn.so.7" */
@@ -26,7 +26,7 @@ struct libraries {
 };
 
 /* It asks each candidate for cuDNN its version, in a child. Fails only when that cannot start. */
-bool libraries_examine(struct pool *pool, const struct examination *examination,
+bool libraries_examine(struct pool *pool, const struct doctor_result *result,
                        struct imports *imports, struct libraries *libraries, struct error *err);
 
 /* The names of those that cannot be found, and of what the others lack. */

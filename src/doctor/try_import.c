@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { POLL_MS = 50, SILENT_MS = 3000, LONGEST_REASON = 300 };
+enum { POLL_MS = 50, SILENT_MS = 3000, MAX_REASON_BYTES = 300 };
 
 static struct command_line import_command(struct pool *pool, const struct environment *environment,
                                           struct strings without)
@@ -68,7 +68,7 @@ bool try_import(struct pool *pool, const struct environment *environment, struct
     process_end_input(python);
     uint64_t started_ms = system_milliseconds();
     for (bool has_spoken = false; python->state == PROCESS_RUNNING && !attempt->has_timed_out;) {
-        if (!crew_may_continue(err))
+        if (!cancel_check(err))
             return false;
         process_poll(python, POLL_MS);
         uint64_t waited_ms = system_milliseconds() - started_ms;
@@ -89,7 +89,7 @@ bool try_import(struct pool *pool, const struct environment *environment, struct
     attempt->errors = text_format(pool, "%s\n%s\n", text_string(&python->errors), end);
     const char *exception =
         python->state == PROCESS_RUNNING ? NULL : exception_in(pool, attempt->errors);
-    attempt->reason = text_format(pool, "%.*s", LONGEST_REASON, exception ? exception : end);
+    attempt->reason = text_format(pool, "%.*s", MAX_REASON_BYTES, exception ? exception : end);
     if (!attempt->has_worked) {
         struct strings lines = text_split(pool, attempt->errors, "\r\n");
         EACH (line, lines)

@@ -44,7 +44,7 @@ static bool any_has(struct pool *pool, struct strings folders, const char *file)
 }
 
 struct strings xla_missing_tools(struct pool *pool, const struct environment *environment,
-                                 const struct sites *sites, const char *hooked,
+                                 const struct site_packages *sites, const char *hooked,
                                  const struct build *build, struct strings usual)
 {
     const char *prefix = environment->prefix;
@@ -54,7 +54,8 @@ struct strings xla_missing_tools(struct pool *pool, const struct environment *en
     if (activation_sets_flag(pool, prefix))
         STRINGS_ADD(pool, &folders, prefix, path_join(pool, prefix, "lib"));
     if (version_compare(build->minor, "2.14") >= 0)
-        STRINGS_ADD(pool, &folders, path_join(pool, sites_folder_with(sites, wheel), wheel));
+        STRINGS_ADD(pool, &folders,
+                    path_join(pool, site_packages_folder_with(sites, wheel), wheel));
     EACH (folder, usual)
         STRINGS_ADD(pool, &folders,
                     text_replace(pool, *folder, "{cuda}", build->runtime.cuda->version));

@@ -9,9 +9,9 @@
 #include <string.h>
 
 /* The files that name cuDNN's parts are small; those with the kernels are not. */
-enum { LARGEST_SCANNED = 32 << 20 };
+enum { MAX_SCANNED_BYTES = 32 << 20 };
 
-struct strings imports_wheel_folders(struct pool *pool, const struct sites *sites)
+struct strings imports_wheel_folders(struct pool *pool, const struct site_packages *sites)
 {
     struct strings folders = {0};
     EACH (site, sites->folders) {
@@ -26,13 +26,14 @@ struct strings imports_wheel_folders(struct pool *pool, const struct sites *site
 
 /* PyTorch and JAX open the libraries of NVIDIA's wheels by path. TensorFlow does not. On Linux
  * they leave cuDNN to open its own parts. */
-static struct strings open_for_other_frameworks(struct loader *loader, const struct sites *sites)
+static struct strings open_for_other_frameworks(struct loader *loader,
+                                                const struct site_packages *sites)
 {
     struct pool *pool = loader->pool;
     struct strings folders = imports_wheel_folders(pool, sites);
     if (system_is_windows)
         STRINGS_ADD(pool, &folders,
-                    path_join(pool, sites_folder_with(sites, "torch/lib"), "torch/lib"));
+                    path_join(pool, site_packages_folder_with(sites, "torch/lib"), "torch/lib"));
     EACH (folder, folders) {
         struct strings names = fs_list(pool, *folder);
         EACH (name, names)
@@ -41,7 +42,7 @@ static struct strings open_for_other_frameworks(struct loader *loader, const str
     }
     const char *torch = "torch/lib/libtorch_cuda.so";
     struct strings libraries = {0};
-    STRINGS_ADD(pool, &libraries, path_join(pool, sites_folder_with(sites, torch), torch));
+    STRINGS_ADD(pool, &libraries, path_join(pool, site_packages_folder_with(sites, torch), torch));
     return libraries;
 }
 
@@ -77,13 +78,13 @@ static void set_dll_search(struct imports *imports, const char *prefix, const ch
 }
 
 struct imports *imports_follow(struct pool *pool, const struct environment *environment,
-                               const struct sites *sites, const struct installed *tensorflow,
-                               enum start start)
+                               const struct site_packages *sites,
+                               const struct installed *tensorflow, enum start start)
 {
     struct imports *imports = POOL_NEW(pool, struct imports);
     struct loader *loader = &imports->loader;
-    *loader = loader_start(pool, sites_interpreter(pool, environment));
-    imports->hook = hook_read(pool, sites_folder_with(sites, HOOK_TRIGGER));
+    *loader = loader_start(pool, site_packages_interpreter(pool, environment));
+    imports->hook = hook_read(pool, site_packages_folder_with(sites, HOOK_TRIGGER));
     if (system_is_windows)
         set_dll_search(imports, environment->prefix, sites->python, start);
     EACH (library, imports->hook.libraries)
@@ -125,7 +126,7 @@ const char *imports_add_cudnn(struct imports *imports, const struct shared_objec
     const char *missing = loader_add_closure(loader, cudnn, closure);
     const char *own_name = cudnn->name ? cudnn->name : path_name(cudnn->path);
     const char *major = strstr(own_name, system_is_windows ? "64_" : ".so.");
-    if (!major || fs_inspect_target(cudnn->path).size > LARGEST_SCANNED ||
+    if (!major || fs_inspect_target(cudnn->path).size > MAX_SCANNED_BYTES ||
         !file_read(cudnn->path, &content, &ignored))
         return missing;
     major = text_format(scratch, "%u",

@@ -16,8 +16,8 @@ struct imports {
 };
 
 struct imports *imports_follow(struct pool *pool, const struct environment *environment,
-                               const struct sites *sites, const struct installed *tensorflow,
-                               enum start start);
+                               const struct site_packages *sites,
+                               const struct installed *tensorflow, enum start start);
 
 /* The library that ends up asking for `name`, which decides where the loader looks. */
 const struct shared_object *imports_asker(const struct imports *imports, const char *name);
@@ -33,4 +33,4 @@ bool imports_is_opened_by_cudnn(struct imports *imports, const struct shared_obj
                                 const char *path);
 
 /* The folders of NVIDIA's wheels. */
-struct strings imports_wheel_folders(struct pool *pool, const struct sites *sites);
+struct strings imports_wheel_folders(struct pool *pool, const struct site_packages *sites);

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { LARGEST_SCRIPT = 4096 };
+enum { MAX_SCRIPT_BYTES = 4096 };
 
 static struct owner *add_owner(struct pool *pool, struct inventory *inventory, enum owner_kind kind,
                                const char *name, const char *version, const char *record)
@@ -129,7 +129,7 @@ static bool is_setuptools_script(const char *path)
     struct text content = {.pool = scratch};
     struct error ignored;
     struct fs_info info = fs_inspect(path);
-    return info.kind == FS_FILE && info.size < LARGEST_SCRIPT &&
+    return info.kind == FS_FILE && info.size < MAX_SCRIPT_BYTES &&
            file_read(path, &content, &ignored) && strstr(content.data, "\n# EASY-INSTALL-");
 }
 
@@ -177,9 +177,9 @@ struct inventory inventory_read(struct pool *pool, const char *root)
             read_conda_record(pool, &inventory, path_join(pool, "conda-meta", *name));
     const char *site_packages = environment_site_packages(pool, root);
     if (site_packages) {
-        struct sites sites = {0};
+        struct site_packages sites = {0};
         inventory.site_packages = path_below(site_packages, root);
-        sites_add_folder(pool, &sites, site_packages);
+        site_packages_add_folder(pool, &sites, site_packages);
         EACH (distribution, sites.distributions)
             read_pip_record(pool, &inventory, distribution);
         read_editable(pool, &inventory);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The first release wrote its settings just before the manifest. */
-enum { LONGEST_WRITING_S = 60 };
+enum { MAX_WRITING_S = 60 };
 
 struct search {
     struct pool *pool;
@@ -54,7 +54,7 @@ static void add_settings(struct search *search, const char *site_packages)
     EACH (path, paths) {
         struct fs_info info = fs_inspect(path_join(search->pool, search->root, *path));
         bool is_edited = fs_is_newer(info, search->manifest) ||
-                         info.modified < search->manifest.modified - LONGEST_WRITING_S;
+                         info.modified < search->manifest.modified - MAX_WRITING_S;
         if (info.kind != FS_MISSING)
             LIST_ADD(search->pool, &search->files,
                      {*path, is_edited ? "" : NULL, is_edited ? NULL : text_of(search, *path)});

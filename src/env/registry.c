@@ -240,7 +240,7 @@ bool registry_forget(const char *home, const char *prefix, struct error *err)
                : fs_remove(entry_path(scratch, home, prefix, ".json"), err);
 }
 
-bool registry_is_remainder(const char *home, const char *prefix)
+bool registry_holds_only_user_files(const char *home, const char *prefix)
 {
     SCOPED_POOL(scratch);
     /* The first release kept no entry after a removal, but nobody else makes folders in envs. */

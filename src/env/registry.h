@@ -48,4 +48,4 @@ bool registry_announce(const char *home, const char *prefix, struct error *err);
 bool registry_forget(const char *home, const char *prefix, struct error *err);
 
 /* Whether the folder holds only what the user kept when envfix removed an environment from it. */
-bool registry_is_remainder(const char *home, const char *prefix);
+bool registry_holds_only_user_files(const char *home, const char *prefix);

@@ -33,7 +33,7 @@ static struct strings values_of(struct pool *pool, const char *text, const char 
     return values;
 }
 
-void sites_add_folder(struct pool *pool, struct sites *sites, const char *folder)
+void site_packages_add_folder(struct pool *pool, struct site_packages *sites, const char *folder)
 {
     if (!fs_is_folder(folder) || strings_contain(sites->folders, folder))
         return;
@@ -53,7 +53,7 @@ void sites_add_folder(struct pool *pool, struct sites *sites, const char *folder
 }
 
 /* Debian calls them dist-packages, and keeps pip's apart from its own. */
-static void add_prefix(struct pool *pool, struct sites *sites, const char *prefix)
+static void add_prefix(struct pool *pool, struct site_packages *sites, const char *prefix)
 {
     struct strings layouts =
         system_is_windows
@@ -64,14 +64,14 @@ static void add_prefix(struct pool *pool, struct sites *sites, const char *prefi
                          "lib/python*/site-packages lib64/python*/site-packages",
                          " ");
     EACH (layout, layouts)
-        sites_add_folder(
+        site_packages_add_folder(
             pool, sites,
             fs_resolve(pool,
                        path_join(pool, prefix, text_replace(pool, *layout, "*", sites->python))));
 }
 
 /* A venv's `home` is the folder of the Python that it was made from. */
-const char *sites_interpreter(struct pool *pool, const struct environment *environment)
+const char *site_packages_interpreter(struct pool *pool, const struct environment *environment)
 {
     struct strings homes =
         values_of(pool, text_in(pool, environment->prefix, "pyvenv.cfg"), "home");
@@ -92,7 +92,7 @@ static const char *version_of_dll(struct pool *pool, const char *interpreter)
     return NULL;
 }
 
-static void add_user_site(struct pool *pool, struct sites *sites)
+static void add_user_site(struct pool *pool, struct site_packages *sites)
 {
     const char *base = system_variable("PYTHONUSERBASE");
     size_t before = sites->folders.count;
@@ -100,9 +100,10 @@ static void add_user_site(struct pool *pool, struct sites *sites)
         base = system_is_windows ? path_join(pool, system_config_folder(pool), "Python")
                                  : path_join(pool, system_home(), ".local");
     if (base && system_is_windows)
-        sites_add_folder(pool, sites,
-                         fs_resolve(pool, text_format(pool, "%s/Python%s/site-packages", base,
-                                                      text_replace(pool, sites->python, ".", ""))));
+        site_packages_add_folder(
+            pool, sites,
+            fs_resolve(pool, text_format(pool, "%s/Python%s/site-packages", base,
+                                         text_replace(pool, sites->python, ".", ""))));
     else if (base)
         add_prefix(pool, sites, base);
     for (size_t i = before; i < sites->folders.count; i++)
@@ -112,7 +113,7 @@ static void add_user_site(struct pool *pool, struct sites *sites)
 static const char *python_version(struct pool *pool, const struct environment *environment)
 {
     if (system_is_windows)
-        return version_of_dll(pool, sites_interpreter(pool, environment));
+        return version_of_dll(pool, site_packages_interpreter(pool, environment));
     const char *version = text_after(path_name(fs_resolve(pool, environment->python)), "python");
     const char *site = environment_site_packages(pool, environment->prefix);
     if ((!version || version_field_count(version) < 2) && site)
@@ -122,15 +123,16 @@ static const char *python_version(struct pool *pool, const struct environment *e
     return text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
 }
 
-struct sites sites_read(struct pool *pool, const struct environment *environment)
+struct site_packages site_packages_read(struct pool *pool, const struct environment *environment)
 {
-    struct sites sites = {.python = environment->python ? python_version(pool, environment) : NULL};
+    struct site_packages sites = {.python = environment->python ? python_version(pool, environment)
+                                                                : NULL};
     if (!sites.python)
         return sites;
     const char *search_path = system_variable("PYTHONPATH");
     struct strings first = text_split(pool, search_path ? search_path : "", system_path_separator);
     EACH (folder, first)
-        sites_add_folder(pool, &sites, fs_resolve(pool, *folder));
+        site_packages_add_folder(pool, &sites, fs_resolve(pool, *folder));
     strings_add_all(pool, &sites.python_path, sites.folders);
 
     const char *config = text_in(pool, environment->prefix, "pyvenv.cfg");
@@ -148,7 +150,8 @@ struct sites sites_read(struct pool *pool, const struct environment *environment
     return sites;
 }
 
-const struct distribution *sites_find(const struct sites *sites, const char *project)
+const struct distribution *site_packages_find(const struct site_packages *sites,
+                                              const char *project)
 {
     EACH (distribution, sites->distributions)
         if (text_equal(distribution->project, project))
@@ -156,7 +159,7 @@ const struct distribution *sites_find(const struct sites *sites, const char *pro
     return NULL;
 }
 
-const char *sites_folder_with(const struct sites *sites, const char *path)
+const char *site_packages_folder_with(const struct site_packages *sites, const char *path)
 {
     SCOPED_POOL(scratch);
     EACH (folder, sites->folders)
@@ -165,13 +168,13 @@ const char *sites_folder_with(const struct sites *sites, const char *path)
     return NULL;
 }
 
-static bool is_added_by_user(const struct sites *sites, const char *folder)
+static bool is_added_by_user(const struct site_packages *sites, const char *folder)
 {
     return strings_contain(sites->python_path, folder) || strings_contain(sites->user_site, folder);
 }
 
-const struct distribution *sites_find_shadowed(const struct sites *sites,
-                                               const struct distribution *distribution)
+const struct distribution *site_packages_find_shadowed(const struct site_packages *sites,
+                                                       const struct distribution *distribution)
 {
     if (is_added_by_user(sites, distribution->site))
         EACH (other, sites->distributions)
@@ -190,8 +193,8 @@ static struct strings egg_requirements(struct pool *pool, const char *metadata)
                       "\n");
 }
 
-dependency_list sites_dependencies(struct pool *pool, const struct sites *sites,
-                                   const struct distribution *distribution)
+dependency_list site_packages_dependencies(struct pool *pool, const struct site_packages *sites,
+                                           const struct distribution *distribution)
 {
     const char *metadata = distribution->metadata;
     struct strings lines =
@@ -207,15 +210,15 @@ dependency_list sites_dependencies(struct pool *pool, const struct sites *sites,
     return dependencies;
 }
 
-const char *sites_record(struct pool *pool, const struct distribution *distribution)
+const char *site_packages_record(struct pool *pool, const struct distribution *distribution)
 {
     return text_in(pool, distribution->metadata, "RECORD");
 }
 
-struct strings sites_files(struct pool *pool, const struct distribution *distribution)
+struct strings site_packages_files(struct pool *pool, const struct distribution *distribution)
 {
     struct strings files = {0};
-    record_row_list rows = wheel_record_parse(pool, sites_record(pool, distribution));
+    record_row_list rows = wheel_record_parse(pool, site_packages_record(pool, distribution));
     EACH (row, rows)
         LIST_ADD(pool, &files,
                  path_normalize(pool, path_is_absolute(row->path)
@@ -230,12 +233,12 @@ static bool is_installed_by(const struct distribution *distribution, const char 
     return text_after(text_in(scratch, distribution->metadata, "INSTALLER"), installer);
 }
 
-bool sites_is_from_conda(const struct distribution *distribution)
+bool site_packages_is_from_conda(const struct distribution *distribution)
 {
     return is_installed_by(distribution, "conda");
 }
 
-bool sites_is_from_uv(const struct distribution *distribution)
+bool site_packages_is_from_uv(const struct distribution *distribution)
 {
     return is_installed_by(distribution, "uv");
 }

@@ -11,7 +11,7 @@ struct distribution {
     const char *site;
 };
 
-struct sites {
+struct site_packages {
     const char *python;         /* "3.7", or NULL when its files do not say */
     struct strings folders;     /* in the order in which Python searches them */
     struct strings python_path; /* those of them that PYTHONPATH names */
@@ -21,27 +21,28 @@ struct sites {
 
 typedef LIST(struct dependency) dependency_list;
 
-struct sites sites_read(struct pool *pool, const struct environment *environment);
+struct site_packages site_packages_read(struct pool *pool, const struct environment *environment);
 /* The program that really runs: on Windows, a venv's python.exe only starts it. */
-const char *sites_interpreter(struct pool *pool, const struct environment *environment);
+const char *site_packages_interpreter(struct pool *pool, const struct environment *environment);
 /* Adds what one more folder holds. */
-void sites_add_folder(struct pool *pool, struct sites *sites, const char *folder);
+void site_packages_add_folder(struct pool *pool, struct site_packages *sites, const char *folder);
 
 /* These give the first, or NULL. */
-const struct distribution *sites_find(const struct sites *sites, const char *project);
-const char *sites_folder_with(const struct sites *sites, const char *path);
+const struct distribution *site_packages_find(const struct site_packages *sites,
+                                              const char *project);
+const char *site_packages_folder_with(const struct site_packages *sites, const char *path);
 
 /* The copy that this one hides, where this one comes from PYTHONPATH or the user's site and that
  * one does not. Otherwise NULL. */
-const struct distribution *sites_find_shadowed(const struct sites *sites,
-                                               const struct distribution *distribution);
+const struct distribution *site_packages_find_shadowed(const struct site_packages *sites,
+                                                       const struct distribution *distribution);
 
 /* Those that apply to this Python. */
-dependency_list sites_dependencies(struct pool *pool, const struct sites *sites,
-                                   const struct distribution *distribution);
+dependency_list site_packages_dependencies(struct pool *pool, const struct site_packages *sites,
+                                           const struct distribution *distribution);
 /* Its RECORD, or "". */
-const char *sites_record(struct pool *pool, const struct distribution *distribution);
+const char *site_packages_record(struct pool *pool, const struct distribution *distribution);
 /* The absolute paths that its RECORD lists. */
-struct strings sites_files(struct pool *pool, const struct distribution *distribution);
-bool sites_is_from_conda(const struct distribution *distribution);
-bool sites_is_from_uv(const struct distribution *distribution);
+struct strings site_packages_files(struct pool *pool, const struct distribution *distribution);
+bool site_packages_is_from_conda(const struct distribution *distribution);
+bool site_packages_is_from_uv(const struct distribution *distribution);

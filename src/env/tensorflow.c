@@ -26,8 +26,8 @@ bool tensorflow_is_project(const char *project)
 }
 
 /* Of several that claim the files, the one that was installed last has the core library's size. */
-static void find_distribution(struct pool *pool, const struct sites *sites, const char *site,
-                              struct installed *installed)
+static void find_distribution(struct pool *pool, const struct site_packages *sites,
+                              const char *site, struct installed *installed)
 {
     uint64_t size = fs_inspect_target(path_join(pool, installed->folder, core_library(pool))).size;
     const char *ending = text_format(pool, ",%llu", (unsigned long long)size);
@@ -36,7 +36,7 @@ static void find_distribution(struct pool *pool, const struct sites *sites, cons
         SCOPED_POOL(scratch);
         if (!tensorflow_is_project(distribution->project) || distribution->site != site)
             continue;
-        const char *record = sites_record(scratch, distribution);
+        const char *record = site_packages_record(scratch, distribution);
         const char *row = strstr(record, core_library(pool));
         bool has_files = !*record || strstr(record, "tensorflow/");
         int claim = has_files +
@@ -141,8 +141,8 @@ static void read_needs(struct pool *pool, const struct matrix *matrix,
                                        "include/external/local_config_cuda/cuda/cuda/cuda_config.h "
                                        "include/third_party/gpus/cuda/cuda_config.h");
     const char *record = conda_record(pool, environment);
-    installed->is_from_conda = sites_is_from_conda(installed->distribution) ||
-                               (*record && !*sites_record(pool, installed->distribution));
+    installed->is_from_conda = site_packages_is_from_conda(installed->distribution) ||
+                               (*record && !*site_packages_record(pool, installed->distribution));
     record = installed->is_from_conda ? record : "";
 
     const char *cuda =
@@ -186,20 +186,20 @@ static void read_needs(struct pool *pool, const struct matrix *matrix,
 
 /* Python takes a folder with no __init__.py only when it finds no real package. With no folder at
  * all, a record may still say where TensorFlow was. */
-static const char *find_site(const struct sites *sites)
+static const char *find_site(const struct site_packages *sites)
 {
     SCOPED_POOL(scratch);
-    const char *site = sites_folder_with(sites, "tensorflow/__init__.py");
+    const char *site = site_packages_folder_with(sites, "tensorflow/__init__.py");
     EACH (distribution, sites->distributions)
         if (!site && tensorflow_is_project(distribution->project) &&
-            strstr(sites_record(scratch, distribution), "tensorflow/__init__.py"))
+            strstr(site_packages_record(scratch, distribution), "tensorflow/__init__.py"))
             site = distribution->site;
-    return site ? site : sites_folder_with(sites, "tensorflow");
+    return site ? site : site_packages_folder_with(sites, "tensorflow");
 }
 
 struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matrix,
                                     const struct environment *environment,
-                                    const struct sites *sites)
+                                    const struct site_packages *sites)
 {
     struct installed installed = {0};
     const char *site = find_site(sites);
@@ -266,7 +266,7 @@ struct missing_files tensorflow_missing_files(struct pool *pool,
     if (!installed->distribution || installed->is_from_conda)
         files = conda_files(pool, environment, &missing);
     if (installed->distribution && !missing.conda_package)
-        files = sites_files(pool, installed->distribution);
+        files = site_packages_files(pool, installed->distribution);
     EACH (file, files) {
         if (!is_code(*file))
             continue;

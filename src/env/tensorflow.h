@@ -18,7 +18,7 @@ struct installed {
 
 struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matrix,
                                     const struct environment *environment,
-                                    const struct sites *sites);
+                                    const struct site_packages *sites);
 
 /* The files of TensorFlow's code that its installer recorded, and that are gone. */
 struct missing_files {

@@ -55,7 +55,7 @@ static void infer_release(const struct matrix *matrix, struct facts *facts)
     facts_set(facts, "cuda", same_or_major(pool, cuda->version, last->runtime.cuda->version));
     facts_set(facts, "cudnn",
               first->runtime.cuda == last->runtime.cuda ? last->runtime.cudnn : NULL);
-    facts_set(facts, "driver", fit_oldest_driver(cuda, platform, false));
+    facts_set(facts, "driver", compat_oldest_driver(cuda, platform, false));
     facts_note_if(facts, "unobtainable", !cuda->is_obtainable);
     facts_note_if(facts, "before-growth-variable", version_compare(last->minor, "1.12") < 0);
     facts_note_if(facts, "before-cuda-11", version_field(cuda->version, 0) < 11);

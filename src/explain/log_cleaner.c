@@ -8,12 +8,12 @@
 /* No escape or tag is taken to be longer. */
 enum { LOOKAHEAD = 256 };
 
-struct paste paste_start(struct pool *pool)
+struct log_cleaner log_cleaner_start(struct pool *pool)
 {
-    return (struct paste){.raw = {.pool = pool}, .pending = {.pool = pool}};
+    return (struct log_cleaner){.raw = {.pool = pool}, .pending = {.pool = pool}};
 }
 
-static enum paste_encoding encoding_of(const char *start)
+static enum log_cleaner_encoding encoding_of(const char *start)
 {
     if (memcmp(start, "\xff\xfe", 2) == 0)
         return PASTE_UTF16_LITTLE;
@@ -21,24 +21,24 @@ static enum paste_encoding encoding_of(const char *start)
     return memcmp(start, "\xfe\xff", 2) == 0 ? PASTE_UTF16_BIG : PASTE_BYTES;
 }
 
-static void decode(struct paste *paste, const char *bytes, size_t length, bool is_last)
+static void decode(struct log_cleaner *cleaner, const char *bytes, size_t length, bool is_last)
 {
-    if (paste->encoding == PASTE_BYTES) {
-        text_add_bytes(&paste->pending, bytes, length);
+    if (cleaner->encoding == PASTE_BYTES) {
+        text_add_bytes(&cleaner->pending, bytes, length);
         return;
     }
-    struct text *raw = &paste->raw;
+    struct text *raw = &cleaner->raw;
     text_add_bytes(raw, bytes, length);
-    if (paste->encoding == PASTE_UNKNOWN && (raw->length >= 2 || is_last))
-        paste->encoding = raw->length >= 2 ? encoding_of(raw->data) : PASTE_BYTES;
-    if (paste->encoding == PASTE_UNKNOWN)
+    if (cleaner->encoding == PASTE_UNKNOWN && (raw->length >= 2 || is_last))
+        cleaner->encoding = raw->length >= 2 ? encoding_of(raw->data) : PASTE_BYTES;
+    if (cleaner->encoding == PASTE_UNKNOWN)
         return;
 
-    size_t used = paste->encoding == PASTE_BYTES ? raw->length : raw->length & ~(size_t)1;
-    if (paste->encoding == PASTE_BYTES)
-        text_add_bytes(&paste->pending, raw->data, used);
+    size_t used = cleaner->encoding == PASTE_BYTES ? raw->length : raw->length & ~(size_t)1;
+    if (cleaner->encoding == PASTE_BYTES)
+        text_add_bytes(&cleaner->pending, raw->data, used);
     else
-        unicode_add_utf16(&paste->pending, raw->data, used, paste->encoding == PASTE_UTF16_BIG);
+        unicode_add_utf16(&cleaner->pending, raw->data, used, cleaner->encoding == PASTE_UTF16_BIG);
     text_drop_front(raw, used);
 }
 
@@ -60,11 +60,11 @@ static size_t skip_terminal_code(const char *at)
     return length;
 }
 
-static size_t take_json_escape(struct paste *paste, const char *at, struct text *clean)
+static size_t take_json_escape(struct log_cleaner *cleaner, const char *at, struct text *clean)
 {
     /* These give away a piece of a notebook that has lost its opening brace. */
-    paste->is_json |= text_after(at, "\\n\"") || text_after(at, "\\u001b");
-    if (!paste->is_json || !at[1])
+    cleaner->is_json |= text_after(at, "\\n\"") || text_after(at, "\\u001b");
+    if (!cleaner->is_json || !at[1])
         return 0;
     if (at[1] == 'u' && strspn(at + 2, TEXT_DIGITS "abcdefABCDEF") >= 4) {
         unsigned long unit = strtoul((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16);
@@ -112,13 +112,13 @@ static size_t take_tag(const char *at, struct text *clean)
     return 0;
 }
 
-static size_t take_special(struct paste *paste, const char *at, struct text *clean)
+static size_t take_special(struct log_cleaner *cleaner, const char *at, struct text *clean)
 {
     switch (*at) {
     case '\033':
         return 1 + skip_terminal_code(at + 1);
     case '\\':
-        return take_json_escape(paste, at, clean);
+        return take_json_escape(cleaner, at, clean);
     case '&':
         return take_entity(at, clean);
     default:
@@ -146,24 +146,24 @@ static void drop_nuls(struct text *text, size_t from)
     text->data[kept] = '\0';
 }
 
-void paste_add(struct paste *paste, const char *bytes, size_t length, bool is_last,
-               struct text *clean)
+void log_cleaner_add(struct log_cleaner *cleaner, const char *bytes, size_t length, bool is_last,
+                     struct text *clean)
 {
-    struct text *pending = &paste->pending;
+    struct text *pending = &cleaner->pending;
     size_t earlier = pending->length;
-    decode(paste, bytes, length, is_last);
+    decode(cleaner, bytes, length, is_last);
     drop_nuls(pending, earlier);
     if (!is_last && pending->length <= LOOKAHEAD)
         return;
-    paste->is_json |= !paste->has_begun && opens_json(pending->data);
-    paste->has_begun = true;
+    cleaner->is_json |= !cleaner->has_begun && opens_json(pending->data);
+    cleaner->has_begun = true;
 
     size_t end = is_last ? pending->length : pending->length - LOOKAHEAD;
     size_t done = 0;
     while (done < end) {
         const char *at = pending->data + done;
         size_t plain = strcspn(at, "\033\\&<");
-        size_t taken = plain ? 0 : take_special(paste, at, clean);
+        size_t taken = plain ? 0 : take_special(cleaner, at, clean);
         if (!taken) {
             taken = plain ? plain : 1;
             text_add_bytes(clean, at, taken);

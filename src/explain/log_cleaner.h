@@ -4,18 +4,18 @@
 
 #include "base/text.h"
 
-enum paste_encoding { PASTE_UNKNOWN, PASTE_BYTES, PASTE_UTF16_LITTLE, PASTE_UTF16_BIG };
+enum log_cleaner_encoding { PASTE_UNKNOWN, PASTE_BYTES, PASTE_UTF16_LITTLE, PASTE_UTF16_BIG };
 
-/* Start from paste_start. */
-struct paste {
-    enum paste_encoding encoding;
+/* Start from log_cleaner_start. */
+struct log_cleaner {
+    enum log_cleaner_encoding encoding;
     bool is_json;
     bool has_begun;
     struct text raw;     /* bytes that await the rest of their character */
     struct text pending; /* text that may be the start of an escape */
 };
 
-struct paste paste_start(struct pool *pool);
+struct log_cleaner log_cleaner_start(struct pool *pool);
 /* Appends the clean text to `clean`, but holds back a little until `is_last`. */
-void paste_add(struct paste *paste, const char *bytes, size_t length, bool is_last,
-               struct text *clean);
+void log_cleaner_add(struct log_cleaner *cleaner, const char *bytes, size_t length, bool is_last,
+                     struct text *clean);

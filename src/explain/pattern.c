@@ -96,12 +96,13 @@ struct pattern pattern_compile(struct pool *pool, struct json phrase, struct jso
 
 size_t pattern_match(const struct pattern *pattern, const char *squeezed, size_t length)
 {
-    enum { LONGEST_MATCH = 1024 };
+    enum { MAX_MATCH_BYTES = 1024 };
     const struct pattern_code *code = pattern->code;
     if (length < pattern->start_length ||
         memcmp(squeezed, pattern->start, pattern->start_length) != 0 ||
         pcre2_match(code->expression, (PCRE2_SPTR)squeezed,
-                    length < LONGEST_MATCH ? length : LONGEST_MATCH, 0, 0, code->match, NULL) < 0)
+                    length < MAX_MATCH_BYTES ? length : MAX_MATCH_BYTES, 0, 0, code->match,
+                    NULL) < 0)
         return 0;
     return pcre2_get_ovector_pointer(code->match)[1];
 }

@@ -29,7 +29,7 @@ struct phrase {
 
 struct scanner {
     struct facts facts;
-    struct paste paste;
+    struct log_cleaner cleaner;
     struct text window;
     struct text squeezed;
     /* Phrases not yet seen, by the hash of their first characters. */
@@ -52,7 +52,7 @@ struct scanner *scanner_start(struct pool *pool, struct json rules)
 {
     struct scanner *scanner = POOL_NEW(pool, struct scanner);
     scanner->facts.pool = scanner->window.pool = scanner->squeezed.pool = pool;
-    scanner->paste = paste_start(pool);
+    scanner->cleaner = log_cleaner_start(pool);
     JSON_EACH (signal, json_get(rules, "signals")) {
         struct json below = json_get(signal, "below");
         JSON_EACH (text, json_get(signal, "phrases")) {
@@ -145,7 +145,7 @@ void scanner_feed(struct scanner *scanner, const char *bytes, size_t length)
     struct text *window = &scanner->window;
     for (size_t done = 0; done < length; done += PIECE) {
         size_t piece = length - done < PIECE ? length - done : PIECE;
-        paste_add(&scanner->paste, bytes + done, piece, false, window);
+        log_cleaner_add(&scanner->cleaner, bytes + done, piece, false, window);
         if (window->length >= WINDOW) {
             scan_window(scanner, window->length - MARGIN);
             text_drop_front(window, window->length - 2 * MARGIN);
@@ -155,7 +155,7 @@ void scanner_feed(struct scanner *scanner, const char *bytes, size_t length)
 
 struct facts scanner_finish(struct scanner *scanner)
 {
-    paste_add(&scanner->paste, "", 0, true, &scanner->window);
+    log_cleaner_add(&scanner->cleaner, "", 0, true, &scanner->window);
     scan_window(scanner, scanner->window.length);
     return scanner->facts;
 }

@@ -13,9 +13,9 @@
 #include <string.h>
 
 enum {
-    LONGEST_RECORD = 16 << 10,
+    MAX_RECORD_BYTES = 16 << 10,
     /* An index does not say how large a package unpacks. CUDA's grow to under three times. */
-    MOST_GROWTH = 4,
+    MAX_GROWTH_FACTOR = 4,
 };
 
 struct choice {
@@ -67,7 +67,7 @@ static void consider(struct choice *choice, const char *file, const cJSON *recor
     if (!subdir)
         json_put_string(choice->best, "subdir", package->subdir);
     double size = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(record, "size"));
-    cJSON_AddNumberToObject(choice->best, "unpacked_size", size * MOST_GROWTH);
+    cJSON_AddNumberToObject(choice->best, "unpacked_size", size * MAX_GROWTH_FACTOR);
 }
 
 /* Parses only the records whose file names fit. An empty piece is the end. */
@@ -77,11 +77,11 @@ static void scan_index(void *context, const char *bytes, size_t length)
     struct choice *choice = context;
     struct text *window = &choice->window;
     text_add_bytes(window, bytes, length);
-    if (length && window->length <= LONGEST_RECORD)
+    if (length && window->length <= MAX_RECORD_BYTES)
         return;
     const char *key =
         text_format(scratch, "\"%s-%s-", choice->package->name, choice->package->version);
-    const char *open_end = text_string(window) + window->length - (length ? LONGEST_RECORD : 0);
+    const char *open_end = text_string(window) + window->length - (length ? MAX_RECORD_BYTES : 0);
     for (const char *at = window->data; (at = strstr(at, key)) && at < open_end; at++) {
         const char *file = text_slice(scratch, at + 1, strcspn(at + 1, "\""));
         const char *value = at + 1 + strlen(file);
@@ -116,12 +116,12 @@ static bool read_channel(struct choice *choice, const struct store *store,
 static bool read_archive(struct choice *choice, const char *path, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct survey survey;
+    struct archive_listing listing;
     struct digest digest;
     struct json index;
     log_info("Reading %s.", path);
-    if (!unpack_survey(scratch, path, "index.json", &survey, err) ||
-        !json_parse(scratch, path, survey.text, &index, err) || !file_digest(path, &digest, err))
+    if (!unpack_list(scratch, path, "index.json", &listing, err) ||
+        !json_parse(scratch, path, listing.text, &index, err) || !file_digest(path, &digest, err))
         return false;
     cJSON *record = (cJSON *)index.node;
     json_put_string(record, "sha256", digest.hex);

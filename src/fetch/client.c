@@ -185,7 +185,7 @@ bool client_fetch(const struct store *store, struct strings client, package_list
     process_end_input(process);
     /* Conda clients go on to unpack what they have fetched, which takes longer and is no use. */
     for (uint64_t arrived = 0; process->state == PROCESS_RUNNING && arrived < size;) {
-        if (!crew_sleep(POLL_MS, err))
+        if (!cancel_sleep(POLL_MS, err))
             return false;
         process_poll(process, 0);
         arrived = bytes_arrived(folder, packages, names);

@@ -17,16 +17,16 @@
 enum { PARALLEL_FETCHES = 6, UNPACKERS = 6 };
 
 /* One archive. A single task works on it at a time. */
-struct errand {
+struct fetch_item {
     struct fetcher *fetcher;
     const struct package *package;
     bool done;
-    bool has_setback;
-    struct error setback; /* the most telling reason why a source did not serve */
+    bool has_error;
+    struct error last_error; /* the most telling reason why a source did not serve */
 };
 
-/* The errands that one registry's mirrors left over. */
-struct remainder {
+/* The items that one registry's mirrors left over. */
+struct source_state {
     struct fetcher *fetcher;
     enum source source;
     struct route route;
@@ -34,51 +34,51 @@ struct remainder {
 
 struct fetcher {
     const struct fetch_job *job;
-    LIST(struct errand) errands;
+    LIST(struct fetch_item) items;
     struct strings local_files;
-    struct remainder remainders[SOURCE_COUNT];
+    struct source_state states[SOURCE_COUNT];
     atomic_bool mirrors_down[SOURCE_COUNT];
-    struct crew *unpackers;
+    struct workqueue *unpackers;
 };
 
 static bool unpack(void *argument, struct error *err)
 {
-    const struct errand *errand = argument;
-    return store_unpack(errand->fetcher->job->store, errand->package, err);
+    const struct fetch_item *item = argument;
+    return store_unpack(item->fetcher->job->store, item->package, err);
 }
 
-static bool finish(struct errand *errand)
+static bool mark_done(struct fetch_item *item)
 {
-    errand->done = true;
-    if (errand->fetcher->job->unpack)
-        crew_submit(errand->fetcher->unpackers, unpack, errand);
+    item->done = true;
+    if (item->fetcher->job->unpack)
+        workqueue_submit(item->fetcher->unpackers, unpack, item);
     return true;
 }
 
 /* Notes why a source did not serve. False when trying another would be no use. */
-static bool survive(struct errand *errand, const struct error *err)
+static bool record_error(struct fetch_item *item, const struct error *err)
 {
     if (err->code == ERROR_CANCELLED || err->code == ERROR_DISK_FULL)
         return false;
     log_detail("%s", err->message);
-    if (!errand->has_setback || errand->setback.code == ERROR_NO_ARCHIVE)
-        errand->setback = *err;
-    errand->has_setback = true;
+    if (!item->has_error || item->last_error.code == ERROR_NO_ARCHIVE)
+        item->last_error = *err;
+    item->has_error = true;
     return true;
 }
 
-static bool try_mirrors(struct errand *errand, const struct route *route, struct error *err)
+static bool try_mirrors(struct fetch_item *item, const struct route *route, struct error *err)
 {
-    struct fetcher *fetcher = errand->fetcher;
-    atomic_bool *down = &fetcher->mirrors_down[errand->package->source];
+    struct fetcher *fetcher = item->fetcher;
+    atomic_bool *down = &fetcher->mirrors_down[item->package->source];
     size_t unreachable = 0;
     EACH (mirror, route->mirrors) {
         if (*down)
             return true;
-        if (mirror_fetch(fetcher->job->store, &route->network, mirror->location, errand->package,
+        if (mirror_fetch(fetcher->job->store, &route->network, mirror->location, item->package,
                          err))
-            return finish(errand);
-        if ((mirror->chosen && err->code != ERROR_NO_ARCHIVE) || !survive(errand, err))
+            return mark_done(item);
+        if ((mirror->chosen && err->code != ERROR_NO_ARCHIVE) || !record_error(item, err))
             return false;
         unreachable += err->code == ERROR_NETWORK;
     }
@@ -88,58 +88,58 @@ static bool try_mirrors(struct errand *errand, const struct route *route, struct
     return true;
 }
 
-static bool run_errand(void *argument, struct error *err)
+static bool fetch_one(void *argument, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct errand *errand = argument;
-    const struct fetcher *fetcher = errand->fetcher;
+    struct fetch_item *item = argument;
+    const struct fetcher *fetcher = item->fetcher;
     const struct store *store = fetcher->job->store;
-    const struct package *package = errand->package;
+    const struct package *package = item->package;
     if (!store_claim(scratch, store, package, err))
         return false;
     if (store_has_archive(store, package))
-        return finish(errand);
+        return mark_done(item);
     EACH (path, fetcher->local_files) {
         if (!text_equal(path_name(*path), package->file))
             continue;
         log_detail("found %s", *path);
         if (store_copy_in(store, package, *path, err))
-            return finish(errand);
-        if (!survive(errand, err))
+            return mark_done(item);
+        if (!record_error(item, err))
             return false;
     }
-    return try_mirrors(errand, &fetcher->remainders[package->source].route, err);
+    return try_mirrors(item, &fetcher->states[package->source].route, err);
 }
 
-static bool is_left(const struct errand *errand, const struct remainder *remainder)
+static bool is_pending(const struct fetch_item *item, const struct source_state *state)
 {
-    return errand->package->source == remainder->source && !errand->done;
+    return item->package->source == state->source && !item->done;
 }
 
-/* The errand whose setback says the most, or NULL when none is left. */
-static const struct errand *worst_left(const struct remainder *remainder)
+/* The item whose error says the most, or NULL when none is left. */
+static const struct fetch_item *first_pending(const struct source_state *state)
 {
-    const struct errand *worst = NULL;
-    EACH (errand, remainder->fetcher->errands) {
-        if (!is_left(errand, remainder))
+    const struct fetch_item *worst = NULL;
+    EACH (item, state->fetcher->items) {
+        if (!is_pending(item, state))
             continue;
-        if (errand->has_setback && errand->setback.code != ERROR_NO_ARCHIVE)
-            return errand;
-        worst = worst ? worst : errand;
+        if (item->has_error && item->last_error.code != ERROR_NO_ARCHIVE)
+            return item;
+        worst = worst ? worst : item;
     }
     return worst;
 }
 
-static bool check_none_left(const struct remainder *remainder, struct error *err)
+static bool check_none_pending(const struct source_state *state, struct error *err)
 {
-    const struct errand *errand = worst_left(remainder);
-    const struct source_options *options = &remainder->fetcher->job->sources->options;
-    if (!errand)
+    const struct fetch_item *item = first_pending(state);
+    const struct source_options *options = &state->fetcher->job->sources->options;
+    if (!item)
         return true;
-    if (errand->has_setback)
-        *err = errand->setback;
+    if (item->has_error)
+        *err = item->last_error;
     else
-        error_set(err, ERROR_NO_ARCHIVE, "%s is not on this machine", errand->package->file);
+        error_set(err, ERROR_NO_ARCHIVE, "%s is not on this machine", item->package->file);
     if (err->code != ERROR_NO_ARCHIVE)
         return false;
     if (options->mode == FETCH_CLIENT && !options->offline)
@@ -154,56 +154,56 @@ static bool check_none_left(const struct remainder *remainder, struct error *err
 static bool ask_client(void *argument, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const struct remainder *remainder = argument;
-    struct fetcher *fetcher = remainder->fetcher;
+    const struct source_state *state = argument;
+    struct fetcher *fetcher = state->fetcher;
     package_list packages = {0};
-    EACH (errand, fetcher->errands)
-        if (is_left(errand, remainder))
-            LIST_ADD(scratch, &packages, *errand->package);
-    if (!client_fetch(fetcher->job->store, remainder->route.client, packages, err))
+    EACH (item, fetcher->items)
+        if (is_pending(item, state))
+            LIST_ADD(scratch, &packages, *item->package);
+    if (!client_fetch(fetcher->job->store, state->route.client, packages, err))
         return false;
-    EACH (errand, fetcher->errands)
-        if (is_left(errand, remainder))
-            finish(errand);
+    EACH (item, fetcher->items)
+        if (is_pending(item, state))
+            mark_done(item);
     return true;
 }
 
 /* Makes the client's own address the route's only mirror. */
-static bool go_direct(struct pool *pool, struct remainder *remainder, struct crew *crew,
+static bool go_direct(struct pool *pool, struct source_state *state, struct workqueue *queue,
                       struct error *err)
 {
-    struct route *route = &remainder->route;
-    const char *address = client_address(pool, route->client, remainder->source, err);
+    struct route *route = &state->route;
+    const char *address = client_address(pool, route->client, state->source, err);
     if (!address)
         return false;
     log_info("Fetching from %s", url_redact(pool, address));
     *route = (struct route){.network = route->network};
     LIST_ADD(pool, &route->mirrors, {.location = address, .chosen = true});
-    remainder->fetcher->mirrors_down[remainder->source] = false;
-    EACH (errand, remainder->fetcher->errands)
-        if (is_left(errand, remainder))
-            crew_submit(crew, run_errand, errand);
+    state->fetcher->mirrors_down[state->source] = false;
+    EACH (item, state->fetcher->items)
+        if (is_pending(item, state))
+            workqueue_submit(queue, fetch_one, item);
     return true;
 }
 
-static bool turn_to_client(struct pool *pool, struct remainder *remainder, struct crew *crew,
-                           struct error *err)
+static bool fall_back_to_client(struct pool *pool, struct source_state *state,
+                                struct workqueue *queue, struct error *err)
 {
-    const struct errand *left = worst_left(remainder);
-    if (!left || remainder->route.client.count == 0)
+    const struct fetch_item *left = first_pending(state);
+    if (!left || state->route.client.count == 0)
         return true;
-    if (left->has_setback)
-        log_warning("%s", left->setback.message);
-    if (remainder->fetcher->job->sources->options.mode == FETCH_DIRECT)
-        return go_direct(pool, remainder, crew, err);
-    crew_submit(crew, ask_client, remainder);
+    if (left->has_error)
+        log_warning("%s", left->last_error.message);
+    if (state->fetcher->job->sources->options.mode == FETCH_DIRECT)
+        return go_direct(pool, state, queue, err);
+    workqueue_submit(queue, ask_client, state);
     return true;
 }
 
 /* Longest first, so that nothing big starts last. bzip2 is about ten times slower to unpack. */
-static uint64_t effort(const struct errand *errand)
+static uint64_t effort(const struct fetch_item *item)
 {
-    return errand->package->size * (text_ends_with(errand->package->file, ".bz2") ? 10 : 1);
+    return item->package->size * (text_ends_with(item->package->file, ".bz2") ? 10 : 1);
 }
 
 static int by_falling_effort(const void *a, const void *b)
@@ -216,16 +216,16 @@ static void prepare(struct pool *pool, struct fetcher *fetcher)
     const struct sources *sources = fetcher->job->sources;
     struct strings names = {0};
     EACH (package, fetcher->job->packages) {
-        LIST_ADD(pool, &fetcher->errands, {.fetcher = fetcher, .package = package});
+        LIST_ADD(pool, &fetcher->items, {.fetcher = fetcher, .package = package});
         LIST_ADD(pool, &names, package->file);
     }
-    LIST_SORT(fetcher->errands, by_falling_effort);
+    LIST_SORT(fetcher->items, by_falling_effort);
     EACH (path, sources->chosen_paths)
         strings_add_all(pool, &fetcher->local_files, local_find(pool, *path, names));
     EACH (path, sources->caches)
         strings_add_all(pool, &fetcher->local_files, local_find(pool, *path, names));
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        fetcher->remainders[source] = (struct remainder){fetcher, source, sources->routes[source]};
+        fetcher->states[source] = (struct source_state){fetcher, source, sources->routes[source]};
 }
 
 bool fetch_all(const struct fetch_job *job, struct error *err)
@@ -239,29 +239,29 @@ bool fetch_all(const struct fetch_job *job, struct error *err)
 
     /* Declared last, so the threads end before the memory that they use. */
     SCOPED_POOL(threads);
-    fetcher.unpackers = crew_start(threads, UNPACKERS);
-    struct crew *crew = crew_start(threads, PARALLEL_FETCHES);
-    crew_depend_on(crew, fetcher.unpackers);
-    EACH (errand, fetcher.errands)
-        crew_submit(crew, run_errand, errand);
+    fetcher.unpackers = workqueue_start(threads, UNPACKERS);
+    struct workqueue *queue = workqueue_start(threads, PARALLEL_FETCHES);
+    workqueue_depend_on(queue, fetcher.unpackers);
+    EACH (item, fetcher.items)
+        workqueue_submit(queue, fetch_one, item);
 
-    struct remainder *conda = &fetcher.remainders[SOURCE_CONDA_FORGE];
-    struct remainder *wheels = &fetcher.remainders[SOURCE_PYPI];
-    if (!crew_wait(crew, err) || !turn_to_client(memory, conda, crew, err) ||
-        !turn_to_client(memory, wheels, crew, err) || !crew_wait(crew, err) ||
-        !check_none_left(conda, err))
+    struct source_state *conda = &fetcher.states[SOURCE_CONDA_FORGE];
+    struct source_state *wheels = &fetcher.states[SOURCE_PYPI];
+    if (!workqueue_wait(queue, err) || !fall_back_to_client(memory, conda, queue, err) ||
+        !fall_back_to_client(memory, wheels, queue, err) || !workqueue_wait(queue, err) ||
+        !check_none_pending(conda, err))
         return false;
 
-    bool may_borrow = job->borrow_pip && wheels->route.may_borrow_client;
-    if (worst_left(wheels) && may_borrow &&
-        !(crew_wait(fetcher.unpackers, err) &&
-          job->borrow_pip(job->context, &wheels->route.client, err) &&
-          turn_to_client(memory, wheels, crew, err) && crew_wait(crew, err)))
+    bool may_bootstrap = job->bootstrap_pip && wheels->route.may_bootstrap_pip;
+    if (first_pending(wheels) && may_bootstrap &&
+        !(workqueue_wait(fetcher.unpackers, err) &&
+          job->bootstrap_pip(job->context, &wheels->route.client, err) &&
+          fall_back_to_client(memory, wheels, queue, err) && workqueue_wait(queue, err)))
         return false;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (!check_none_left(&fetcher.remainders[source], err))
+        if (!check_none_pending(&fetcher.states[source], err))
             return false;
-    return crew_wait(fetcher.unpackers, err);
+    return workqueue_wait(fetcher.unpackers, err);
 }
 
 void fetch_show_licences(licence_list licences)

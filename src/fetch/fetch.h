@@ -12,7 +12,7 @@ struct fetch_job {
     bool unpack; /* make the trees too, while the other archives arrive */
 
     /* Asked for a pip when wheels remain and the machine has none. May be NULL. */
-    bool (*borrow_pip)(void *context, struct strings *client, struct error *err);
+    bool (*bootstrap_pip)(void *context, struct strings *client, struct error *err);
     void *context;
 };
 

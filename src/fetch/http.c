@@ -8,14 +8,14 @@
 #include <curl/curl.h>
 
 enum {
-    MOST_ATTEMPTS = 4,
+    MAX_ATTEMPTS = 4,
     FIRST_DELAY_MS = 500,
-    LONGEST_DELAY_MS = 30000,
-    MOST_REDIRECTS = 10,
+    MAX_DELAY_MS = 30000,
+    MAX_REDIRECTS = 10,
     CONNECT_LIMIT_S = 15,
     STALL_LIMIT_S = 30,
     BUFFER_SIZE = 512 << 10,
-    LARGEST_PAGE = 64 << 20,
+    MAX_PAGE_BYTES = 64 << 20,
 };
 
 /* For a file whose size no lock gives. */
@@ -71,7 +71,7 @@ static int on_tick(void *context, curl_off_t to_come, curl_off_t b, curl_off_t c
     struct transfer *transfer = context;
     if (transfer->limit == LARGEST_UNKNOWN && to_come > 0)
         progress_set_total(transfer->progress, transfer->offset + (uint64_t)to_come);
-    transfer->stopped = transfer->stopped || !crew_may_continue(transfer->err);
+    transfer->stopped = transfer->stopped || !cancel_check(transfer->err);
     return transfer->stopped;
 }
 
@@ -111,7 +111,7 @@ static CURL *open_handle(struct pool *pool, const struct network *network, const
 #endif
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "envfix/" ENVFIX_VERSION);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_LIMIT_S);
@@ -186,7 +186,7 @@ static enum outcome perform(struct transfer *transfer)
 static bool wait_to_retry(CURL *curl, const char *url, unsigned failures, struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (failures >= MOST_ATTEMPTS)
+    if (failures >= MAX_ATTEMPTS)
         return false;
     curl_off_t asked_s = 0;
 #if LIBCURL_VERSION_NUM >= 0x074200
@@ -194,10 +194,10 @@ static bool wait_to_retry(CURL *curl, const char *url, unsigned failures, struct
 #endif
     uint64_t delay_ms = (uint64_t)FIRST_DELAY_MS << (failures - 1);
     if (asked_s > 0)
-        delay_ms = asked_s < LONGEST_DELAY_MS / 1000 ? (uint64_t)asked_s * 1000 : LONGEST_DELAY_MS;
+        delay_ms = asked_s < MAX_DELAY_MS / 1000 ? (uint64_t)asked_s * 1000 : MAX_DELAY_MS;
     log_detail("%s",
                url_redact(scratch, text_format(scratch, "retrying %s (%s)", url, err->message)));
-    return crew_sleep(delay_ms, err);
+    return cancel_sleep(delay_ms, err);
 }
 
 static bool give_up(const char *url, struct error *err)
@@ -221,7 +221,7 @@ bool http_get_page(struct pool *pool, const struct network *network, const char 
     for (unsigned failures = 1;; failures++) {
         struct text body = {.pool = pool};
         enum outcome outcome = perform(
-            &(struct transfer){.curl = curl, .page = &body, .limit = LARGEST_PAGE, .err = err});
+            &(struct transfer){.curl = curl, .page = &body, .limit = MAX_PAGE_BYTES, .err = err});
         if (outcome == SUCCEEDED) {
             const char *final_url = url;
             curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &final_url);

@@ -4,7 +4,7 @@
 #include "platform/fs.h"
 
 /* micromamba's cache goes as deep as SCHEME/HOST/PATH.../CHANNEL/SUBDIR/FILE. */
-enum { DEEPEST = 8 };
+enum { MAX_DEPTH = 8 };
 
 struct search {
     struct pool *pool;
@@ -28,7 +28,7 @@ static void visit(struct search *search, const char *path, unsigned depth)
         return;
     }
     bool is_folder = depth == 0 ? fs_is_folder(path) : fs_inspect(path).kind == FS_FOLDER;
-    if (!is_folder || depth == DEEPEST || fs_is_file(path_join(scratch, path, "info/index.json")))
+    if (!is_folder || depth == MAX_DEPTH || fs_is_file(path_join(scratch, path, "info/index.json")))
         return;
     struct strings names = fs_list(scratch, path);
     EACH (name, names)

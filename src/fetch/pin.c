@@ -97,7 +97,7 @@ static bool pin_wheel(const struct store *store, const struct sources *sources,
     SCOPED_POOL(scratch);
     struct offer offer = {"", ""};
     struct digest digest;
-    struct survey survey;
+    struct archive_listing listing;
     const char *draft = path_join(scratch, store_scratch(scratch, store, err), "wheel");
     http_start();
     if (!draft || !find_offer(scratch, sources, &package, &offer, err) ||
@@ -111,7 +111,7 @@ static bool pin_wheel(const struct store *store, const struct sources *sources,
                   offer.sha256);
         return error_hint(err, "That copy is damaged, and was not used. Try again.");
     }
-    if (!unpack_survey(scratch, draft, "", &survey, err))
+    if (!unpack_list(scratch, draft, "", &listing, err))
         return error_wrap(err, "cannot read %s", origin);
     package.file = offer.file;
     package.sha256 = digest.hex;
@@ -119,7 +119,7 @@ static bool pin_wheel(const struct store *store, const struct sources *sources,
 
     cJSON *entry = json_new_document(scratch);
     package_put(entry, &package);
-    json_put_count(entry, "unpacked_size", survey.unpacked_size);
+    json_put_count(entry, "unpacked_size", listing.unpacked_size);
     log_info("Pinned %s at SHA-256 %s%s.", package.file, package.sha256,
              offer.sha256 ? "" : ", which its source did not state");
     return store_commit(store, &package, draft, err) && json_save(record, entry, err);

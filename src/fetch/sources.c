@@ -135,7 +135,7 @@ static void add_clients(struct pool *pool, struct sources *sources, struct json 
     struct route *pypi = &sources->routes[SOURCE_PYPI];
     STRINGS_ADD(pool, &conda->client, conda_find_client(pool));
     pypi->client = pip_find_client(pool);
-    pypi->may_borrow_client = pypi->client.count == 0 &&
+    pypi->may_bootstrap_pip = pypi->client.count == 0 &&
                               (!chosen.of[SOURCE_PYPI] || sources->options.mode == FETCH_CLIENT);
     if (conda->client.count == 0 && conda->mirrors.count == 0) {
         struct locations fallback =

@@ -27,7 +27,7 @@ struct mirror {
 struct route {
     LIST(struct mirror) mirrors;
     struct strings client;  /* the start of its command line; empty when there is none to use */
-    bool may_borrow_client; /* pip from the stack itself may stand in */
+    bool may_bootstrap_pip; /* pip from the stack itself may stand in */
     struct network network;
 };
 

@@ -127,8 +127,8 @@ static struct part *refuse(const char *option, const char *path, const char *fau
     return NULL;
 }
 
-struct part *own_cuda(struct pool *pool, const struct matrix *matrix, const char *path,
-                      struct error *err)
+struct part *user_cuda(struct pool *pool, const struct matrix *matrix, const char *path,
+                       struct error *err)
 {
     /* /usr/local/cuda is a link that the next toolkit will take over. */
     const char *root = fs_resolve(pool, path);
@@ -199,8 +199,8 @@ static bool cudnn_in_folder(struct pool *pool, const struct matrix *matrix, unsi
     return ask_library(pool, library, part, err);
 }
 
-struct part *own_cudnn_file(struct pool *pool, const struct matrix *matrix, const char *library,
-                            struct error *err)
+struct part *user_cudnn_file(struct pool *pool, const struct matrix *matrix, const char *library,
+                             struct error *err)
 {
     struct part *part = POOL_NEW(pool, struct part);
     const char *version = version_in_name(library, "cudnn");
@@ -215,25 +215,25 @@ static bool cudnn_in_archive(struct pool *pool, const struct matrix *matrix, uns
                              struct part *part, struct error *err)
 {
     const char *archive = part->origin;
-    struct survey survey;
+    struct archive_listing listing;
     struct digest digest;
     log_info("Reading %s.", archive);
-    if (!unpack_survey(pool, archive, cudnn_headers, &survey, err) ||
+    if (!unpack_list(pool, archive, cudnn_headers, &listing, err) ||
         !file_digest(archive, &digest, err))
         return false;
     struct strings in_prefix = {0};
-    EACH (path, survey.paths)
+    EACH (path, listing.paths)
         LIST_ADD(pool, &in_prefix, path_join(pool, layout()->libraries, path_name(*path)));
     strings_sort(&in_prefix);
-    collect_cudnn(pool, matrix, in_prefix, survey.text, major, part);
+    collect_cudnn(pool, matrix, in_prefix, listing.text, major, part);
     LIST_ADD(pool, &part->packages,
              {"cudnn", part->version, SOURCE_LOCAL, path_name(archive), text_copy(pool, digest.hex),
-              fs_inspect(archive).size, .unpacked_size = survey.unpacked_size});
+              fs_inspect(archive).size, .unpacked_size = listing.unpacked_size});
     return true;
 }
 
-struct part *own_cudnn(struct pool *pool, const struct matrix *matrix, const char *path,
-                       unsigned major, struct error *err)
+struct part *user_cudnn(struct pool *pool, const struct matrix *matrix, const char *path,
+                        unsigned major, struct error *err)
 {
     struct part *part = POOL_NEW(pool, struct part);
     part->origin = fs_resolve(pool, path);

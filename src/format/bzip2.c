@@ -12,12 +12,12 @@
 #define NO_BLOCK UINT64_MAX
 
 enum {
-    MOST_JOBS = 12,
+    MAX_JOBS = 12,
     SPARE_JOBS = 11, /* among all the readers in a process, beyond one each; this bounds memory */
-    LARGEST_INPUT = 2500000, /* the longest code for every byte of a block, and its header */
+    MAX_INPUT_BYTES = 2500000, /* the longest code for every byte of a block, and its header */
     SCAN_SIZE = 64 << 10,
     PIECE_SIZE = 256 << 10,
-    LONGEST_RUN = 4 + 255,
+    MAX_RUN_BYTES = 4 + 255,
 };
 
 /* A place that looks like the start of a block. The magic can also occur by chance inside one. */
@@ -28,7 +28,7 @@ struct job {
     uint64_t next_bit; /* the next such place */
     bool is_done;      /* guarded by the reader's monitor */
     bool is_whole;
-    uint8_t input[LARGEST_INPUT + BZIP2_PADDING];
+    uint8_t input[MAX_INPUT_BYTES + BZIP2_PADDING];
     struct bzip2_block block;
 };
 
@@ -36,10 +36,10 @@ struct bzip2 {
     struct pool jobs_memory;
     struct file *file;
     uint64_t size;
-    struct crew *crew;
+    struct workqueue *queue;
     struct monitor *monitor;
     unsigned most_jobs;
-    struct job *jobs[MOST_JOBS]; /* the busy ones first, in the file's order */
+    struct job *jobs[MAX_JOBS]; /* the busy ones first, in the file's order */
     unsigned job_count;
     unsigned busy_count;
     uint64_t candidate_bit; /* the first place that no job has yet */
@@ -120,7 +120,7 @@ static uint64_t find_block(struct bzip2 *reader, uint64_t from_bit)
 static bool decode_within(struct job *job, uint64_t most)
 {
     size_t size = read_at(job->file, job->reader->size, job->start_bit / 8, job->input,
-                          most < LARGEST_INPUT ? most : LARGEST_INPUT);
+                          most < MAX_INPUT_BYTES ? most : MAX_INPUT_BYTES);
     return bzip2_block_decode(&job->block, job->input, size, job->start_bit % 8);
 }
 
@@ -165,7 +165,7 @@ static bool start_jobs(struct bzip2 *reader, struct error *err)
         job->start_bit = reader->candidate_bit;
         job->next_bit = reader->candidate_bit = find_block(reader, job->start_bit + 1);
         job->is_done = false;
-        crew_submit(reader->crew, run_job, job);
+        workqueue_submit(reader->queue, run_job, job);
     }
     return true;
 }
@@ -199,7 +199,8 @@ static bool take_block(struct bzip2 *reader, struct error *err)
             monitor_wait(reader->monitor);
         monitor_leave(reader->monitor);
     }
-    if (job->start_bit != reader->at_bit || !(job->is_whole || decode_within(job, LARGEST_INPUT)) ||
+    if (job->start_bit != reader->at_bit ||
+        !(job->is_whole || decode_within(job, MAX_INPUT_BYTES)) ||
         job->block.length > reader->largest_block)
         return damaged("is damaged", err);
     reader->at_bit = job->start_bit / 8 * 8 + job->block.end_bit;
@@ -252,7 +253,7 @@ static size_t expand(struct bzip2 *reader)
     const uint8_t *from = reader->block->bytes + reader->expanded;
     const uint8_t *end = reader->block->bytes + reader->block->length;
     uint8_t *to = reader->piece;
-    while (from < end && to + 5 + LONGEST_RUN <= reader->piece + PIECE_SIZE) {
+    while (from < end && to + 5 + MAX_RUN_BYTES <= reader->piece + PIECE_SIZE) {
         size_t plain = end - from < 5 ? (size_t)(end - from) : bytes_before_run(from);
         memcpy(to, from, 8);
         from += plain;
@@ -277,7 +278,7 @@ bool bzip2_read(struct bzip2 *reader, const void **bytes, size_t *length, struct
         reader->block = NULL;
         retire_job(reader);
     }
-    if (!crew_may_continue(err) || (!reader->block && !advance(reader, err)))
+    if (!cancel_check(err) || (!reader->block && !advance(reader, err)))
         return false;
     *bytes = reader->piece;
     *length = reader->block ? expand(reader) : 0;
@@ -298,13 +299,13 @@ struct bzip2 *bzip2_open(struct pool *pool, const char *path, struct error *err)
     reader->file = file_open(pool, path, FS_READ, err);
     if (!reader->file)
         return NULL;
-    unsigned threads = system_processors() < MOST_JOBS - 2 ? system_processors() : MOST_JOBS - 2;
+    unsigned threads = system_processors() < MAX_JOBS - 2 ? system_processors() : MAX_JOBS - 2;
     reader->size = fs_inspect_target(path).size;
     reader->most_jobs = threads + 2;
     make_tables(reader);
     reader->candidate_bit = find_block(reader, 0);
     reader->monitor = monitor_create(pool);
     pool_defer(pool, release_jobs, reader);
-    reader->crew = crew_start_steadfast(pool, threads);
+    reader->queue = workqueue_start_uninterruptible(pool, threads);
     return reader;
 }

@@ -3,11 +3,11 @@
 #include <string.h>
 
 enum {
-    MOST_TABLES = 6,
-    MOST_SYMBOLS = 258, /* two digits of a run, 255 ranks, and the end */
-    MOST_SELECTORS = 1 << 15,
+    MAX_TABLES = 6,
+    MAX_SYMBOLS = 258, /* two digits of a run, 255 ranks, and the end */
+    MAX_SELECTORS = 1 << 15,
     GROUP = 50, /* symbols that share a table */
-    LONGEST_CODE = 20,
+    MAX_CODE_BITS = 20,
     QUICK_BITS = 11,
     LANES = 16,
     STRIDE = 1024,
@@ -31,35 +31,35 @@ static unsigned take(struct bits *bits, unsigned count)
 /* A canonical Huffman code. An entry is a symbol times 32 plus its length, or 0 for no code. */
 struct table {
     uint16_t quick[1 << QUICK_BITS];
-    uint32_t limit[LONGEST_CODE + 1]; /* the codes of each length are below this */
-    uint32_t first[LONGEST_CODE + 1]; /* and their entries end here in `sorted` */
-    uint16_t sorted[MOST_SYMBOLS];
+    uint32_t limit[MAX_CODE_BITS + 1]; /* the codes of each length are below this */
+    uint32_t first[MAX_CODE_BITS + 1]; /* and their entries end here in `sorted` */
+    uint16_t sorted[MAX_SYMBOLS];
 };
 
 struct header {
     size_t origin;
     uint8_t alphabet[256];
     unsigned letters;
-    uint8_t selectors[MOST_SELECTORS];
+    uint8_t selectors[MAX_SELECTORS];
     unsigned selector_count;
-    struct table tables[MOST_TABLES];
+    struct table tables[MAX_TABLES];
 };
 
 static bool read_table(struct bits *bits, unsigned symbols, struct table *table)
 {
-    unsigned lengths[MOST_SYMBOLS];
+    unsigned lengths[MAX_SYMBOLS];
     unsigned length = take(bits, 5);
     for (unsigned symbol = 0; symbol < symbols; symbol++) {
-        while (length - 1 < LONGEST_CODE && take(bits, 1))
+        while (length - 1 < MAX_CODE_BITS && take(bits, 1))
             length = take(bits, 1) ? length - 1 : length + 1;
-        if (length - 1 >= LONGEST_CODE)
+        if (length - 1 >= MAX_CODE_BITS)
             return false;
         lengths[symbol] = length;
     }
     memset(table->quick, 0, sizeof table->quick);
     uint32_t code = 0;
     uint32_t count = 0;
-    for (length = 1; length <= LONGEST_CODE; length++, code *= 2) {
+    for (length = 1; length <= MAX_CODE_BITS; length++, code *= 2) {
         for (unsigned symbol = 0; symbol < symbols; symbol++) {
             if (lengths[symbol] != length)
                 continue;
@@ -78,7 +78,7 @@ static bool read_table(struct bits *bits, unsigned symbols, struct table *table)
 
 static unsigned find_long_code(const struct table *table, uint64_t window)
 {
-    for (unsigned length = QUICK_BITS + 1; length <= LONGEST_CODE; length++) {
+    for (unsigned length = QUICK_BITS + 1; length <= MAX_CODE_BITS; length++) {
         uint32_t code = (uint32_t)(window >> (64 - length));
         if (code < table->limit[length])
             return table->sorted[table->first[length] - (table->limit[length] - code)];
@@ -98,10 +98,10 @@ static bool read_header(struct bits *bits, struct header *header)
             header->alphabet[header->letters++] = (uint8_t)letter;
     unsigned tables = take(bits, 3);
     header->selector_count = take(bits, 15);
-    if (is_randomised || header->letters == 0 || tables < 2 || tables > MOST_TABLES)
+    if (is_randomised || header->letters == 0 || tables < 2 || tables > MAX_TABLES)
         return false;
 
-    uint8_t recent[MOST_TABLES] = {0, 1, 2, 3, 4, 5};
+    uint8_t recent[MAX_TABLES] = {0, 1, 2, 3, 4, 5};
     for (unsigned i = 0; i < header->selector_count; i++) {
         unsigned rank = 0;
         while (take(bits, 1))
@@ -161,7 +161,7 @@ __attribute__((always_inline)) static inline bool read_symbols(const struct bits
             size_t count = 1 + (((weight << symbol % 2) - 1) & is_run);
             weight = 1 + ((weight * 2 - 1) & is_run);
             uint8_t letter = move_to_front(recent, (symbol - 1) & (unsigned)~is_run);
-            if (count > BZIP2_MOST_BYTES - length)
+            if (count > BZIP2_MAX_BYTES - length)
                 return false;
             memset(block->bytes + length, letter, BZIP2_PADDING);
             if (count > BZIP2_PADDING)
@@ -236,7 +236,7 @@ struct segment {
  * its own, so no lane takes more than its share of `walked`. */
 static void walk_segments(struct bzip2_block *block, struct segment *segments, uint32_t count)
 {
-    enum { LANE_SIZE = BZIP2_MOST_BYTES / LANES };
+    enum { LANE_SIZE = BZIP2_MAX_BYTES / LANES };
     uint32_t at[LANES];
     struct segment *current[LANES];
     uint32_t started = 0;
@@ -270,7 +270,7 @@ static void walk_segments(struct bzip2_block *block, struct segment *segments, u
 /* The inverse Burrows-Wheeler transform: the segments in order, and single steps between them. */
 static void unsort(struct bzip2_block *block, size_t origin)
 {
-    struct segment segments[BZIP2_MOST_BYTES / STRIDE + 1] = {0};
+    struct segment segments[BZIP2_MAX_BYTES / STRIDE + 1] = {0};
     uint32_t count = (uint32_t)(block->length + STRIDE - 1) / STRIDE;
     link_bytes(block);
     if (count >= LANES)

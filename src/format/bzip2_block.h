@@ -8,7 +8,7 @@
 #define BZIP2_BLOCK_MAGIC 0x314159265359ULL
 
 enum {
-    BZIP2_MOST_BYTES = 900000,
+    BZIP2_MAX_BYTES = 900000,
     BZIP2_PADDING = 16, /* readable bytes that follow a block's input, and its output */
 };
 
@@ -18,9 +18,9 @@ struct bzip2_block {
     uint32_t crc;        /* that the block claims for its expanded bytes */
     size_t end_bit;
     size_t length;
-    uint8_t bytes[BZIP2_MOST_BYTES + BZIP2_PADDING];
-    uint32_t links[BZIP2_MOST_BYTES];
-    uint8_t walked[BZIP2_MOST_BYTES];
+    uint8_t bytes[BZIP2_MAX_BYTES + BZIP2_PADDING];
+    uint32_t links[BZIP2_MAX_BYTES];
+    uint8_t walked[BZIP2_MAX_BYTES];
 };
 
 /* The block's magic is at `start_bit`. False when it is damaged or runs beyond `size` bytes. */

@@ -12,7 +12,7 @@ enum {
     SECTION_WITHOUT_BYTES = 8,
     TAG_SIZE = 16,
     MACHINE_X86_64 = 62,
-    MOST_TAGS = 4096,
+    MAX_TAGS = 4096,
 
     SEGMENT_LOAD = 1,
     SEGMENT_DYNAMIC = 2,
@@ -72,7 +72,7 @@ static bool read_tags(struct reader *reader, const struct segment *dynamic)
 {
     for (uint64_t i = 0; i < dynamic->size / TAG_SIZE; i++) {
         unsigned char entry[TAG_SIZE];
-        if (reader->tags.count == MOST_TAGS ||
+        if (reader->tags.count == MAX_TAGS ||
             !file_read_at(reader->file, dynamic->offset + i * TAG_SIZE, entry, sizeof entry))
             return false;
         if (bytes_number(entry, 0, 8) == TAG_END)

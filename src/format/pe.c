@@ -13,7 +13,7 @@ enum {
     DIRECTORY_SIZE = 8,
     MACHINE_X86_64 = 0x8664,
     MAGIC_64_BITS = 0x20b,
-    MOST_IMPORTS = 4096,
+    MAX_IMPORTS = 4096,
 };
 
 /* A table of imports. One whose name is 0 ends it. */
@@ -88,7 +88,7 @@ static bool read_imports(struct reader *reader, struct table table)
                       DIRECTORY_SIZE))
         return false;
     for (uint64_t at = bytes_number(entry, 0, 4); at; at += table.entry_size) {
-        if (reader->pe->imports.count == MOST_IMPORTS ||
+        if (reader->pe->imports.count == MAX_IMPORTS ||
             !file_read_at(reader->file, offset_of(reader, at), entry, table.entry_size))
             return false;
         uint64_t address = bytes_number(entry, table.name_at, 4);
@@ -107,12 +107,13 @@ static bool read_imports(struct reader *reader, struct table table)
  */
 static const char *read_version(const struct reader *reader)
 {
-    enum { MOST_SCANNED = 64 << 10, FIXED_SIZE = 16 };
+    enum { MAX_SCANNED_BYTES = 64 << 10, FIXED_SIZE = 16 };
     EACH (section, reader->pe->sections) {
         SCOPED_POOL(scratch);
         if (!text_equal(section->name, ".rsrc"))
             continue;
-        size_t length = section->size < MOST_SCANNED ? (size_t)section->size : MOST_SCANNED;
+        size_t length =
+            section->size < MAX_SCANNED_BYTES ? (size_t)section->size : MAX_SCANNED_BYTES;
         char *bytes = pool_alloc(scratch, length + FIXED_SIZE, 1);
         const char *fixed = file_read_at(reader->file, section->offset, bytes, length)
                                 ? text_find(bytes, length, "\xbd\x04\xef\xfe")

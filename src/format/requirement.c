@@ -187,8 +187,8 @@ static bool take_alternatives(struct marker *marker);
 
 static bool take_comparison(struct marker *marker)
 {
-    enum { DEEPEST = 32 };
-    if (marker->depth < DEEPEST && take(marker, "(")) {
+    enum { MAX_DEPTH = 32 };
+    if (marker->depth < MAX_DEPTH && take(marker, "(")) {
         marker->depth++;
         bool holds = take_alternatives(marker);
         marker->depth--;

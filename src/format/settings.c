@@ -4,7 +4,7 @@
 #include <yaml.h>
 
 /* Aliases let a small YAML file loop or multiply. */
-enum { DEEPEST_YAML = 8, MOST_YAML_NODES = 100000 };
+enum { MAX_YAML_DEPTH = 8, MAX_YAML_NODES = 100000 };
 
 bool settings_parse_ini(struct pool *pool, const char *text, setting_list *settings,
                         struct error *err)
@@ -58,7 +58,7 @@ static const char *scalar_of(struct flattener *flattener, const yaml_node_t *nod
 static bool flatten(struct flattener *flattener, const char *key, int index, unsigned depth)
 {
     const yaml_node_t *node = yaml_document_get_node(flattener->document, index);
-    if (depth > DEEPEST_YAML || ++flattener->visited > MOST_YAML_NODES)
+    if (depth > MAX_YAML_DEPTH || ++flattener->visited > MAX_YAML_NODES)
         return false;
     const char *value = scalar_of(flattener, node);
     if (*value && !text_equal(value, "null") && !text_equal(value, "~"))

@@ -2,7 +2,7 @@
 #include "format/python_tokens.h"
 #include "format/settings.h"
 
-enum { DEEPEST = 8 };
+enum { MAX_DEPTH = 8 };
 
 struct reader {
     struct pool *pool;
@@ -53,7 +53,7 @@ static bool take_value(struct reader *reader, const char *key, unsigned depth)
         return value;
     }
     while (!take(reader, is_table ? "}" : "]")) {
-        if (depth == DEEPEST || !(is_table ? take_pair : take_value)(reader, key, depth + 1))
+        if (depth == MAX_DEPTH || !(is_table ? take_pair : take_value)(reader, key, depth + 1))
             return false;
         take(reader, ",");
     }

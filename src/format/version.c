@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FIELDS = 4, MOST_DIGITS = 9 };
+enum { MAX_FIELDS = 4, MAX_DIGITS = 9 };
 
 bool version_is_valid(const char *version)
 {
-    for (unsigned fields = 1; fields <= MOST_FIELDS; fields++) {
+    for (unsigned fields = 1; fields <= MAX_FIELDS; fields++) {
         size_t digits = strspn(version, TEXT_DIGITS);
-        if (digits == 0 || digits > MOST_DIGITS)
+        if (digits == 0 || digits > MAX_DIGITS)
             return false;
         if (version[digits] != '.')
             return version[digits] == '\0';
@@ -47,7 +47,7 @@ static int compare_fields(const char *a, const char *b, unsigned count)
 
 int version_compare(const char *a, const char *b)
 {
-    return compare_fields(a, b, MOST_FIELDS);
+    return compare_fields(a, b, MAX_FIELDS);
 }
 
 bool version_is_within(const char *version, const char *series)

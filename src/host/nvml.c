@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { MOST_PROCESSES = 1024, MOST_READINGS = 3 };
+enum { MAX_PROCESSES = 1024, MAX_READINGS = 3 };
 
 struct nvml {
     NVML_FUNCTIONS(VENDOR_POINTER)
@@ -41,15 +41,15 @@ static void add_processes(cJSON *list, void *device, bool draws,
 {
     SCOPED_POOL(scratch);
     /* Twice the room that the call is told of, in case a driver's records are longer. */
-    void *records = pool_alloc(scratch, MOST_PROCESSES, 2 * sizeof(struct nvml_process_v2));
-    unsigned count = MOST_PROCESSES;
+    void *records = pool_alloc(scratch, MAX_PROCESSES, 2 * sizeof(struct nvml_process_v2));
+    unsigned count = MAX_PROCESSES;
     bool is_newer = newer && newer(device, &count, records) == 0;
     if (!is_newer) {
-        count = MOST_PROCESSES;
+        count = MAX_PROCESSES;
         if (!older || older(device, &count, records) != 0)
             return;
     }
-    for (unsigned i = 0; i < count && i < MOST_PROCESSES; i++) {
+    for (unsigned i = 0; i < count && i < MAX_PROCESSES; i++) {
         const struct nvml_process_v2 *as_newer = (struct nvml_process_v2 *)records + i;
         const struct nvml_process *as_older = (struct nvml_process *)records + i;
         add_process(list, is_newer ? as_newer->pid : as_older->pid,
@@ -86,7 +86,7 @@ static void put_processes(cJSON *gpu, const struct nvml *api, void *device)
 static void put_usage(cJSON *gpu, const struct nvml *api, void *device)
 {
     struct nvml_memory_v2 memory = read_memory(api, device);
-    for (int i = 0; i < MOST_READINGS; i++) {
+    for (int i = 0; i < MAX_READINGS; i++) {
         unsigned long long free_before = memory.free;
         put_processes(gpu, api, device);
         memory = read_memory(api, device);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { POLL_MS = 50, REMINDER_S = 15, FEWEST_REMINDERS = 8 };
+enum { POLL_MS = 50, REMINDER_S = 15, MIN_REMINDERS = 8 };
 
 static const char marker[] = "@envfix ";
 
@@ -72,7 +72,7 @@ static void remind(struct probe *probe)
 {
     SCOPED_POOL(scratch);
     uint64_t waited_s = (system_milliseconds() - probe->started_ms) / 1000;
-    unsigned pause_s = (probe->limit_s + FEWEST_REMINDERS - 1) / FEWEST_REMINDERS;
+    unsigned pause_s = (probe->limit_s + MIN_REMINDERS - 1) / MIN_REMINDERS;
     pause_s = pause_s < REMINDER_S ? pause_s : REMINDER_S;
     if (waited_s / pause_s <= probe->reminders)
         return;
@@ -93,7 +93,7 @@ bool probe_poll(struct probe *probe, struct error *err)
         probe->state = PROBE_TIMED_OUT;
     if (probe->state == PROBE_RUNNING)
         remind(probe);
-    return crew_may_continue(err);
+    return cancel_check(err);
 }
 
 bool probe_finish(struct probe *probe, struct error *err)

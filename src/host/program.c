@@ -4,7 +4,7 @@
 #include "util/log.h"
 #include "util/workqueue.h"
 
-enum { POLL_MS = 100, KEPT_BYTES = 8192, QUOTED_LINES = 4, LONGEST_QUOTED_LINE = 300 };
+enum { POLL_MS = 100, KEPT_BYTES = 8192, QUOTED_LINES = 4, MAX_QUOTED_LINE_BYTES = 300 };
 
 /* Logs the whole lines after `*shown`, and forgets all but the last of what it has shown. */
 static void show_lines(struct text *stream, size_t *shown, bool has_ended)
@@ -34,7 +34,7 @@ static struct process *run(struct pool *pool, struct command_line command, bool 
         return NULL;
     process_end_input(process);
     while (process->state == PROCESS_RUNNING) {
-        if (!crew_may_continue(err))
+        if (!cancel_check(err))
             return NULL;
         process_poll(process, POLL_MS);
         if (shows) {
@@ -65,7 +65,7 @@ bool program_succeeded(struct process *process, const char *name, struct error *
     struct text last = {.pool = scratch};
     for (size_t i = 0; i < lines.count; i++)
         if (i + QUOTED_LINES >= lines.count)
-            text_addf(&last, "\n  %.*s", LONGEST_QUOTED_LINE, lines.items[i]);
+            text_addf(&last, "\n  %.*s", MAX_QUOTED_LINE_BYTES, lines.items[i]);
     return error_set(err, ERROR_CLIENT, "%s failed (%s)%s", name,
                      process_describe_end(scratch, process), text_string(&last));
 }

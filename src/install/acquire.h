@@ -4,9 +4,9 @@
 #include "fetch/sources.h"
 #include "store/store.h"
 
-enum gather_goal { GATHER_ARCHIVES, GATHER_TREES };
+enum acquire_goal { ACQUIRE_ARCHIVES, ACQUIRE_TREES };
 
 /* Gets `packages`, which are some of the lock's, into the store. */
-bool gather_packages(const struct store *store, const struct sources *sources,
-                     const struct lock *lock, package_list packages, enum gather_goal goal,
-                     struct error *err);
+bool acquire_packages(const struct store *store, const struct sources *sources,
+                      const struct lock *lock, package_list packages, enum acquire_goal goal,
+                      struct error *err);

@@ -7,13 +7,13 @@
 
 #include <string.h>
 
-enum { SMALLEST_SHARED = 1 << 20, SAMPLE_SIZE = 4096 };
+enum { MIN_SHARED_BYTES = 1 << 20, SAMPLE_SIZE = 4096 };
 
 bool binaries_is_shareable(const char *path, uint64_t size)
 {
     SCOPED_POOL(scratch);
     char sample[SAMPLE_SIZE];
-    struct file *file = size >= SMALLEST_SHARED ? file_try_open(scratch, path) : NULL;
+    struct file *file = size >= MIN_SHARED_BYTES ? file_try_open(scratch, path) : NULL;
     return file && file_read_at(file, 0, sample, sizeof sample) &&
            memchr(sample, '\0', sizeof sample);
 }
@@ -60,7 +60,7 @@ binary_list binaries_changed(struct pool *pool, const struct inventory *inventor
     EACH (file, inventory->by_path) {
         bool is_repeat =
             changed.count && text_equal(changed.items[changed.count - 1]->path, file->path);
-        if (file->size >= SMALLEST_SHARED && file->sha256 && !file->is_link &&
+        if (file->size >= MIN_SHARED_BYTES && file->sha256 && !file->is_link &&
             !file->holds_prefix && !file->owner->is_added && !is_repeat &&
             has_changed(inventory, file))
             LIST_ADD(pool, &changed, file);
@@ -125,7 +125,7 @@ bool binaries_unshare_rest(const struct inventory *inventory, struct error *err)
             (binaries_is_shareable(path, info.size) && fs_make_read_only(path)))
             continue;
         const char *draft = draft_of(scratch, path);
-        if (!crew_may_continue(err) || !file_copy(path, draft, err) || !fs_rename(draft, path, err))
+        if (!cancel_check(err) || !file_copy(path, draft, err) || !fs_rename(draft, path, err))
             return false;
     }
     return true;

@@ -87,10 +87,10 @@ static bool add_packages_quickly(struct staging *staging, const struct store *st
     pool_defer(scratch, pool_release, &job.pool);
     if (!fs_make_folders(job.staging.root, err))
         return false;
-    struct crew *crew = crew_start(scratch, 1);
-    crew_submit(crew, add_wheels, &job);
+    struct workqueue *queue = workqueue_start(scratch, 1);
+    workqueue_submit(queue, add_wheels, &job);
     bool is_whole = install_packages(staging, store, packages, SOURCE_CONDA_FORGE, err) &&
-                    crew_wait(crew, err) && merge(job.staging.root, staging->root, err);
+                    workqueue_wait(queue, err) && merge(job.staging.root, staging->root, err);
     if (is_whole)
         EACH (file, job.staging.own_files)
             staging_note_own(staging, file->path, file->sha256);

@@ -18,7 +18,7 @@
 #include <string.h>
 
 /* Larger than any script, or Windows launcher, that pip writes. */
-enum { LARGEST_SCRIPT = 1 << 20 };
+enum { MAX_SCRIPT_BYTES = 1 << 20 };
 
 struct carrier {
     struct pool *pool;
@@ -102,10 +102,10 @@ static void read_limits(struct carrier *carrier)
     EACH (line, lines)
         if (strchr(TEXT_LETTERS, **line))
             LIST_ADD(pool, &carrier->limits, text_slice(pool, *line, strcspn(*line, "#")));
-    struct sites sites = {.python = carrier->python};
-    sites_add_folder(pool, &sites, path_join(pool, root, carrier->fresh.site_packages));
+    struct site_packages sites = {.python = carrier->python};
+    site_packages_add_folder(pool, &sites, path_join(pool, root, carrier->fresh.site_packages));
     EACH (distribution, sites.distributions) {
-        dependency_list needs = sites_dependencies(pool, &sites, distribution);
+        dependency_list needs = site_packages_dependencies(pool, &sites, distribution);
         EACH (need, needs)
             LIST_ADD(pool, &carrier->limits,
                      text_format(pool, "%s%s", need->project, need->specifiers));
@@ -217,7 +217,7 @@ static bool readdress_script(const struct carrier *carrier, const struct owned_f
     const char *path = path_join(scratch, carrier->fresh.root, file->path);
     struct fs_info info = fs_inspect(path);
     struct text script = {.pool = scratch};
-    if (info.kind != FS_FILE || info.size > LARGEST_SCRIPT)
+    if (info.kind != FS_FILE || info.size > MAX_SCRIPT_BYTES)
         return true;
     if (!file_read(path, &script, err))
         return false;
@@ -260,7 +260,7 @@ static bool duplicate_files(const struct carrier *carrier, const struct owner *p
             folder ? path_join(scratch, folder, file->path) : new_place(carrier, file->path);
         enum fs_kind kind = fs_inspect(from).kind;
         if ((kind == FS_FILE || kind == FS_LINK) &&
-            !(crew_may_continue(err) &&
+            !(cancel_check(err) &&
               file_duplicate(from, path_join(scratch, carrier->fresh.root, place), err)))
             return false;
     }

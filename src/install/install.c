@@ -20,8 +20,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_PREFIX = 255, /* the room that conda's binaries have for it */
-    COPIED_SHARE = 4,     /* at most one part in this many is copied, the rest being shared */
+    MAX_PREFIX_BYTES = 255, /* the room that conda's binaries have for it */
+    COPIED_SHARE = 4,       /* at most one part in this many is copied, the rest being shared */
 };
 
 /* Packages paste their prefix into shell and Python source as it is, and ':' splits PATH. */
@@ -66,9 +66,9 @@ bool install_check_prefix(const char *prefix, struct error *err)
     else if (unusable || !text_equal(prefix, unicode_printable(scratch, prefix)))
         error_set(err, ERROR_BAD_PREFIX, "the path %s holds a control character or is not UTF-8",
                   prefix);
-    else if (strlen(prefix) > LONGEST_PREFIX && !system_is_windows)
+    else if (strlen(prefix) > MAX_PREFIX_BYTES && !system_is_windows)
         error_set(err, ERROR_BAD_PREFIX, "the path %s is longer than %d bytes", prefix,
-                  LONGEST_PREFIX);
+                  MAX_PREFIX_BYTES);
     else
         return true;
     return error_hint(err, "Choose another with -n, -p or ENVFIX_HOME. Spaces are fine, and so is "
@@ -82,7 +82,7 @@ static bool check_may_build(const struct install_job *job, const struct environm
     const char *prefix = job->prefix;
     enum fs_kind kind = fs_inspect(prefix).kind;
     bool is_empty = kind == FS_MISSING || (kind == FS_FOLDER && !fs_list(scratch, prefix).count);
-    if (!present->is_ours && !is_empty && !registry_is_remainder(job->home, prefix)) {
+    if (!present->is_ours && !is_empty && !registry_holds_only_user_files(job->home, prefix)) {
         error_set(err, ERROR_NOT_OURS, "%s exists, and envfix did not make it", prefix);
         return error_hint(err, "Choose another name with -n, or another folder with -p.");
     }
@@ -139,7 +139,7 @@ static bool fill_store(struct pool *pool, const struct install_job *job, const s
                           store_missing_trees(pool, store, all, &missing, err) &&
                           check_space(job, store, missing, err)))
         return false;
-    return gather_packages(store, job->sources, job->lock, missing, GATHER_TREES, err);
+    return acquire_packages(store, job->sources, job->lock, missing, ACQUIRE_TREES, err);
 }
 
 static bool build(struct pool *pool, const struct install_job *job,
@@ -151,7 +151,7 @@ static bool build(struct pool *pool, const struct install_job *job,
         !registry_announce(job->home, job->prefix, err))
         return false;
     log_info("Linking %s.", human_count(scratch, job->lock->packages.count, "package"));
-    const char *built = swap_prepare(scratch, job->prefix, err);
+    const char *built = prefix_prepare(scratch, job->prefix, err);
     if (!built || !build_prefix(&store, job->lock, built, job->prefix, err))
         return false;
     if (present->is_ours) {
@@ -160,9 +160,9 @@ static bool build(struct pool *pool, const struct install_job *job,
             !request_add(built, &earlier, true, err))
             return false;
     }
-    return request_add(built, &job->request, true, err) && crew_may_continue(err) &&
+    return request_add(built, &job->request, true, err) && cancel_check(err) &&
            registry_record(job->home, job->prefix, NULL, err) &&
-           swap_in(built, job->prefix, kept, err);
+           prefix_commit(built, job->prefix, kept, err);
 }
 
 /* What the first release made shares every file with the store, and has no list of its own files.
@@ -205,7 +205,7 @@ bool install_stack(struct pool *pool, const struct install_job *job, struct inst
     SCOPED_POOL(scratch);
     struct environment present;
     if (!registry_claim(scratch, job->home, job->prefix, err) ||
-        !swap_recover(job->prefix, &result->kept, err))
+        !prefix_recover(job->prefix, &result->kept, err))
         return false;
     if (!environment_open(scratch, job->prefix, &present, err)) {
         if (!job->force)

@@ -32,7 +32,7 @@ static bool discard_old(const char *prefix, struct kept *kept, struct error *err
                                    fs_rename(old, trash, err) && fs_remove(trash, err)));
 }
 
-bool swap_recover(const char *prefix, struct kept *kept, struct error *err)
+bool prefix_recover(const char *prefix, struct kept *kept, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *built = sibling(scratch, prefix, "new");
@@ -45,7 +45,7 @@ bool swap_recover(const char *prefix, struct kept *kept, struct error *err)
     return discard_old(prefix, kept, err) && fs_remove(built, err);
 }
 
-uint64_t swap_leftover_size(const char *prefix)
+uint64_t prefix_leftover_size(const char *prefix)
 {
     SCOPED_POOL(scratch);
     uint64_t bytes = 0;
@@ -54,7 +54,7 @@ uint64_t swap_leftover_size(const char *prefix)
     return bytes;
 }
 
-struct strings swap_find_interrupted(struct pool *pool, const char *folder)
+struct strings prefix_find_interrupted(struct pool *pool, const char *folder)
 {
     struct strings prefixes = {0};
     struct strings names = fs_list(pool, folder);
@@ -69,14 +69,14 @@ struct strings swap_find_interrupted(struct pool *pool, const char *folder)
     return prefixes;
 }
 
-char *swap_prepare(struct pool *pool, const char *prefix, struct error *err)
+char *prefix_prepare(struct pool *pool, const char *prefix, struct error *err)
 {
     char *built = sibling(pool, prefix, "new");
     fs_remove_later(pool, built);
     return fs_make_folders(built, err) ? built : NULL;
 }
 
-bool swap_in(const char *built, const char *prefix, struct kept *kept, struct error *err)
+bool prefix_commit(const char *built, const char *prefix, struct kept *kept, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *old = sibling(scratch, prefix, "old");
@@ -92,10 +92,10 @@ bool swap_in(const char *built, const char *prefix, struct kept *kept, struct er
     return false;
 }
 
-bool swap_out(const char *prefix, struct kept *kept, struct error *err)
+bool prefix_remove(const char *prefix, struct kept *kept, struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (!check_idle(prefix, err) || !swap_recover(prefix, kept, err))
+    if (!check_idle(prefix, err) || !prefix_recover(prefix, kept, err))
         return false;
     return !fs_is_file(path_join(scratch, prefix, ENVIRONMENT_MANIFEST)) ||
            (fs_rename(prefix, sibling(scratch, prefix, "old"), err) &&

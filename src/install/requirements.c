@@ -190,12 +190,12 @@ bool requirements_fetch_wheel(struct pool *pool, const struct environment *envir
         return error_set(err, ERROR_CLIENT, "pip did not leave one wheel for %s", requirement);
     const char *wheel = path_join(scratch, folder, wheels.items[0]);
     struct digest digest;
-    struct survey survey;
-    if (!file_digest(wheel, &digest, err) || !unpack_survey(scratch, wheel, "", &survey, err))
+    struct archive_listing listing;
+    if (!file_digest(wheel, &digest, err) || !unpack_list(scratch, wheel, "", &listing, err))
         return false;
     *package =
-        (struct package){wanted.project,      wanted.specifiers,           SOURCE_PYPI,
-                         wheels.items[0],     text_copy(pool, digest.hex), fs_inspect(wheel).size,
-                         survey.unpacked_size};
+        (struct package){wanted.project,       wanted.specifiers,           SOURCE_PYPI,
+                         wheels.items[0],      text_copy(pool, digest.hex), fs_inspect(wheel).size,
+                         listing.unpacked_size};
     return store_commit(store, package, wheel, err);
 }

@@ -7,13 +7,13 @@
 
 #include <string.h>
 
-enum { LONGEST_HEADER = 127 };
+enum { MAX_HEADER_BYTES = 127 };
 
 char *script_header(struct pool *pool, const char *interpreter, const char *arguments)
 {
     const char *gap = *arguments ? " " : "";
     char *plain = text_format(pool, "#!%s%s%s\n", interpreter, gap, arguments);
-    if (system_is_windows || (strlen(plain) <= LONGEST_HEADER && !strchr(interpreter, ' ')))
+    if (system_is_windows || (strlen(plain) <= MAX_HEADER_BYTES && !strchr(interpreter, ' ')))
         return plain;
     if (!text_after(path_name(interpreter), "python"))
         return text_format(pool, "#!/usr/bin/env %s%s%s\n", path_name(interpreter), gap, arguments);

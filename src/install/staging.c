@@ -72,7 +72,7 @@ bool staging_add_stored(struct staging *staging, const struct tree *tree,
     const char *to = path_join(scratch, staging->root, file->path);
     memcpy(file->digest.hex, entry->sha256, sizeof file->digest.hex);
     file->size = entry->size;
-    return crew_may_continue(err) &&
+    return cancel_check(err) &&
            binaries_place(from, entry->size, to, may_link, &staging->cannot_clone, err);
 }
 

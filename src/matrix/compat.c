@@ -7,7 +7,7 @@ static const char *later(const char *a, const char *b)
     return version_compare(a, b) >= 0 ? a : b;
 }
 
-const char *fit_lowest_capability(const struct build *build, const struct runtime *runtime)
+const char *compat_lowest_capability(const struct build *build, const struct runtime *runtime)
 {
     const char *kernels = NULL;
     EACH (capability, build->machine_code)
@@ -40,29 +40,30 @@ static bool is_later_generation(const char *capability, struct capability_range 
     return version_field(capability, 0) > version_field(range.highest, 0);
 }
 
-enum fit fit_cudnn_gpu(const struct cudnn_series *series, const char *capability)
+enum compat compat_cudnn_gpu(const struct cudnn_series *series, const char *capability)
 {
     if (version_compare(capability, series->capabilities.lowest) < 0)
-        return FIT_TOO_OLD;
+        return COMPAT_TOO_OLD;
     if (!is_later_generation(capability, series->capabilities))
-        return FIT_NATIVE;
-    return series->runs_on_newer_gpus ? FIT_JIT : FIT_TOO_NEW;
+        return COMPAT_NATIVE;
+    return series->runs_on_newer_gpus ? COMPAT_JIT : COMPAT_TOO_NEW;
 }
 
-enum fit fit_gpu(const struct build *build, const struct runtime *runtime, const char *capability)
+enum compat compat_gpu(const struct build *build, const struct runtime *runtime,
+                       const char *capability)
 {
-    if (version_compare(capability, fit_lowest_capability(build, runtime)) < 0)
-        return FIT_TOO_OLD;
+    if (version_compare(capability, compat_lowest_capability(build, runtime)) < 0)
+        return COMPAT_TOO_OLD;
     /* PTX does not help here: such a stack loads, then hangs or computes wrong values. */
     if (is_later_generation(capability, runtime->cuda->capabilities) ||
-        fit_cudnn_gpu(runtime->series, capability) == FIT_TOO_NEW)
-        return FIT_TOO_NEW;
+        compat_cudnn_gpu(runtime->series, capability) == COMPAT_TOO_NEW)
+        return COMPAT_TOO_NEW;
     if (has_machine_code(build->machine_code, capability))
-        return FIT_NATIVE;
-    return has_ptx(build->ptx, capability) ? FIT_JIT : FIT_TOO_NEW;
+        return COMPAT_NATIVE;
+    return has_ptx(build->ptx, capability) ? COMPAT_JIT : COMPAT_TOO_NEW;
 }
 
-bool fit_has_later_gpu(const struct machine *machine, const struct toolkit *cuda)
+bool compat_has_later_gpu(const struct machine *machine, const struct toolkit *cuda)
 {
     EACH (gpu, machine->gpus)
         if (gpu->visible && version_compare(gpu->capability, cuda->capabilities.highest) > 0)
@@ -70,7 +71,7 @@ bool fit_has_later_gpu(const struct machine *machine, const struct toolkit *cuda
     return false;
 }
 
-bool fit_accepts_cuda(const struct build *build, const struct toolkit *cuda)
+bool compat_accepts_cuda(const struct build *build, const struct toolkit *cuda)
 {
     const struct toolkit *needed = build->runtime.cuda;
     return version_compare(cuda->version, needed->version) >= 0 &&
@@ -78,13 +79,13 @@ bool fit_accepts_cuda(const struct build *build, const struct toolkit *cuda)
 }
 
 /* Before CUDA 11, cuDNN has a build for each minor version. */
-bool fit_cudnn_suits_cuda(const char *built_for, const char *cuda)
+bool compat_cudnn_suits_cuda(const char *built_for, const char *cuda)
 {
     return version_field(built_for, 0) == version_field(cuda, 0) &&
            (version_field(cuda, 0) >= 11 || version_field(built_for, 1) == version_field(cuda, 1));
 }
 
-bool fit_accepts_cudnn(const struct build *build, const char *version)
+bool compat_accepts_cudnn(const struct build *build, const char *version)
 {
     if (!build->accepts_later_cudnn)
         return version_is_within(version, build->oldest_cudnn);
@@ -92,7 +93,7 @@ bool fit_accepts_cudnn(const struct build *build, const char *version)
            version_compare(version, build->oldest_cudnn) >= 0;
 }
 
-char *fit_describe_accepted_cudnn(struct pool *pool, const struct build *build)
+char *compat_describe_accepted_cudnn(struct pool *pool, const struct build *build)
 {
     if (!build->accepts_later_cudnn)
         return text_copy(pool, build->oldest_cudnn);
@@ -102,7 +103,8 @@ char *fit_describe_accepted_cudnn(struct pool *pool, const struct build *build)
                        version_field(build->oldest_cudnn, 0));
 }
 
-const char *fit_oldest_driver(const struct toolkit *cuda, const char *platform, bool compiles_ptx)
+const char *compat_oldest_driver(const struct toolkit *cuda, const char *platform,
+                                 bool compiles_ptx)
 {
     const char *own = json_string_or(json_get(cuda->driver, platform), NULL);
     const char *floor = json_string_or(json_get(cuda->driver_floor, platform), own);
@@ -118,9 +120,10 @@ static bool driver_library_runs(const char *driver_cuda, const struct toolkit *c
     return version_compare(driver_cuda, cuda->version) >= 0;
 }
 
-bool fit_driver_runs(const struct machine *machine, const struct toolkit *cuda, bool compiles_ptx)
+bool compat_driver_runs(const struct machine *machine, const struct toolkit *cuda,
+                        bool compiles_ptx)
 {
-    const char *oldest = fit_oldest_driver(cuda, machine->system.platform, compiles_ptx);
+    const char *oldest = compat_oldest_driver(cuda, machine->system.platform, compiles_ptx);
     if (!oldest || (machine->driver && version_compare(machine->driver, oldest) >= 0))
         return true;
     /* Without NVML, a driver says only which CUDA it came with. */

@@ -74,8 +74,8 @@ static void add_part(struct pool *pool, struct lock *lock, struct part part)
 static struct stack read_stack(struct json root, struct lock_choice choice)
 {
     struct json tensorflow = json_get(root, "tensorflow");
-    const struct part *cuda = choice.own_cuda;
-    const struct part *cudnn = choice.own_cudnn;
+    const struct part *cuda = choice.user_cuda;
+    const struct part *cudnn = choice.user_cudnn;
     const char *usual_cuda = choice.runtime.cuda ? choice.runtime.cuda->version : NULL;
     return (struct stack){
         .distribution = package_read_word(json_get(tensorflow, "distribution")),
@@ -114,8 +114,8 @@ struct lock *lock_load(struct pool *pool, const struct matrix *matrix, struct lo
         struct json cuda = json_get(json_get(parts, "cuda"), choice.runtime.cuda->version);
         struct json cudnn = json_get(json_get(cuda, "cudnn"), choice.runtime.cudnn);
         size_t first = lock->packages.count;
-        add_part(pool, lock, choice.own_cuda ? *choice.own_cuda : read_part(&reader, cuda));
-        add_part(pool, lock, choice.own_cudnn ? *choice.own_cudnn : read_part(&reader, cudnn));
+        add_part(pool, lock, choice.user_cuda ? *choice.user_cuda : read_part(&reader, cuda));
+        add_part(pool, lock, choice.user_cudnn ? *choice.user_cudnn : read_part(&reader, cudnn));
         for (size_t i = first; i < lock->packages.count; i++)
             STRINGS_ADD(pool, &lock->runtime, lock->packages.items[i].name);
     }

@@ -50,8 +50,8 @@ struct lock {
 struct lock_choice {
     const struct lock_name *name;
     struct runtime runtime;
-    const struct part *own_cuda; /* to take in place of the runtime's, or NULL */
-    const struct part *own_cudnn;
+    const struct part *user_cuda; /* to take in place of the runtime's, or NULL */
+    const struct part *user_cudnn;
 };
 
 struct lock *lock_load(struct pool *pool, const struct matrix *matrix, struct lock_choice choice,

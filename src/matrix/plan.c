@@ -13,13 +13,13 @@ struct question {
 
 static struct plan judge(struct question q, const struct build *build, struct runtime runtime)
 {
-    return judge_stack(q.pool, q.matrix, q.request, q.machine, build, runtime);
+    return verdict_for(q.pool, q.matrix, q.request, q.machine, build, runtime);
 }
 
 static struct plan choose_runtime(struct question q, const struct build *build)
 {
     struct plan usual = judge(q, build, build->runtime);
-    bool is_outgrown = build->runtime.cuda && fit_has_later_gpu(q.machine, build->runtime.cuda);
+    bool is_outgrown = build->runtime.cuda && compat_has_later_gpu(q.machine, build->runtime.cuda);
     if (!build->for_newer_gpus.cuda || !(is_outgrown || build->prefers_newer_runtime))
         return usual;
     struct plan newer = judge(q, build, build->for_newer_gpus);

@@ -95,7 +95,7 @@ static void weigh_system(struct judge *judge)
 static void weigh_own_cuda(struct judge *judge, const struct part *own)
 {
     const struct toolkit *needed = judge->build->runtime.cuda;
-    if (fit_accepts_cuda(judge->build, judge->runtime.cuda)) {
+    if (compat_accepts_cuda(judge->build, judge->runtime.cuda)) {
         weigh(judge, VERDICT_NATIVE, CAUSE_NONE, "It takes CUDA %s from %s.%s", own->version,
               own->origin, own->libdevice ? "" : " That has no libdevice, which XLA needs.");
         return;
@@ -111,11 +111,11 @@ static void weigh_own_cuda(struct judge *judge, const struct part *own)
 static void weigh_own_cudnn(struct judge *judge, const struct part *own)
 {
     const char *cuda = judge->plan.stack.cuda;
-    if (!fit_accepts_cudnn(judge->build, own->version)) {
+    if (!compat_accepts_cudnn(judge->build, own->version)) {
         weigh(judge, VERDICT_UNSUPPORTED, CAUSE_CUDNN_VERSION,
               "%s is cuDNN %s, and TensorFlow %s needs %s.", own->origin, own->version,
-              judge->build->minor, fit_describe_accepted_cudnn(judge->pool, judge->build));
-    } else if (own->built_for && !fit_cudnn_suits_cuda(own->built_for, cuda)) {
+              judge->build->minor, compat_describe_accepted_cudnn(judge->pool, judge->build));
+    } else if (own->built_for && !compat_cudnn_suits_cuda(own->built_for, cuda)) {
         weigh(judge, VERDICT_UNSUPPORTED, CAUSE_CUDNN_VERSION,
               "%s is a cuDNN for CUDA %s, and this stack has CUDA %s.", own->origin, own->built_for,
               cuda);
@@ -131,23 +131,23 @@ static bool weigh_gpu(struct judge *judge, const struct gpu *gpu)
 {
     const struct stack *stack = &judge->plan.stack;
     const char *card = text_format(judge->pool, "%s (capability %s)", gpu->name, gpu->capability);
-    switch (fit_gpu(judge->build, &judge->runtime, gpu->capability)) {
-    case FIT_NATIVE:
+    switch (compat_gpu(judge->build, &judge->runtime, gpu->capability)) {
+    case COMPAT_NATIVE:
         weigh(judge, VERDICT_NATIVE, CAUSE_NONE, "The stack has machine code for %s.", card);
         return true;
-    case FIT_JIT:
+    case COMPAT_JIT:
         judge->plan.compiles_ptx = true;
         weigh(judge, VERDICT_JIT, CAUSE_NONE,
               "TensorFlow has only PTX for %s. The first run compiles it, which can take half an "
               "hour; the environment has a cache large enough to keep the result.",
               card);
         return true;
-    case FIT_TOO_OLD:
+    case COMPAT_TOO_OLD:
         weigh(judge, VERDICT_UNSUPPORTED, CAUSE_GPU_TOO_OLD,
               "The stack needs capability %s or later, so %s is too old.",
-              fit_lowest_capability(judge->build, &judge->runtime), card);
+              compat_lowest_capability(judge->build, &judge->runtime), card);
         return false;
-    case FIT_TOO_NEW:
+    case COMPAT_TOO_NEW:
         break;
     }
     weigh(judge, VERDICT_UNSUPPORTED, CAUSE_GPU_TOO_NEW,
@@ -193,21 +193,22 @@ static void weigh_driver(struct judge *judge)
     /* The PTX is TensorFlow's own, so it is as new as the CUDA that compiled TensorFlow. */
     bool compiles_ptx = judge->plan.compiles_ptx;
     const struct toolkit *cuda = compiles_ptx ? judge->build->runtime.cuda : judge->runtime.cuda;
-    const char *oldest = fit_oldest_driver(cuda, machine->system.platform, compiles_ptx);
+    const char *oldest = compat_oldest_driver(cuda, machine->system.platform, compiles_ptx);
     if (!oldest || (!machine->driver && !machine->driver_cuda))
         return;
 
     const char *driver = machine->driver
                              ? machine->driver
                              : text_format(judge->pool, "for CUDA %s", machine->driver_cuda);
-    if (!fit_driver_runs(machine, cuda, compiles_ptx)) {
+    if (!compat_driver_runs(machine, cuda, compiles_ptx)) {
         weigh(judge, VERDICT_UNSUPPORTED, CAUSE_DRIVER_TOO_OLD,
               "Driver %s is too old: %sCUDA %s needs %s or later.", driver,
               compiles_ptx ? "compiling the PTX of " : "", cuda->version, oldest);
         suggest(judge, "Update NVIDIA's driver to %s or later.", oldest);
         return;
     }
-    const char *how = fit_driver_runs(machine, cuda, true) ? "" : " by minor-version compatibility";
+    const char *how =
+        compat_driver_runs(machine, cuda, true) ? "" : " by minor-version compatibility";
     if (machine->driver && version_compare(machine->driver, oldest) < 0)
         how = " through the forward-compatibility package";
     weigh(judge, VERDICT_NATIVE, CAUSE_NONE, "Driver %s %s CUDA %s%s, which needs %s.", driver,
@@ -230,7 +231,7 @@ static struct stack describe(const struct judge *judge)
     };
 }
 
-struct plan judge_stack(struct pool *pool, const struct matrix *matrix,
+struct plan verdict_for(struct pool *pool, const struct matrix *matrix,
                         const struct plan_request *request, const struct machine *machine,
                         const struct build *build, struct runtime runtime)
 {

@@ -4,6 +4,6 @@
 #include "matrix/plan.h"
 
 /* The user's own CUDA and cuDNN, if the request has them, take the place of the runtime's. */
-struct plan judge_stack(struct pool *pool, const struct matrix *matrix,
+struct plan verdict_for(struct pool *pool, const struct matrix *matrix,
                         const struct plan_request *request, const struct machine *machine,
                         const struct build *build, struct runtime runtime);

@@ -87,5 +87,5 @@ bool fs_wait_for_lock(const char *path, unsigned attempt, struct error *err)
 {
     if (attempt == 1000 / LOCK_RETRY_MS)
         log_info("Waiting for another envfix, which holds %s", path);
-    return crew_sleep(LOCK_RETRY_MS, err);
+    return cancel_sleep(LOCK_RETRY_MS, err);
 }

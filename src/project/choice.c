@@ -6,7 +6,7 @@
 typedef uint64_t release_set;
 
 enum {
-    MOST_RELEASES = 64,
+    MAX_RELEASES = 64,
     FILES_SHOWN = 3,
     STALE_SHARE = 5, /* a pin stands against one file in this many, which may be a leftover */
 };
@@ -25,11 +25,11 @@ struct chooser {
     const struct plan_request *request;
     struct choice *choice;
     size_t release_count;
-    LIST(struct known_set) known;       /* the claims of one rule share their specifiers */
-    size_t broken_files[MOST_RELEASES]; /* by release */
-    release_set fitting;                /* the code */
-    release_set wanted;                 /* by the claims so far */
-    const struct claim *decider;        /* the last that narrowed them, or NULL */
+    LIST(struct known_set) known;      /* the claims of one rule share their specifiers */
+    size_t broken_files[MAX_RELEASES]; /* by release */
+    release_set fitting;               /* the code */
+    release_set wanted;                /* by the claims so far */
+    const struct claim *decider;       /* the last that narrowed them, or NULL */
 };
 
 static release_set only(size_t release)
@@ -39,7 +39,7 @@ static release_set only(size_t release)
 
 static size_t newest_in(release_set releases)
 {
-    return MOST_RELEASES - 1 - (size_t)__builtin_clzll(releases);
+    return MAX_RELEASES - 1 - (size_t)__builtin_clzll(releases);
 }
 
 static const char *minor_of(const struct chooser *chooser, size_t release)
@@ -302,7 +302,7 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
     struct chooser chooser = {project->pool, project, matrix, machine, request, choice};
     const struct build *releases = matrix->releases.items;
     chooser.release_count =
-        matrix->releases.count < MOST_RELEASES ? matrix->releases.count : MOST_RELEASES;
+        matrix->releases.count < MAX_RELEASES ? matrix->releases.count : MAX_RELEASES;
     weigh_code(&chooser);
     weigh_claims(&chooser);
     bool is_given = request->spec.release;

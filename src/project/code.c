@@ -142,10 +142,10 @@ static bool is_called_with(const struct token *token)
 /* Each keyword argument is a use of "callee(keyword=)". */
 static void read_call(struct scan *scan, const struct token *callee, const char *name)
 {
-    enum { MOST_TOKENS = 400 };
+    enum { MAX_TOKENS = 400 };
     int depth = 1;
     for (const struct token *at = callee + 2;
-         depth && at->kind != TOKEN_BREAK && at - callee < MOST_TOKENS; at++) {
+         depth && at->kind != TOKEN_BREAK && at - callee < MAX_TOKENS; at++) {
         depth += token_nesting(at);
         if (depth != 1 || !is_called_with(at))
             continue;

@@ -129,7 +129,7 @@ static struct settled_import settle_import(struct settler *settler, const struct
     return (struct settled_import){import, package ? IMPORT_ADDED : IMPORT_UNKNOWN, package};
 }
 
-static void fit_to_code(struct settler *settler)
+static void compat_to_code(struct settler *settler)
 {
     EACH (claim, settler->project->claims) {
         struct strings name = just(&claim->package);
@@ -169,7 +169,7 @@ static void relax(struct settler *settler, struct need *need, const char *to, co
     need->specifiers = to;
 }
 
-static void fit_to_stack(struct settler *settler, struct need *need)
+static void compat_to_stack(struct settler *settler, struct need *need)
 {
     struct pool *pool = settler->pool;
     const struct knowledge *knowledge = settler->knowledge;
@@ -239,11 +239,11 @@ struct dependencies dependencies_settle(const struct project *project,
     take_declared(&settler);
     EACH (import, project->imports)
         LIST_ADD(pool, &settler.result.imports, settle_import(&settler, import, back_ends));
-    fit_to_code(&settler);
+    compat_to_code(&settler);
     for (size_t i = 0; i < settler.needs.count; i++) {
         if (settler.needs.items[i].location)
             continue;
-        fit_to_stack(&settler, &settler.needs.items[i]);
+        compat_to_stack(&settler, &settler.needs.items[i]);
         add_companions(&settler, settler.needs.items[i]);
     }
     EACH (need, settler.needs)

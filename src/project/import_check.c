@@ -41,7 +41,7 @@ static bool try_imports(struct pool *pool, const struct environment *environment
 static bool take_headless_opencv(struct pool *pool, const struct environment *environment,
                                  const struct sources *sources, struct error *err)
 {
-    struct sites sites = sites_read(pool, environment);
+    struct site_packages sites = site_packages_read(pool, environment);
     requirement_list lines = {0};
     EACH (each, sites.distributions)
         if (text_matches(each->project, "opencv*-python"))

@@ -3,7 +3,7 @@
 #include "format/version.h"
 #include "util/data.h"
 
-enum { MOST_RULES = 64, RECENT_NAMES = 4096 };
+enum { MAX_RULES = 64, RECENT_NAMES = 4096 };
 
 struct recent_name {
     const char *name;
@@ -42,7 +42,7 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
     struct json code = json_get(knowledge->projects, "code");
     JSON_EACH (item, code)
         LIST_ADD(pool, &knowledge->rules, read_rule(pool, item));
-    if (knowledge->rules.count > MOST_RULES)
+    if (knowledge->rules.count > MAX_RULES)
         json_reject(code, "a list of at most 64 rules");
     knowledge->recent = pool_alloc(pool, RECENT_NAMES, sizeof *knowledge->recent);
     return knowledge_check(knowledge, err);

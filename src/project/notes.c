@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LONGEST_LINE = 4000 };
+enum { MAX_LINE_BYTES = 4000 };
 
 /* These move past what they recognise in lower-case text. */
 static bool take_any(const char **at, const char *const *words)
@@ -93,7 +93,7 @@ void notes_read_line(struct project *project, const char *file, size_t number, c
     SCOPED_POOL(scratch);
     struct pool *pool = project->pool;
     const char *lower = text_lower(scratch, line);
-    for (const char *start = lower; *start && start - lower < LONGEST_LINE; start++) {
+    for (const char *start = lower; *start && start - lower < MAX_LINE_BYTES; start++) {
         const char *end = start;
         if ((*start != 't' && *start != 'k') ||
             (start > lower && strchr(TEXT_LETTERS TEXT_DIGITS, start[-1])) ||

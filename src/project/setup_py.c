@@ -31,9 +31,9 @@ static const struct token *read_expression(struct script *script, const struct t
 
 static void follow_variable(struct script *script, const struct token *name)
 {
-    enum { MOST_VARIABLES = 32 };
+    enum { MAX_VARIABLES = 32 };
     const char *word = token_text(script->project->pool, name);
-    if (strings_contain(script->followed, word) || script->followed.count == MOST_VARIABLES)
+    if (strings_contain(script->followed, word) || script->followed.count == MAX_VARIABLES)
         return;
     STRINGS_ADD(script->project->pool, &script->followed, word);
     for (const struct token *at = script->tokens; at->kind != TOKEN_END;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_NOTE = 2 };
+enum { MAX_NOTE_DEPTH = 2 };
 
 struct walk {
     struct pool *pool;
@@ -59,7 +59,8 @@ static struct strings *list_for(struct walk *walk, const char *path, const char 
         return MATCHES(path, "doc/conf.py", "docs/*conf.py") ? NULL : &files->code;
     if (MATCHES(name, "*.cu", "*.cu.cc"))
         return &files->kernels;
-    if (depth_of(path) > DEEPEST_NOTE || MATCHES(name, "change*", "history*", "release*", "news*"))
+    if (depth_of(path) > MAX_NOTE_DEPTH ||
+        MATCHES(name, "change*", "history*", "release*", "news*"))
         return NULL;
     if (MATCHES(name, "dockerfile*", "*.dockerfile"))
         return &walk->dockerfiles;

@@ -2,7 +2,7 @@
 
 #include "platform/system.h"
 
-enum { MOST_PLACES = 3 };
+enum { MAX_PLACES = 3 };
 
 static const struct {
     enum cause cause;
@@ -19,10 +19,10 @@ static const char *describe(struct pool *pool, const struct hazard *hazard)
     struct strings places = hazard->places;
     struct text text = {.pool = pool};
     text_addf(&text, "%s: %s", places.items[0], hazard->quote);
-    for (size_t i = 1; i < places.count && i < MOST_PLACES; i++)
+    for (size_t i = 1; i < places.count && i < MAX_PLACES; i++)
         text_addf(&text, "%s %s", i == 1 ? "; also" : ",", places.items[i]);
-    if (places.count > MOST_PLACES)
-        text_addf(&text, " and %zu more", places.count - MOST_PLACES);
+    if (places.count > MAX_PLACES)
+        text_addf(&text, " and %zu more", places.count - MAX_PLACES);
     return text.data;
 }
 

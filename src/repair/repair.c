@@ -16,8 +16,8 @@
 
 struct repairer {
     struct pool *pool;
-    const struct remedy *remedy;
-    const struct examination *examination;
+    const struct repair_plan *plan;
+    const struct doctor_result *doctor_result;
     struct store store;
     struct sources sources;
     struct staging staging; /* for the environment itself */
@@ -52,17 +52,18 @@ static bool add_replacement(struct repairer *repairer, struct replacement replac
 static bool add_dependencies(struct repairer *repairer, const char *project, struct error *err)
 {
     struct pool *pool = repairer->pool;
-    const struct sites *sites = &repairer->examination->sites;
-    struct sites staged = {.python = sites->python};
-    sites_add_folder(pool, &staged,
-                     path_join(pool, repairer->staging.root, repairer->staging.site_packages));
-    const struct distribution *fresh = sites_find(&staged, project);
-    dependency_list needs = fresh ? sites_dependencies(pool, &staged, fresh) : (dependency_list){0};
+    const struct site_packages *sites = &repairer->doctor_result->sites;
+    struct site_packages staged = {.python = sites->python};
+    site_packages_add_folder(
+        pool, &staged, path_join(pool, repairer->staging.root, repairer->staging.site_packages));
+    const struct distribution *fresh = site_packages_find(&staged, project);
+    dependency_list needs =
+        fresh ? site_packages_dependencies(pool, &staged, fresh) : (dependency_list){0};
     EACH (need, needs) {
-        const struct distribution *present = sites_find(&staged, need->project);
-        present = present ? present : sites_find(sites, need->project);
+        const struct distribution *present = site_packages_find(&staged, need->project);
+        present = present ? present : site_packages_find(sites, need->project);
         if (!present && !strings_contain(repairer->added, need->project) &&
-            !add_replacement(repairer, remedy_replacement(repairer->remedy, *need), err))
+            !add_replacement(repairer, repair_plan_replacement(repairer->plan, *need), err))
             return false;
         /* What TensorFlow's old build put up with, its new one does. */
         if (present && !tensorflow_is_project(project) &&
@@ -71,7 +72,7 @@ static bool add_dependencies(struct repairer *repairer, const char *project, str
                       "%s %s needs %s%s, and this environment has %s; nothing was changed", project,
                       fresh->version, need->project, need->specifiers, present->version);
             return error_hint(err, "Start afresh instead: envfix install tf%s",
-                              repairer->examination->tensorflow.build.minor);
+                              repairer->doctor_result->tensorflow.build.minor);
         }
     }
     return true;
@@ -91,18 +92,19 @@ static bool keep_name(struct repairer *repairer, const char *name, const char *p
 {
     return text_equal(name, provider) ||
            wheel_install_alias(&repairer->staging, name, provider,
-                               repairer->examination->tensorflow.distribution->version, err);
+                               repairer->doctor_result->tensorflow.distribution->version, err);
 }
 
 static bool remove_present(struct repairer *repairer, const char *project, struct error *err)
 {
-    EACH (present, repairer->examination->sites.distributions) {
+    EACH (present, repairer->doctor_result->sites.distributions) {
         bool is_tensorflow =
             tensorflow_is_project(project) && tensorflow_is_project(present->project);
-        if (present->site != repairer->remedy->site ||
+        if (present->site != repairer->plan->site ||
             (!is_tensorflow && !text_equal(present->project, project)))
             continue;
-        strings_add_all(repairer->pool, &repairer->removals, sites_files(repairer->pool, present));
+        strings_add_all(repairer->pool, &repairer->removals,
+                        site_packages_files(repairer->pool, present));
         remove_record(repairer, present);
         if (!keep_name(repairer, present->project, project, err))
             return false;
@@ -116,7 +118,7 @@ static bool add_package(struct repairer *repairer, struct replacement replacemen
     struct package picked;
     package_list packages = {0};
     if (!replacement.locked &&
-        !requirements_fetch_wheel(repairer->pool, repairer->examination->environment,
+        !requirements_fetch_wheel(repairer->pool, repairer->doctor_result->environment,
                                   &repairer->sources, &repairer->store, replacement.wanted, &picked,
                                   err))
         return false;
@@ -135,14 +137,14 @@ static bool add_replacement(struct repairer *repairer, struct replacement replac
 
 static bool mend_packages(struct repairer *repairer, struct error *err)
 {
-    const struct installed *tensorflow = &repairer->examination->tensorflow;
-    EACH (replacement, repairer->remedy->replacements)
+    const struct installed *tensorflow = &repairer->doctor_result->tensorflow;
+    EACH (replacement, repairer->plan->replacements)
         if (!add_package(repairer, *replacement, err))
             return false;
-    EACH (replacement, repairer->remedy->replacements)
+    EACH (replacement, repairer->plan->replacements)
         if (!add_dependencies(repairer, replacement->wanted.project, err))
             return false;
-    if (repairer->examination->needs.one_record) {
+    if (repairer->doctor_result->needs.one_record) {
         remove_record(repairer, tensorflow->rival);
         if (!keep_name(repairer, tensorflow->rival->project, tensorflow->distribution->project,
                        err))
@@ -162,7 +164,7 @@ static const char *in_private_folder(const struct repairer *repairer, const char
 static void add_preloads(const struct repairer *repairer, const struct part *supplied,
                          struct strings usable, struct strings *preloads)
 {
-    const char *root = repairer->remedy->root;
+    const char *root = repairer->plan->root;
     if (supplied) {
         EACH (library, supplied->libraries)
             LIST_ADD(repairer->pool, preloads, in_private_folder(repairer, *library));
@@ -176,8 +178,8 @@ static void add_preloads(const struct repairer *repairer, const struct part *sup
 static bool add_runtime(struct repairer *repairer, struct error *err)
 {
     struct pool *pool = repairer->pool;
-    const struct needs *needs = &repairer->examination->needs;
-    const struct runtime_parts *parts = repairer->examination->runtime;
+    const struct needs *needs = &repairer->doctor_result->needs;
+    const struct runtime_parts *parts = repairer->doctor_result->runtime;
     struct lock wanted = {0};
     if (!parts)
         return true;
@@ -198,16 +200,16 @@ static bool add_runtime(struct repairer *repairer, struct error *err)
 static bool add_hook(struct repairer *repairer, struct error *err)
 {
     struct pool *pool = repairer->pool;
-    const struct examination *examination = repairer->examination;
-    const struct needs *needs = &examination->needs;
-    const struct runtime_parts *parts = examination->runtime;
-    struct hook_settings settings = examination->imports->hook;
+    const struct doctor_result *doctor_result = repairer->doctor_result;
+    const struct needs *needs = &doctor_result->needs;
+    const struct runtime_parts *parts = doctor_result->runtime;
+    struct hook_settings settings = doctor_result->imports->hook;
     if (needs->preloads) {
         settings.libraries = (struct strings){0};
         add_preloads(repairer, needs->cuda ? &parts->cuda : NULL,
-                     examination->libraries.usable_cuda, &settings.libraries);
+                     doctor_result->libraries.usable_cuda, &settings.libraries);
         add_preloads(repairer, needs->cudnn ? &parts->cudnn : NULL,
-                     examination->libraries.usable_cudnn, &settings.libraries);
+                     doctor_result->libraries.usable_cudnn, &settings.libraries);
     }
     /* The wheel that has ptxas is laid out like a toolkit, with libdevice beside it. */
     if ((needs->xla || needs->cuda) && parts->cuda.ptxas)
@@ -217,29 +219,28 @@ static bool add_hook(struct repairer *repairer, struct error *err)
            hook_install(&repairer->staging, settings, err);
 }
 
-bool repair_apply(const struct remedy *remedy, const char *home, const struct sources *sources,
+bool repair_apply(const struct repair_plan *plan, const char *home, const struct sources *sources,
                   struct error *err)
 {
     SCOPED_POOL(pool);
-    const struct examination *examination = remedy->examination;
-    const char *python = examination->sites.python;
-    struct repairer repairer = {pool, remedy, examination, .sources = *sources};
-    const char *staged = journal_begin(pool, remedy->root, err);
+    const struct doctor_result *doctor_result = plan->doctor_result;
+    const char *python = doctor_result->sites.python;
+    struct repairer repairer = {pool, plan, doctor_result, .sources = *sources};
+    const char *staged = journal_begin(pool, plan->root, err);
     if (!staged || !store_open(pool, home, &repairer.store, err))
         return false;
 
-    repairer.staging = staging_start(pool, staged, remedy->root, python);
-    repairer.staging.interpreter = examination->environment->python;
-    repairer.staging.site_packages = remedy->site + strlen(remedy->root) + 1;
+    repairer.staging = staging_start(pool, staged, plan->root, python);
+    repairer.staging.interpreter = doctor_result->environment->python;
+    repairer.staging.site_packages = plan->site + strlen(plan->root) + 1;
     repairer.private_folder = path_join(pool, layout()->repairs, "runtime");
-    repairer.private =
-        staging_start(pool, path_join(pool, staged, repairer.private_folder),
-                      path_join(pool, remedy->root, repairer.private_folder), python);
+    repairer.private = staging_start(pool, path_join(pool, staged, repairer.private_folder),
+                                     path_join(pool, plan->root, repairer.private_folder), python);
     struct route *wheels = &repairer.sources.routes[SOURCE_PYPI];
-    if (wheels->may_borrow_client)
-        STRINGS_ADD(pool, &wheels->client, examination->environment->python, "-B", "-m", "pip");
+    if (wheels->may_bootstrap_pip)
+        STRINGS_ADD(pool, &wheels->client, doctor_result->environment->python, "-B", "-m", "pip");
 
     return mend_packages(&repairer, err) && add_runtime(&repairer, err) &&
-           add_hook(&repairer, err) && crew_may_continue(err) &&
-           journal_commit(remedy->root, repairer.removals, err);
+           add_hook(&repairer, err) && cancel_check(err) &&
+           journal_commit(plan->root, repairer.removals, err);
 }

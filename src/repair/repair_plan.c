@@ -20,41 +20,41 @@ static bool is_system_python(struct pool *pool, const struct environment *enviro
 }
 
 /* A system's Python gets its packages in /usr/local or ~/.local. */
-const char *remedy_root(struct pool *pool, const struct environment *environment)
+const char *repair_root(struct pool *pool, const struct environment *environment)
 {
-    struct sites sites = sites_read(pool, environment);
-    const char *site = sites_folder_with(&sites, "tensorflow");
+    struct site_packages sites = site_packages_read(pool, environment);
+    const char *site = site_packages_folder_with(&sites, "tensorflow");
     bool is_usual = site && text_matches(site, "*/lib*/python*/*-packages");
     return is_usual && is_system_python(pool, environment) ? root_of_site(pool, site)
                                                            : environment->prefix;
 }
 
-static bool check_changeable(struct pool *pool, const struct remedy *remedy, struct error *err)
+static bool check_changeable(struct pool *pool, const struct repair_plan *plan, struct error *err)
 {
-    const struct examination *examination = remedy->examination;
-    const char *minor = examination->tensorflow.build.minor;
-    if (!path_below(remedy->site, remedy->root)) {
+    const struct doctor_result *doctor_result = plan->doctor_result;
+    const char *minor = doctor_result->tensorflow.build.minor;
+    if (!path_below(plan->site, plan->root)) {
         error_set(err, ERROR_BAD_PREFIX, "this environment takes TensorFlow from outside it, in %s",
-                  remedy->site);
+                  plan->site);
         return error_hint(err, "Remove that copy, or start afresh: envfix install tf%s", minor);
     }
-    if (!fs_is_writable(remedy->site) || !fs_is_writable(path_join(pool, remedy->root, "lib")))
-        error_set(err, ERROR_READ_ONLY, "%s is read-only for you", remedy->site);
-    else if (version_compare(examination->sites.python, "3.6") < 0)
+    if (!fs_is_writable(plan->site) || !fs_is_writable(path_join(pool, plan->root, "lib")))
+        error_set(err, ERROR_READ_ONLY, "%s is read-only for you", plan->site);
+    else if (version_compare(doctor_result->sites.python, "3.6") < 0)
         error_set(err, ERROR_UNSUPPORTED, "repair needs Python 3.6 or later, and this is %s",
-                  examination->sites.python);
+                  doctor_result->sites.python);
     else
         return true;
     return error_hint(err, "Make an environment of your own instead: envfix install tf%s", minor);
 }
 
-struct replacement remedy_replacement(const struct remedy *remedy, struct dependency wanted)
+struct replacement repair_plan_replacement(const struct repair_plan *plan, struct dependency wanted)
 {
     SCOPED_POOL(scratch);
     struct replacement replacement = {
-        wanted, sites_find(&remedy->examination->sites, wanted.project), NULL};
-    if (remedy->lock)
-        EACH (package, remedy->lock->packages)
+        wanted, site_packages_find(&plan->doctor_result->sites, wanted.project), NULL};
+    if (plan->lock)
+        EACH (package, plan->lock->packages)
             if (package->sha256 &&
                 text_equal(simple_index_project(scratch, package->name), wanted.project) &&
                 requirement_allows(wanted.specifiers, package->version))
@@ -63,14 +63,14 @@ struct replacement remedy_replacement(const struct remedy *remedy, struct depend
 }
 
 PRINTF_LIKE(5, 6)
-static void refuse(struct pool *pool, struct remedy *remedy, struct dependency wanted,
+static void refuse(struct pool *pool, struct repair_plan *plan, struct dependency wanted,
                    const char *fix, const char *format, ...)
 {
-    const struct examination *examination = remedy->examination;
+    const struct doctor_result *doctor_result = plan->doctor_result;
     struct facts facts = {.pool = pool};
-    facts_set(&facts, "tf", examination->tensorflow.build.minor);
-    facts_set(&facts, "prefix", examination->environment->prefix);
-    facts_set(&facts, "python", examination->environment->python);
+    facts_set(&facts, "tf", doctor_result->tensorflow.build.minor);
+    facts_set(&facts, "prefix", doctor_result->environment->prefix);
+    facts_set(&facts, "python", doctor_result->environment->python);
     facts_set(&facts, "project", wanted.project);
     facts_set(&facts, "requirement", text_format(pool, "%s%s", wanted.project, wanted.specifiers));
     va_list arguments;
@@ -78,29 +78,29 @@ static void refuse(struct pool *pool, struct remedy *remedy, struct dependency w
     struct finding finding = {CAUSE_PYTHON_DEPS, SEVERITY_ERROR,
                               .evidence = text_vformat(pool, format, arguments)};
     va_end(arguments);
-    LIST_ADD(pool, &remedy->refusals, advice_complete(examination->advice, finding, fix, &facts));
+    LIST_ADD(pool, &plan->refusals, advice_complete(doctor_result->advice, finding, fix, &facts));
 }
 
 /* Narrows `wanted` by what the other packages ask. False, with a refusal, when nothing is left. */
-static bool respect_others(struct pool *pool, struct remedy *remedy, struct dependency *wanted)
+static bool respect_others(struct pool *pool, struct repair_plan *plan, struct dependency *wanted)
 {
-    const struct sites *sites = &remedy->examination->sites;
+    const struct site_packages *sites = &plan->doctor_result->sites;
     struct dependency narrowed = *wanted;
     EACH (other, sites->distributions) {
         SCOPED_POOL(scratch);
         bool is_leaving =
             tensorflow_is_project(other->project) && tensorflow_is_project(wanted->project);
-        EACH (package, remedy->examination->needs.packages)
+        EACH (package, plan->doctor_result->needs.packages)
             is_leaving |= text_equal(package->project, other->project);
         dependency_list needs =
-            is_leaving ? (dependency_list){0} : sites_dependencies(scratch, sites, other);
+            is_leaving ? (dependency_list){0} : site_packages_dependencies(scratch, sites, other);
         EACH (need, needs) {
             if (!text_equal(need->project, wanted->project) || !*need->specifiers)
                 continue;
             narrowed.specifiers = text_format(pool, "%s,%s", narrowed.specifiers, need->specifiers);
             if (requirement_is_satisfiable(narrowed.specifiers))
                 continue;
-            refuse(pool, remedy, *wanted, "conflict", "%s%s would break %s %s, which needs %s%s",
+            refuse(pool, plan, *wanted, "conflict", "%s%s would break %s %s, which needs %s%s",
                    wanted->project, wanted->specifiers, other->project, other->version,
                    need->project, need->specifiers);
             return false;
@@ -110,7 +110,7 @@ static bool respect_others(struct pool *pool, struct remedy *remedy, struct depe
     return true;
 }
 
-static bool comes_before(const struct sites *sites, const char *folder, const char *other)
+static bool comes_before(const struct site_packages *sites, const char *folder, const char *other)
 {
     EACH (each, sites->folders)
         if (*each == folder || *each == other)
@@ -118,109 +118,111 @@ static bool comes_before(const struct sites *sites, const char *folder, const ch
     return false;
 }
 
-static void decide_package(struct pool *pool, struct remedy *remedy, struct dependency wanted)
+static void decide_package(struct pool *pool, struct repair_plan *plan, struct dependency wanted)
 {
-    const struct sites *sites = &remedy->examination->sites;
+    const struct site_packages *sites = &plan->doctor_result->sites;
     struct dependency narrowed = wanted;
     /* The same version again breaks nothing. */
-    if (!remedy->examination->needs.own_files && !respect_others(pool, remedy, &narrowed))
+    if (!plan->doctor_result->needs.own_files && !respect_others(pool, plan, &narrowed))
         return;
-    struct replacement replacement = remedy_replacement(remedy, narrowed);
+    struct replacement replacement = repair_plan_replacement(plan, narrowed);
     const struct distribution *present = replacement.present;
-    if (present && comes_before(sites, present->site, remedy->site)) {
-        refuse(pool, remedy, wanted, "uninstall", "%s %s is in %s, where it would still win",
+    if (present && comes_before(sites, present->site, plan->site)) {
+        refuse(pool, plan, wanted, "uninstall", "%s %s is in %s, where it would still win",
                present->project, present->version, present->site);
         return;
     }
-    if (present && present->site == remedy->site && !*sites_record(pool, present)) {
-        refuse(pool, remedy, wanted, "by-conda", "%s %s keeps no list of its files",
-               present->project, present->version);
+    if (present && present->site == plan->site && !*site_packages_record(pool, present)) {
+        refuse(pool, plan, wanted, "by-conda", "%s %s keeps no list of its files", present->project,
+               present->version);
         return;
     }
-    LIST_ADD(pool, &remedy->replacements, replacement);
+    LIST_ADD(pool, &plan->replacements, replacement);
     if (tensorflow_is_project(wanted.project))
-        present = remedy->examination->tensorflow.distribution;
-    if (remedy->examination->needs.own_files) {
-        LIST_ADD(pool, &remedy->changes,
+        present = plan->doctor_result->tensorflow.distribution;
+    if (plan->doctor_result->needs.own_files) {
+        LIST_ADD(pool, &plan->changes,
                  text_format(pool, "Install %s%s again", wanted.project, wanted.specifiers));
         return;
     }
     LIST_ADD(
-        pool, &remedy->changes,
+        pool, &plan->changes,
         text_format(pool, "Replace %s %s with %s%s%s", present ? present->project : wanted.project,
                     present ? present->version : "", wanted.project, replacement.locked ? " " : "",
                     replacement.locked ? replacement.locked->version : wanted.specifiers));
 }
 
-static void describe_download(struct pool *pool, struct remedy *remedy, const char *name,
+static void describe_download(struct pool *pool, struct repair_plan *plan, const char *name,
                               const char *version, const struct part *part)
 {
     uint64_t size = 0;
     EACH (package, part->packages)
         size += package->size;
-    LIST_ADD(pool, &remedy->changes,
+    LIST_ADD(pool, &plan->changes,
              text_format(pool, "Add %s %s (%s) in %s/%s", name, version,
-                         size ? human_size(pool, size) : "not pinned", remedy->root,
+                         size ? human_size(pool, size) : "not pinned", plan->root,
                          layout()->repairs));
 }
 
-static void describe_the_rest(struct pool *pool, struct remedy *remedy)
+static void describe_the_rest(struct pool *pool, struct repair_plan *plan)
 {
-    const struct examination *examination = remedy->examination;
-    const struct needs *needs = &examination->needs;
-    const struct runtime_parts *parts = examination->runtime;
+    const struct doctor_result *doctor_result = plan->doctor_result;
+    const struct needs *needs = &doctor_result->needs;
+    const struct runtime_parts *parts = doctor_result->runtime;
     if (needs->one_record)
-        LIST_ADD(pool, &remedy->changes,
+        LIST_ADD(pool, &plan->changes,
                  text_format(pool, "Make the record of %s claim no files",
-                             examination->tensorflow.rival->project));
+                             doctor_result->tensorflow.rival->project));
     if (needs->cuda)
-        describe_download(pool, remedy, "CUDA", parts->runtime.cuda->version, &parts->cuda);
+        describe_download(pool, plan, "CUDA", parts->runtime.cuda->version, &parts->cuda);
     if (needs->cudnn)
-        describe_download(pool, remedy, "cuDNN", parts->runtime.cudnn, &parts->cudnn);
+        describe_download(pool, plan, "cuDNN", parts->runtime.cudnn, &parts->cudnn);
     if (needs->xla)
         LIST_ADD(
-            pool, &remedy->changes,
-            text_format(pool, "Add ptxas and libdevice in %s/%s", remedy->root, layout()->repairs));
+            pool, &plan->changes,
+            text_format(pool, "Add ptxas and libdevice in %s/%s", plan->root, layout()->repairs));
     if (needs->preloads)
-        STRINGS_ADD(pool, &remedy->changes,
+        STRINGS_ADD(pool, &plan->changes,
                     "Load the right CUDA and cuDNN by path, before TensorFlow");
     if (needs->settings)
-        STRINGS_ADD(pool, &remedy->changes, "Turn memory growth on, however Python is started");
+        STRINGS_ADD(pool, &plan->changes, "Turn memory growth on, however Python is started");
 }
 
-static bool load_lock(struct pool *pool, struct remedy *remedy, struct error *err)
+static bool load_lock(struct pool *pool, struct repair_plan *plan, struct error *err)
 {
-    const struct examination *examination = remedy->examination;
-    const struct matrix *matrix = examination->matrix;
-    const struct build *release = matrix_release(matrix, examination->tensorflow.build.minor);
-    release = release ? matrix_build(matrix, release->minor, examination->tensorflow.build.platform)
-                      : NULL;
+    const struct doctor_result *doctor_result = plan->doctor_result;
+    const struct matrix *matrix = doctor_result->matrix;
+    const struct build *release = matrix_release(matrix, doctor_result->tensorflow.build.minor);
+    release = release
+                  ? matrix_build(matrix, release->minor, doctor_result->tensorflow.build.platform)
+                  : NULL;
     const struct lock_name *name =
-        release ? matrix_lock(matrix, release, examination->sites.python) : NULL;
+        release ? matrix_lock(matrix, release, doctor_result->sites.python) : NULL;
     if (name)
-        remedy->lock = lock_load(pool, matrix, (struct lock_choice){.name = name}, err);
-    return !name || remedy->lock;
+        plan->lock = lock_load(pool, matrix, (struct lock_choice){.name = name}, err);
+    return !name || plan->lock;
 }
 
-bool remedy_decide(struct pool *pool, const struct examination *examination, struct remedy *remedy,
-                   struct error *err)
+bool repair_plan_decide(struct pool *pool, const struct doctor_result *doctor_result,
+                        struct repair_plan *plan, struct error *err)
 {
-    const struct installed *tensorflow = &examination->tensorflow;
-    *remedy = (struct remedy){examination, .root = remedy_root(pool, examination->environment)};
+    const struct installed *tensorflow = &doctor_result->tensorflow;
+    *plan =
+        (struct repair_plan){doctor_result, .root = repair_root(pool, doctor_result->environment)};
     if (!tensorflow->distribution)
         return true;
-    remedy->site = tensorflow->distribution->site;
-    if (!load_lock(pool, remedy, err))
+    plan->site = tensorflow->distribution->site;
+    if (!load_lock(pool, plan, err))
         return false;
     const struct distribution *own = tensorflow->distribution;
-    if (examination->needs.gpu_build || examination->needs.own_files)
-        decide_package(pool, remedy,
-                       (struct dependency){examination->needs.own_files
+    if (doctor_result->needs.gpu_build || doctor_result->needs.own_files)
+        decide_package(pool, plan,
+                       (struct dependency){doctor_result->needs.own_files
                                                ? own->project
                                                : tensorflow->build.distribution,
                                            text_format(pool, "==%s", own->version), ""});
-    EACH (package, examination->needs.packages)
-        decide_package(pool, remedy, *package);
-    describe_the_rest(pool, remedy);
-    return remedy->changes.count == 0 || check_changeable(pool, remedy, err);
+    EACH (package, doctor_result->needs.packages)
+        decide_package(pool, plan, *package);
+    describe_the_rest(pool, plan);
+    return plan->changes.count == 0 || check_changeable(pool, plan, err);
 }

@@ -9,8 +9,8 @@ struct replacement {
     const struct package *locked;       /* that will do, or NULL to have pip pick one */
 };
 
-struct remedy {
-    const struct examination *examination;
+struct repair_plan {
+    const struct doctor_result *doctor_result;
     const char *root;        /* everything that changes is below it */
     const char *site;        /* TensorFlow's */
     const struct lock *lock; /* of this TensorFlow and Python, or NULL */
@@ -20,11 +20,12 @@ struct remedy {
 };
 
 /* The folder that a repair of this environment changes, and keeps its journal in. */
-const char *remedy_root(struct pool *pool, const struct environment *environment);
+const char *repair_root(struct pool *pool, const struct environment *environment);
 
 /* Fails for an environment that cannot be changed at all. */
-bool remedy_decide(struct pool *pool, const struct examination *examination, struct remedy *remedy,
-                   struct error *err);
+bool repair_plan_decide(struct pool *pool, const struct doctor_result *doctor_result,
+                        struct repair_plan *plan, struct error *err);
 
 /* Adds the locked package, if one meets the dependency. */
-struct replacement remedy_replacement(const struct remedy *remedy, struct dependency wanted);
+struct replacement repair_plan_replacement(const struct repair_plan *plan,
+                                           struct dependency wanted);

@@ -8,7 +8,7 @@
 #include <archive.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 256 << 10, ZIP_HEADER_READ = 4 << 10, MOST_TRAILING_BYTES = 1 << 20 };
+enum { BLOCK_SIZE = 256 << 10, ZIP_HEADER_READ = 4 << 10, MAX_TRAILING_BYTES = 1 << 20 };
 
 struct entry_source {
     struct archive *reader;
@@ -121,7 +121,7 @@ static bool check_last_crcs(struct bzip2 *bzip2, struct error *err)
 {
     const void *bytes;
     for (size_t length = 1, total = 0; length; total += length)
-        if (total > MOST_TRAILING_BYTES
+        if (total > MAX_TRAILING_BYTES
                 ? !error_set(err, ERROR_BAD_ARCHIVE, "it goes on after its end")
                 : !bzip2_read(bzip2, &bytes, &length, err))
             return false;

@@ -116,13 +116,13 @@ bool store_missing_trees(struct pool *pool, const struct store *store, package_l
     enum { INSPECTORS = 4 };
     SCOPED_POOL(scratch);
     struct inspection *jobs = pool_alloc(scratch, packages.count, sizeof *jobs);
-    struct crew *crew = crew_start(scratch, INSPECTORS);
+    struct workqueue *queue = workqueue_start(scratch, INSPECTORS);
     for (size_t i = 0; i < packages.count; i++) {
         jobs[i] = (struct inspection){store, &packages.items[i]};
-        crew_submit(crew, inspect_tree, &jobs[i]);
+        workqueue_submit(queue, inspect_tree, &jobs[i]);
     }
     *missing = (package_list){0};
-    if (!crew_wait(crew, err))
+    if (!workqueue_wait(queue, err))
         return false;
     for (size_t i = 0; i < packages.count; i++)
         if (jobs[i].is_missing)

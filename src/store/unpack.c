@@ -13,9 +13,9 @@
 
 enum {
     SIZE_ALLOWANCE = 1 << 20,
-    MOST_ENTRIES = 200000,
-    DEEPEST_PATH = 64,
-    LARGEST_HASHED = 1 << 20, /* in a wheel, whose RECORD has the hashes of larger files */
+    MAX_ENTRIES = 200000,
+    MAX_PATH_DEPTH = 64,
+    MAX_HASHED_BYTES = 1 << 20, /* in a wheel, whose RECORD has the hashes of larger files */
 };
 
 struct unpacker {
@@ -45,11 +45,11 @@ static bool write_content(struct unpacker *unpacker, struct entry *source, struc
     if (!file)
         return false;
     file_unbuffer(file);
-    bool is_recorded = package_is_wheel(unpacker->package) && declared > LARGEST_HASHED;
+    bool is_recorded = package_is_wheel(unpacker->package) && declared > MAX_HASHED_BYTES;
     struct sha256 *hash = is_recorded ? NULL : sha256_start(scratch);
     for (size_t length = 1; length;) {
         const void *bytes;
-        if (!crew_may_continue(err) || !entry_read(source, &bytes, &length, err))
+        if (!cancel_check(err) || !entry_read(source, &bytes, &length, err))
             return false;
         entry->size += length;
         unpacker->written += length;
@@ -91,8 +91,8 @@ static bool take_entry(void *context, struct entry *source, struct error *err)
     struct unpacker *unpacker = context;
     struct archive_entry *header = source->header;
     const char *name = source->name;
-    if (++unpacker->entry_count > MOST_ENTRIES)
-        return error_set(err, ERROR_BAD_ARCHIVE, "it holds over %d files", MOST_ENTRIES);
+    if (++unpacker->entry_count > MAX_ENTRIES)
+        return error_set(err, ERROR_BAD_ARCHIVE, "it holds over %d files", MAX_ENTRIES);
     if (archive_entry_filetype(header) == AE_IFDIR)
         return true;
     if (!name || !text_equal(name, unicode_repair(scratch, name)))
@@ -106,8 +106,8 @@ static bool take_entry(void *context, struct entry *source, struct error *err)
     const char *target = archive_entry_symlink(header);
     if (!entry.path || (target && !path_link_is_confined(entry.path, target)))
         return error_set(err, ERROR_BAD_ARCHIVE, "%s leads outside it", name);
-    if (text_split(scratch, entry.path, "/").count > DEEPEST_PATH)
-        return error_set(err, ERROR_BAD_ARCHIVE, "it nests folders over %d deep", DEEPEST_PATH);
+    if (text_split(scratch, entry.path, "/").count > MAX_PATH_DEPTH)
+        return error_set(err, ERROR_BAD_ARCHIVE, "it nests folders over %d deep", MAX_PATH_DEPTH);
 
     const char *path = path_join(scratch, unpacker->tree.files, entry.path);
     const char *first_name = archive_entry_hardlink(header);
@@ -165,45 +165,45 @@ bool unpack_archive(const struct package *package, const char *archive, const ch
     return err->code != ERROR_CANCELLED && error_wrap(err, "cannot unpack %s", package->file);
 }
 
-struct surveyor {
+struct lister {
     struct pool *pool;
     struct strings wanted;
     struct text text;
-    struct survey *survey;
+    struct archive_listing *listing;
     bool is_nested;
 };
 
 static bool note_entry(void *context, struct entry *entry, struct error *err)
 {
-    struct surveyor *surveyor = context;
+    struct lister *lister = context;
     const char *name = entry->name;
     if (!name)
         return true;
-    if (text_matches(name, "info-*.tar.zst") && !surveyor->is_nested) {
-        surveyor->is_nested = true;
+    if (text_matches(name, "info-*.tar.zst") && !lister->is_nested) {
+        lister->is_nested = true;
         return entries_take_nested(entry, note_entry, context, err);
     }
-    LIST_ADD(surveyor->pool, &surveyor->survey->paths, text_copy(surveyor->pool, name));
-    surveyor->survey->unpacked_size += (uint64_t)archive_entry_size(entry->header);
-    if (surveyor->survey->paths.count > MOST_ENTRIES)
-        return error_set(err, ERROR_BAD_ARCHIVE, "it holds over %d files", MOST_ENTRIES);
-    if (strings_contain(surveyor->wanted, path_name(name))) {
+    LIST_ADD(lister->pool, &lister->listing->paths, text_copy(lister->pool, name));
+    lister->listing->unpacked_size += (uint64_t)archive_entry_size(entry->header);
+    if (lister->listing->paths.count > MAX_ENTRIES)
+        return error_set(err, ERROR_BAD_ARCHIVE, "it holds over %d files", MAX_ENTRIES);
+    if (strings_contain(lister->wanted, path_name(name))) {
         const void *start;
         size_t length;
         if (!entry_read(entry, &start, &length, err))
             return false;
-        text_add_bytes(&surveyor->text, start, strnlen(start, length));
+        text_add_bytes(&lister->text, start, strnlen(start, length));
     }
-    return crew_may_continue(err);
+    return cancel_check(err);
 }
 
-bool unpack_survey(struct pool *pool, const char *archive, const char *names, struct survey *survey,
-                   struct error *err)
+bool unpack_list(struct pool *pool, const char *archive, const char *names,
+                 struct archive_listing *listing, struct error *err)
 {
-    *survey = (struct survey){0};
-    struct surveyor surveyor = {pool, text_split(pool, names, " "), {.pool = pool}, survey};
-    bool is_whole = entries_take(archive, CONTAINER_ANY, note_entry, &surveyor, err);
-    survey->text = text_string(&surveyor.text);
+    *listing = (struct archive_listing){0};
+    struct lister lister = {pool, text_split(pool, names, " "), {.pool = pool}, listing};
+    bool is_whole = entries_take(archive, CONTAINER_ANY, note_entry, &lister, err);
+    listing->text = text_string(&lister.text);
     return is_whole;
 }
 
@@ -221,7 +221,7 @@ static bool stream_entry(void *context, struct entry *entry, struct error *err)
             return false;
         streamer->listen(streamer->context, bytes, length);
     }
-    return crew_may_continue(err);
+    return cancel_check(err);
 }
 
 bool unpack_stream(const char *path, unpack_listener *listen, void *context, struct error *err)

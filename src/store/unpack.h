@@ -8,7 +8,7 @@
 bool unpack_archive(const struct package *package, const char *archive, const char *root,
                     struct error *err);
 
-struct survey {
+struct archive_listing {
     struct strings paths;
     uint64_t unpacked_size;
     const char *text;
@@ -16,8 +16,8 @@ struct survey {
 
 /* Looks through a tar or ZIP that no lock describes, and writes nothing. `text` gets the start of
  * each file that has one of `names`, which have spaces between them. */
-bool unpack_survey(struct pool *pool, const char *archive, const char *names, struct survey *survey,
-                   struct error *err);
+bool unpack_list(struct pool *pool, const char *archive, const char *names,
+                 struct archive_listing *listing, struct error *err);
 
 typedef void unpack_listener(void *context, const char *bytes, size_t length);
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LONGEST_STRING = 64 << 10, CHUNK_SIZE = 64 << 10, LARGEST_READ = 512 << 20 };
+enum { MAX_STRING_BYTES = 64 << 10, CHUNK_SIZE = 64 << 10, MAX_READ_BYTES = 512 << 20 };
 
 static void close_quietly(void *resource)
 {
@@ -52,8 +52,8 @@ bool file_read_at(struct file *file, uint64_t offset, void *bytes, size_t length
 char *file_read_string_at(struct pool *pool, struct file *file, uint64_t offset)
 {
     struct text string = {.pool = pool};
-    for (char byte;
-         string.length < LONGEST_STRING && file_read_at(file, offset + string.length, &byte, 1);) {
+    for (char byte; string.length < MAX_STRING_BYTES &&
+                    file_read_at(file, offset + string.length, &byte, 1);) {
         if (byte == '\0')
             return text_string(&string);
         text_add_bytes(&string, &byte, 1);
@@ -81,7 +81,7 @@ bool file_read(const char *path, struct text *content, struct error *err)
         return false;
     char *chunk = pool_alloc(scratch, CHUNK_SIZE, 1);
     for (size_t length; (length = fread(chunk, 1, CHUNK_SIZE, file->stream));) {
-        if (content->length + length > LARGEST_READ)
+        if (content->length + length > MAX_READ_BYTES)
             return error_set(err, ERROR_BAD_FILE, "%s is too large to read", path);
         text_add_bytes(content, chunk, length);
     }
@@ -127,7 +127,7 @@ bool file_pour(const char *path, struct sha256 *hash, struct file *copy, struct 
         return false;
     char *chunk = pool_alloc(scratch, CHUNK_SIZE, 1);
     for (size_t length; (length = fread(chunk, 1, CHUNK_SIZE, file->stream));) {
-        if (!crew_may_continue(err) || (copy && !file_write(copy, chunk, length, err)))
+        if (!cancel_check(err) || (copy && !file_write(copy, chunk, length, err)))
             return false;
         if (hash)
             sha256_add(hash, chunk, length);

@@ -12,7 +12,7 @@ enum {
     BAR_WIDTH = 12,
     FIGURES_WIDTH = 54, /* the bar and all that follows it */
     WIDEST_LABEL = 40,
-    MOST_BARS = 10,
+    MAX_BARS = 10,
 };
 
 struct progress {
@@ -68,7 +68,7 @@ static void draw_board(void)
     SCOPED_POOL(scratch);
     int columns = terminal_columns(stderr);
     struct strings lines = {0};
-    for (struct progress *each = board.first; each && lines.count < MOST_BARS; each = each->next)
+    for (struct progress *each = board.first; each && lines.count < MAX_BARS; each = each->next)
         LIST_ADD(scratch, &lines, bar_line(scratch, each, columns));
     log_set_footer(lines);
     board.drawn_ms = system_milliseconds();

@@ -8,122 +8,123 @@
 enum { SLEEP_STEP_MS = 20 };
 
 struct assignment {
-    crew_task *task;
+    workqueue_task *task;
     void *argument;
 };
 
-struct crew {
+struct workqueue {
     struct monitor *monitor; /* guards all that follows */
-    struct pool queue_memory;
-    LIST(struct assignment) queue;
+    struct pool task_memory;
+    LIST(struct assignment) tasks;
     size_t started;
     size_t finished;
     bool dismissed;
     bool is_steadfast;
-    struct crew *depends_on; /* or NULL */
+    struct workqueue *depends_on; /* or NULL */
     atomic_bool failed;
     struct error failure;
     LIST(struct thread *) threads;
 };
 
-static _Thread_local const struct crew *own_crew;
+static _Thread_local const struct workqueue *current_queue;
 
 static void work(void *argument)
 {
-    struct crew *crew = argument;
-    own_crew = crew;
-    monitor_enter(crew->monitor);
-    while (!crew->dismissed) {
-        if (crew->started == crew->queue.count) {
-            monitor_wait(crew->monitor);
+    struct workqueue *queue = argument;
+    current_queue = queue;
+    monitor_enter(queue->monitor);
+    while (!queue->dismissed) {
+        if (queue->started == queue->tasks.count) {
+            monitor_wait(queue->monitor);
             continue;
         }
-        struct assignment next = crew->queue.items[crew->started++];
-        monitor_leave(crew->monitor);
+        struct assignment next = queue->tasks.items[queue->started++];
+        monitor_leave(queue->monitor);
         struct error err;
         bool succeeded =
-            (crew->is_steadfast || crew_may_continue(&err)) && next.task(next.argument, &err);
-        monitor_enter(crew->monitor);
-        if (!succeeded && !atomic_exchange(&crew->failed, true))
-            crew->failure = err;
-        crew->finished++;
-        monitor_wake_all(crew->monitor);
+            (queue->is_steadfast || cancel_check(&err)) && next.task(next.argument, &err);
+        monitor_enter(queue->monitor);
+        if (!succeeded && !atomic_exchange(&queue->failed, true))
+            queue->failure = err;
+        queue->finished++;
+        monitor_wake_all(queue->monitor);
     }
-    monitor_leave(crew->monitor);
+    monitor_leave(queue->monitor);
 }
 
 static void dismiss(void *resource)
 {
-    struct crew *crew = resource;
-    monitor_enter(crew->monitor);
-    crew->dismissed = true;
-    crew->failed = true;
-    monitor_wake_all(crew->monitor);
-    monitor_leave(crew->monitor);
-    EACH (thread, crew->threads)
+    struct workqueue *queue = resource;
+    monitor_enter(queue->monitor);
+    queue->dismissed = true;
+    queue->failed = true;
+    monitor_wake_all(queue->monitor);
+    monitor_leave(queue->monitor);
+    EACH (thread, queue->threads)
         thread_join(*thread);
-    pool_release(&crew->queue_memory);
+    pool_release(&queue->task_memory);
 }
 
-struct crew *crew_start(struct pool *pool, unsigned threads)
+struct workqueue *workqueue_start(struct pool *pool, unsigned threads)
 {
-    struct crew *crew = POOL_NEW(pool, struct crew);
-    crew->monitor = monitor_create(pool);
+    struct workqueue *queue = POOL_NEW(pool, struct workqueue);
+    queue->monitor = monitor_create(pool);
     for (unsigned i = 0; i < threads; i++)
-        LIST_ADD(pool, &crew->threads, thread_start(pool, work, crew));
-    pool_defer(pool, dismiss, crew);
-    return crew;
+        LIST_ADD(pool, &queue->threads, thread_start(pool, work, queue));
+    pool_defer(pool, dismiss, queue);
+    return queue;
 }
 
-struct crew *crew_start_steadfast(struct pool *pool, unsigned threads)
+struct workqueue *workqueue_start_uninterruptible(struct pool *pool, unsigned threads)
 {
-    struct crew *crew = crew_start(pool, threads);
-    crew->is_steadfast = true;
-    return crew;
+    struct workqueue *queue = workqueue_start(pool, threads);
+    queue->is_steadfast = true;
+    return queue;
 }
 
-void crew_depend_on(struct crew *crew, struct crew *other)
+void workqueue_depend_on(struct workqueue *queue, struct workqueue *other)
 {
-    crew->depends_on = other;
+    queue->depends_on = other;
 }
 
-static bool dependency_failed(const struct crew *crew)
+static bool dependency_failed(const struct workqueue *queue)
 {
-    return crew->depends_on && crew->depends_on->failed;
+    return queue->depends_on && queue->depends_on->failed;
 }
 
-void crew_submit(struct crew *crew, crew_task *task, void *argument)
+void workqueue_submit(struct workqueue *queue, workqueue_task *task, void *argument)
 {
-    monitor_enter(crew->monitor);
-    LIST_ADD(&crew->queue_memory, &crew->queue, {task, argument});
-    monitor_wake_all(crew->monitor);
-    monitor_leave(crew->monitor);
+    monitor_enter(queue->monitor);
+    LIST_ADD(&queue->task_memory, &queue->tasks, {task, argument});
+    monitor_wake_all(queue->monitor);
+    monitor_leave(queue->monitor);
 }
 
-bool crew_wait(struct crew *crew, struct error *err)
+bool workqueue_wait(struct workqueue *queue, struct error *err)
 {
-    monitor_enter(crew->monitor);
-    while (crew->finished < crew->queue.count)
-        monitor_wait(crew->monitor);
-    bool failed = crew->failed;
+    monitor_enter(queue->monitor);
+    while (queue->finished < queue->tasks.count)
+        monitor_wait(queue->monitor);
+    bool failed = queue->failed;
     if (failed)
-        *err = crew->failure;
-    monitor_leave(crew->monitor);
-    return dependency_failed(crew) ? crew_wait(crew->depends_on, err) : !failed;
+        *err = queue->failure;
+    monitor_leave(queue->monitor);
+    return dependency_failed(queue) ? workqueue_wait(queue->depends_on, err) : !failed;
 }
 
-bool crew_may_continue(struct error *err)
+bool cancel_check(struct error *err)
 {
-    if (!system_interrupted() && !(own_crew && (own_crew->failed || dependency_failed(own_crew))))
+    if (!system_interrupted() &&
+        !(current_queue && (current_queue->failed || dependency_failed(current_queue))))
         return true;
     error_set(err, ERROR_CANCELLED, "interrupted");
     return error_hint(err, "Run the same command again to carry on.");
 }
 
-bool crew_sleep(uint64_t milliseconds, struct error *err)
+bool cancel_sleep(uint64_t milliseconds, struct error *err)
 {
     uint64_t end = system_milliseconds() + milliseconds;
-    while (crew_may_continue(err)) {
+    while (cancel_check(err)) {
         if (system_milliseconds() >= end)
             return true;
         thread_sleep(SLEEP_STEP_MS);

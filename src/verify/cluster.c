@@ -97,7 +97,7 @@ static bool read_document(struct pool *pool, const char *path, const char *text,
     struct json root;
     if (!json_parse(scratch, path, text, &root, err) || repeats_a_key(root.node)) {
         LIST_ADD(pool, nodes,
-                 unread_node(pool, path, fleet_log_host(scratch, text),
+                 unread_node(pool, path, cluster_log_host(scratch, text),
                              text_format(scratch, "%s holds a damaged result", path)));
         return true;
     }
@@ -121,7 +121,7 @@ static bool read_file(struct pool *pool, const char *path, node_list *nodes, str
         return false;
     }
     size_t before = nodes->count;
-    struct fleet_log log = fleet_log_split(scratch, bytes.data, bytes.length);
+    struct cluster_log log = cluster_log_split(scratch, bytes.data, bytes.length);
     EACH (document, log.documents)
         read_document(pool, path, *document, nodes, err);
     EACH (host, log.broken)
@@ -143,7 +143,7 @@ static bool is_result_name(const char *name)
     return text_ends_with(text_lower(scratch, name), ".json") && !text_after(name, "._");
 }
 
-bool fleet_read(struct pool *pool, const char *path, node_list *nodes, struct error *err)
+bool cluster_read(struct pool *pool, const char *path, node_list *nodes, struct error *err)
 {
     if (!fs_is_folder(path))
         return read_file(pool, path, nodes, err);
@@ -170,7 +170,7 @@ static int compare_nodes(const void *first, const void *second)
     return order ? order : strcmp(a->file, b->file);
 }
 
-void fleet_sort(node_list *nodes)
+void cluster_sort(node_list *nodes)
 {
     LIST_SORT(*nodes, compare_nodes);
 }

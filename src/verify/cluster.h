@@ -18,7 +18,7 @@ typedef LIST(struct node) node_list;
 /* Adds each result in the file, or in a folder's .json files, whatever stands around it. A result
  * that cannot be read, or a file with none, counts as a failed node: a dead node leaves that.
  * Fails only when `path` itself cannot be read, or is something else of envfix's. */
-bool fleet_read(struct pool *pool, const char *path, node_list *nodes, struct error *err);
+bool cluster_read(struct pool *pool, const char *path, node_list *nodes, struct error *err);
 
 /* From the best status to the worst, then by cause and by name. */
-void fleet_sort(node_list *nodes);
+void cluster_sort(node_list *nodes);

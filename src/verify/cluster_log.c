@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* More zeros in a row than UTF-16 or UTF-32 has. A crash leaves them where data was not written. */
-enum { SHORTEST_HOLE = 8 };
+enum { MIN_HOLE_BYTES = 8 };
 
 /* A log that was joined from files in several encodings, or has holes, is not text as a whole.
  * Without its zeros, the ASCII of every part can still be read. */
@@ -20,7 +20,7 @@ static char *decode(struct pool *pool, const char *bytes, size_t length, size_t 
     text_reserve(&rest, length);
     for (size_t i = 0, zeros = 0; i < length; i++) {
         zeros = bytes[i] ? 0 : zeros + 1;
-        *holes += zeros == SHORTEST_HOLE;
+        *holes += zeros == MIN_HOLE_BYTES;
         if (bytes[i])
             text_add_bytes(&rest, bytes + i, 1);
     }
@@ -134,7 +134,7 @@ static const char *host_at(struct pool *pool, const char *text)
     return length && value[length + 1] == '"' ? text_slice(pool, value + 1, length) : NULL;
 }
 
-const char *fleet_log_host(struct pool *pool, const char *document)
+const char *cluster_log_host(struct pool *pool, const char *document)
 {
     const char *host = NULL;
     for (const char *at = document; !host && (at = strchr(at, '"')); at++)
@@ -144,7 +144,7 @@ const char *fleet_log_host(struct pool *pool, const char *document)
 
 /* A document that has lost its end still has "format", and one that has lost its start has the
  * keys of its findings. */
-static void count_remains(struct pool *pool, const char *text, bool is_cut, struct fleet_log *log)
+static void count_remains(struct pool *pool, const char *text, bool is_cut, struct cluster_log *log)
 {
     size_t named = 0;
     size_t ends = 0;
@@ -162,10 +162,10 @@ static void count_remains(struct pool *pool, const char *text, bool is_cut, stru
         LIST_ADD(pool, &log->broken, NULL);
 }
 
-struct fleet_log fleet_log_split(struct pool *pool, const char *bytes, size_t length)
+struct cluster_log cluster_log_split(struct pool *pool, const char *bytes, size_t length)
 {
     SCOPED_POOL(scratch);
-    struct fleet_log log = {0};
+    struct cluster_log log = {0};
     size_t holes = 0;
     char *text = decode(scratch, bytes, length, &holes);
     remove_colours(text);

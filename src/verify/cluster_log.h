@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 
-struct fleet_log {
+struct cluster_log {
     struct strings documents; /* from '{' to '}', without colours and the lines' prefixes */
     /* For each document of which only a part is there: the host that it names, or NULL. */
     LIST(const char *) broken;
 };
 
-struct fleet_log fleet_log_split(struct pool *pool, const char *bytes, size_t length);
+struct cluster_log cluster_log_split(struct pool *pool, const char *bytes, size_t length);
 
 /* The first host that a document names, even a damaged one, or NULL. */
-const char *fleet_log_host(struct pool *pool, const char *document);
+const char *cluster_log_host(struct pool *pool, const char *document);

@@ -6,12 +6,12 @@
 
 #include <string.h>
 
-static const char *command_for(struct pool *pool, const struct subject *subject, const char *verb)
+static const char *command_for(struct pool *pool, const struct verify_target *target,
+                               const char *verb)
 {
-    const struct environment *environment = subject->environment;
+    const struct environment *environment = target->environment;
     const char *prefix = human_quote(pool, environment_word(environment));
-    const char *version =
-        environment->is_ours ? environment->stack.tensorflow : subject->tensorflow;
+    const char *version = environment->is_ours ? environment->stack.tensorflow : target->tensorflow;
     if (text_equal(verb, "verify"))
         return text_format(pool, "envfix verify %s -v --timeout 1800", prefix);
     if (text_equal(verb, "doctor"))
@@ -26,8 +26,8 @@ static const char *command_for(struct pool *pool, const struct subject *subject,
                        version_field(version, 1));
 }
 
-static struct finding with_fix(struct pool *pool, const struct subject *subject, enum cause cause,
-                               const char *evidence)
+static struct finding with_fix(struct pool *pool, const struct verify_target *target,
+                               enum cause cause, const char *evidence)
 {
     static const struct {
         enum cause cause;
@@ -67,7 +67,7 @@ static struct finding with_fix(struct pool *pool, const struct subject *subject,
     while (fixes[i].cause != cause && i + 1 < COUNT_OF(fixes))
         i++;
     return (struct finding){cause, SEVERITY_ERROR, evidence, fixes[i].text,
-                            fixes[i].verb ? command_for(pool, subject, fixes[i].verb) : NULL};
+                            fixes[i].verb ? command_for(pool, target, fixes[i].verb) : NULL};
 }
 
 struct finding diagnosis_of_holder(struct pool *pool, const struct gpu_usage *usage,
@@ -215,7 +215,7 @@ static struct finding shadowed_package(struct pool *pool, const struct failure *
                     failure->worker->answer.outsider, evidence),
         "A package in the user's own site or on PYTHONPATH hides the environment's. Set "
         "PYTHONNOUSERSITE=1, or take that folder off PYTHONPATH.",
-        command_for(pool, failure->subject, "doctor")};
+        command_for(pool, failure->target, "doctor")};
 }
 
 struct finding diagnosis_of_failure(struct pool *pool, const struct failure *failure)
@@ -230,13 +230,13 @@ struct finding diagnosis_of_failure(struct pool *pool, const struct failure *fai
         return lacks_unversioned_driver(failure, evidence);
     if (cause == CAUSE_PYTHON_DEPS && failure->worker->answer.outsider)
         return shadowed_package(pool, failure, evidence);
-    return with_fix(pool, failure->subject, cause, evidence);
+    return with_fix(pool, failure->target, cause, evidence);
 }
 
-struct finding diagnosis_of_misfit(struct pool *pool, const struct subject *subject,
+struct finding diagnosis_of_misfit(struct pool *pool, const struct verify_target *target,
                                    struct stack_fit fit)
 {
-    return with_fix(pool, subject, fit.fit == FIT_TOO_OLD ? CAUSE_GPU_TOO_OLD : CAUSE_GPU_TOO_NEW,
+    return with_fix(pool, target, fit.fit == COMPAT_TOO_OLD ? CAUSE_GPU_TOO_OLD : CAUSE_GPU_TOO_NEW,
                     fit.evidence);
 }
 
@@ -249,22 +249,22 @@ struct finding diagnosis_other_card(struct pool *pool, const struct gpu *gpu, co
         "sitecustomize.py or a .pth file. Remove that setting."};
 }
 
-struct finding diagnosis_missing_library(struct pool *pool, const struct subject *subject)
+struct finding diagnosis_missing_library(struct pool *pool, const struct verify_target *target)
 {
     return with_fix(
-        pool, subject, CAUSE_LIBRARY_MISSING,
-        text_format(pool, "this environment's Python would not find %s", subject->missing));
+        pool, target, CAUSE_LIBRARY_MISSING,
+        text_format(pool, "this environment's Python would not find %s", target->missing));
 }
 
-bool diagnosis_refuses_cudnn(struct pool *pool, const struct subject *subject, const char *version,
-                             struct finding *finding)
+bool diagnosis_refuses_cudnn(struct pool *pool, const struct verify_target *target,
+                             const char *version, struct finding *finding)
 {
-    const struct build *release = subject->build;
-    if (!release || fit_accepts_cudnn(release, version))
+    const struct build *release = target->build;
+    if (!release || compat_accepts_cudnn(release, version))
         return false;
-    *finding = with_fix(pool, subject, CAUSE_CUDNN_VERSION,
+    *finding = with_fix(pool, target, CAUSE_CUDNN_VERSION,
                         text_format(pool, "%s is cuDNN %s, and TensorFlow %s needs %s",
-                                    subject->cudnn, version, subject->tensorflow,
-                                    fit_describe_accepted_cudnn(pool, release)));
+                                    target->cudnn, version, target->tensorflow,
+                                    compat_describe_accepted_cudnn(pool, release)));
     return true;
 }

@@ -6,18 +6,18 @@
 #include "verify/stack_fit.h"
 
 struct finding diagnosis_of_failure(struct pool *pool, const struct failure *failure);
-struct finding diagnosis_missing_library(struct pool *pool, const struct subject *subject);
+struct finding diagnosis_missing_library(struct pool *pool, const struct verify_target *target);
 
 /* For a card that is too old or too new. */
-struct finding diagnosis_of_misfit(struct pool *pool, const struct subject *subject,
+struct finding diagnosis_of_misfit(struct pool *pool, const struct verify_target *target,
                                    struct stack_fit fit);
 
 /* For a check that was meant for `gpu`, and trained on the card with that UUID. */
 struct finding diagnosis_other_card(struct pool *pool, const struct gpu *gpu, const char *uuid);
 
 /* True, with a finding, when this TensorFlow would refuse that version of cuDNN. */
-bool diagnosis_refuses_cudnn(struct pool *pool, const struct subject *subject, const char *version,
-                             struct finding *finding);
+bool diagnosis_refuses_cudnn(struct pool *pool, const struct verify_target *target,
+                             const char *version, struct finding *finding);
 
 /* Names a process that holds much of the card, and says how to end it. For the desktop, it is only
  * a note, with no command. */

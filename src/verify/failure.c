@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LONGEST_EVIDENCE = 300 };
+enum { MAX_EVIDENCE_BYTES = 300 };
 
 static const struct {
     const char *library; /* how the failed call's name starts */
@@ -89,10 +89,10 @@ static enum cause cause_of_status(const struct answer *answer)
 static const char *line_at(struct pool *pool, const char *text, const char *position)
 {
     const char *start = position;
-    while (start > text && start[-1] != '\n' && position - start < LONGEST_EVIDENCE / 2)
+    while (start > text && start[-1] != '\n' && position - start < MAX_EVIDENCE_BYTES / 2)
         start--;
     size_t length = strcspn(start, "\n");
-    return text_slice(pool, start, length < LONGEST_EVIDENCE ? length : LONGEST_EVIDENCE);
+    return text_slice(pool, start, length < MAX_EVIDENCE_BYTES ? length : MAX_EVIDENCE_BYTES);
 }
 
 static enum cause cause_in_text(struct pool *pool, const char *text, bool blames_xla,

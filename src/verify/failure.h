@@ -9,7 +9,7 @@ enum { STARVED_MIB = 512 };
 
 struct failure {
     const struct machine *machine;
-    const struct subject *subject;
+    const struct verify_target *target;
     const struct gpu *gpu; /* NULL on the CPU */
     const struct worker *worker;
     struct gpu_usage usage; /* at the time */

@@ -1,18 +1,18 @@
 #include "verify/leak.h"
 
-enum { SMALLEST_STEP_MIB = 2, DRIFT_MIB = 32 };
+enum { MIN_STEP_MIB = 2, DRIFT_MIB = 32 };
 
-bool creep_is_steady(creep_samples samples)
+bool leak_is_steady(leak_samples samples)
 {
     for (size_t i = 1; i < samples.count; i++)
-        if (samples.items[i] < samples.items[i - 1] + SMALLEST_STEP_MIB)
+        if (samples.items[i] < samples.items[i - 1] + MIN_STEP_MIB)
             return false;
     return samples.count > 2;
 }
 
-bool creep_repeats(creep_samples samples)
+bool leak_repeats(leak_samples samples)
 {
-    if (samples.count <= CREEP_REPEATS || !creep_is_steady(samples))
+    if (samples.count <= LEAK_REPEATS || !leak_is_steady(samples))
         return false;
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
@@ -24,12 +24,12 @@ bool creep_repeats(creep_samples samples)
     return most <= 2 * least;
 }
 
-bool creep_is_large(creep_samples samples)
+bool leak_is_large(leak_samples samples)
 {
-    return creep_total(samples) > DRIFT_MIB;
+    return leak_total(samples) > DRIFT_MIB;
 }
 
-uint64_t creep_total(creep_samples samples)
+uint64_t leak_total(leak_samples samples)
 {
     if (samples.count == 0 || samples.items[samples.count - 1] < samples.items[0])
         return 0;

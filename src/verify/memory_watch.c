@@ -46,10 +46,10 @@ bool memory_watch_settle(struct memory_watch *watch, struct error *err)
     uint64_t with_workers_mib = watch->latest.used_mib;
     for (int i = 0, at_rest = 0; i < SETTLE_READINGS && at_rest < READINGS_AT_REST; i++) {
         uint64_t earlier_mib = watch->latest.used_mib;
-        if ((i > 0 && !crew_sleep(SETTLE_PAUSE_MS, err)) || !memory_watch_read(watch, 0, err))
+        if ((i > 0 && !cancel_sleep(SETTLE_PAUSE_MS, err)) || !memory_watch_read(watch, 0, err))
             return false;
         uint64_t used[] = {watch->before.used_mib, watch->latest.used_mib};
-        if (!watch->is_current || !creep_is_large((creep_samples){used, COUNT_OF(used)}))
+        if (!watch->is_current || !leak_is_large((leak_samples){used, COUNT_OF(used)}))
             break;
         /* If it has not fallen at all, the driver may not have begun. */
         bool has_fallen = watch->latest.used_mib < with_workers_mib;
@@ -59,7 +59,7 @@ bool memory_watch_settle(struct memory_watch *watch, struct error *err)
 }
 
 void memory_watch_sample(const struct memory_watch *watch, unsigned long worker,
-                         creep_samples *samples)
+                         leak_samples *samples)
 {
     const struct holder *holder = worker ? usage_find(&watch->latest, worker) : NULL;
     if (watch->is_current)

@@ -25,7 +25,7 @@ bool memory_watch_settle(struct memory_watch *watch, struct error *err);
 /* Adds what `worker` holds, or with 0 what no listed process holds. Where NVML gives no size for
  * the worker, that is the second figure too. Adds nothing after a reading that did not come. */
 void memory_watch_sample(const struct memory_watch *watch, unsigned long worker,
-                         creep_samples *samples);
+                         leak_samples *samples);
 
 /* Whether NVML would list any other user of the card, and showed none at the start. A container
  * is shown its own processes and no neighbour's. */

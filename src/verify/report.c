@@ -98,12 +98,12 @@ void report_put(cJSON *object, const struct report *report)
     finding_put_all(object, report->findings);
 }
 
-enum { MOST_GPUS = 1024 };
+enum { MAX_GPUS = 1024 };
 
 static struct gpu *read_gpu(struct machine *machine, struct json index)
 {
-    uint64_t number = index.node ? json_count(index) : MOST_GPUS;
-    return number < MOST_GPUS ? &machine->gpus.items[number] : NULL;
+    uint64_t number = index.node ? json_count(index) : MAX_GPUS;
+    return number < MAX_GPUS ? &machine->gpus.items[number] : NULL;
 }
 
 /* Each row of a table has every run, so a check's run follows from its place in the list. */
@@ -152,7 +152,7 @@ bool report_read(struct pool *pool, struct json object, struct report *report, s
     json_expect_format(object);
     environment->prefix = json_string(json_get(object, "prefix"));
     machine->driver = json_string_or(json_get(object, "driver"), NULL);
-    machine->gpus.items = pool_alloc(pool, MOST_GPUS, sizeof(struct gpu));
+    machine->gpus.items = pool_alloc(pool, MAX_GPUS, sizeof(struct gpu));
     *report = (struct report){
         .environment = environment,
         .machine = machine,

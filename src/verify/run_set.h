@@ -11,9 +11,9 @@
 #include "verify/memory_watch.h"
 #include "verify/report.h"
 
-struct trial_plan {
+struct run_set_plan {
     const struct matrix *matrix;
-    const struct subject *subject;
+    const struct verify_target *target;
     const char *cudnn_version; /* or NULL */
     enum level level;
     const struct gpu *gpu;      /* or NULL */
@@ -25,5 +25,5 @@ struct trial_plan {
 };
 
 /* Adds every check to the report, skipped ones too, and the findings. */
-bool trial_run(struct pool *pool, const struct trial_plan *plan, struct report *report,
-               struct error *err);
+bool run_set_execute(struct pool *pool, const struct run_set_plan *plan, struct report *report,
+                     struct error *err);

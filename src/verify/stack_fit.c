@@ -1,39 +1,39 @@
 #include "verify/stack_fit.h"
 
-static enum fit fit_with_tensorflow(struct pool *pool, const struct subject *subject,
-                                    const struct cudnn_series *series, const char *capability)
+static enum compat compat_with_tensorflow(struct pool *pool, const struct verify_target *target,
+                                          const struct cudnn_series *series, const char *capability)
 {
     static const struct cudnn_series any_cudnn = {"0", {"0", "0"}, .runs_on_newer_gpus = true};
-    struct build build = *subject->build;
+    struct build build = *target->build;
     /* A build whose kernels cannot be read may have to compile for any card. */
     if (build.machine_code.count + build.ptx.count == 0)
         build.ptx = text_split(pool, "0", " ");
-    struct runtime runtime = {.cuda = subject->cuda, .series = series ? series : &any_cudnn};
-    return fit_gpu(&build, &runtime, capability);
+    struct runtime runtime = {.cuda = target->cuda, .series = series ? series : &any_cudnn};
+    return compat_gpu(&build, &runtime, capability);
 }
 
 struct stack_fit stack_fit_judge(struct pool *pool, const struct matrix *matrix,
-                                 const struct subject *subject, const char *cudnn,
+                                 const struct verify_target *target, const char *cudnn,
                                  const struct gpu *gpu)
 {
-    if (subject->uses_directml)
-        return (struct stack_fit){FIT_NATIVE};
+    if (target->uses_directml)
+        return (struct stack_fit){COMPAT_NATIVE};
     /* A cuDNN that TensorFlow refuses is a fault of its own, whatever the card. */
-    bool counts = cudnn && (!subject->build || fit_accepts_cudnn(subject->build, cudnn));
+    bool counts = cudnn && (!target->build || compat_accepts_cudnn(target->build, cudnn));
     const struct cudnn_series *series = counts ? matrix_cudnn(matrix, cudnn) : NULL;
-    enum fit fit = series ? fit_cudnn_gpu(series, gpu->capability) : FIT_NATIVE;
+    enum compat fit = series ? compat_cudnn_gpu(series, gpu->capability) : COMPAT_NATIVE;
     struct strings parts = {0};
-    if (subject->build && subject->cuda) {
-        enum fit whole = fit_with_tensorflow(pool, subject, series, gpu->capability);
+    if (target->build && target->cuda) {
+        enum compat whole = compat_with_tensorflow(pool, target, series, gpu->capability);
         fit = whole > fit ? whole : fit;
         STRINGS_ADD(pool, &parts,
-                    text_format(pool, "TensorFlow %s with CUDA %s", subject->tensorflow,
-                                subject->cuda->version));
+                    text_format(pool, "TensorFlow %s with CUDA %s", target->tensorflow,
+                                target->cuda->version));
     }
     if (series)
         STRINGS_ADD(pool, &parts, text_format(pool, "cuDNN %s", cudnn));
     const char *outcome =
-        fit == FIT_TOO_OLD ? "has no code to run" : "would hang, fail or give wrong values";
+        fit == COMPAT_TOO_OLD ? "has no code to run" : "would hang, fail or give wrong values";
     return (struct stack_fit){fit, text_format(pool, "on %s (capability %s), %s %s", gpu->name,
                                                gpu->capability, text_join(pool, parts, " and "),
                                                outcome)};

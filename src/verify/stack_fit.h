@@ -8,11 +8,11 @@
 #include "verify/target.h"
 
 struct stack_fit {
-    enum fit fit;
-    const char *evidence; /* for FIT_TOO_OLD and FIT_TOO_NEW */
+    enum compat fit;
+    const char *evidence; /* for COMPAT_TOO_OLD and COMPAT_TOO_NEW */
 };
 
 /* `cudnn` is the library's version, or NULL. What is not known counts as fitting. */
 struct stack_fit stack_fit_judge(struct pool *pool, const struct matrix *matrix,
-                                 const struct subject *subject, const char *cudnn,
+                                 const struct verify_target *target, const char *cudnn,
                                  const struct gpu *gpu);

@@ -8,7 +8,7 @@
 
 /* Of several versions, the one that is closest to the environment, and then the first. */
 static const struct shared_object *find_best(struct imports *imports, const char *stem,
-                                             const char *versions, struct subject *subject)
+                                             const char *versions, struct verify_target *target)
 {
     struct pool *pool = imports->loader.pool;
     const struct shared_object *best = NULL;
@@ -20,40 +20,40 @@ static const struct shared_object *find_best(struct imports *imports, const char
         if (found && (!best || found->origin < best->origin))
             best = found;
     }
-    if (!best && !subject->missing)
-        subject->missing = choices.count == 1 ? layout_library(pool, stem, versions)
-                                              : layout_library(pool, stem, "*");
+    if (!best && !target->missing)
+        target->missing = choices.count == 1 ? layout_library(pool, stem, versions)
+                                             : layout_library(pool, stem, "*");
     return best;
 }
 
 static void find_libraries(struct pool *pool, const struct matrix *matrix, struct imports *imports,
-                           struct subject *subject)
+                           struct verify_target *target)
 {
     const char *cudnn_versions = "9 8 7";
     const char *cublas_versions = "13 12 11 10 10.0 9.2 9.0";
-    const struct build *build = subject->build;
+    const struct build *build = target->build;
     if (build) {
         cudnn_versions = text_format(pool, "%u", version_field(build->oldest_cudnn, 0));
         cublas_versions = matrix_library_version(matrix, build->runtime.cuda->version, "cublas");
     }
-    const struct shared_object *cudnn = find_best(imports, "cudnn", cudnn_versions, subject);
-    const struct shared_object *cublas = find_best(imports, "cublas", cublas_versions, subject);
+    const struct shared_object *cudnn = find_best(imports, "cudnn", cudnn_versions, target);
+    const struct shared_object *cublas = find_best(imports, "cublas", cublas_versions, target);
     if (!cudnn || !cublas)
         return;
-    subject->cudnn = cudnn->path;
-    subject->cublas = cublas->path;
+    target->cudnn = cudnn->path;
+    target->cublas = cublas->path;
     struct strings files = {0};
-    subject->missing = loader_add_closure(&imports->loader, cublas, &files);
-    if (!subject->missing)
-        subject->missing = imports_add_cudnn(imports, cudnn, matrix->cudnn_parts, &files);
+    target->missing = loader_add_closure(&imports->loader, cublas, &files);
+    if (!target->missing)
+        target->missing = imports_add_cudnn(imports, cudnn, matrix->cudnn_parts, &files);
     EACH (file, files) {
         bool is_part = imports_is_opened_by_cudnn(imports, cudnn, *file);
-        STRINGS_ADD(pool, is_part ? &subject->cudnn_parts : &subject->closure, *file);
+        STRINGS_ADD(pool, is_part ? &target->cudnn_parts : &target->closure, *file);
     }
 }
 
 /* By the runtime's full file name, or by the wheel that it is in. NULL when neither says. */
-static const char *cudart_version(const struct matrix *matrix, const struct sites *sites,
+static const char *cudart_version(const struct matrix *matrix, const struct site_packages *sites,
                                   struct imports *imports, const struct toolkit *needed)
 {
     const char *name = layout_library(imports->loader.pool, "cudart",
@@ -70,42 +70,44 @@ static const char *cudart_version(const struct matrix *matrix, const struct site
     return NULL;
 }
 
-static const struct toolkit *find_toolkit(const struct matrix *matrix, const struct sites *sites,
-                                          struct imports *imports, const struct subject *subject)
+static const struct toolkit *find_toolkit(const struct matrix *matrix,
+                                          const struct site_packages *sites,
+                                          struct imports *imports,
+                                          const struct verify_target *target)
 {
-    const struct toolkit *needed = subject->build->runtime.cuda;
+    const struct toolkit *needed = target->build->runtime.cuda;
     const char *version = cudart_version(matrix, sites, imports, needed);
     const struct toolkit *found = version ? matrix_toolkit(matrix, version) : NULL;
-    const char *installed = subject->environment->is_ours ? subject->environment->stack.cuda : NULL;
+    const char *installed = target->environment->is_ours ? target->environment->stack.cuda : NULL;
     const struct toolkit *ours = installed ? matrix_toolkit(matrix, installed) : NULL;
     if (found)
         return found;
-    return ours && fit_accepts_cuda(subject->build, ours)
+    return ours && compat_accepts_cuda(target->build, ours)
                ? ours
                : matrix_toolkit(matrix, needed->same_names_to);
 }
 
-bool subject_inspect(struct pool *pool, const struct matrix *matrix,
-                     const struct environment *environment, struct subject *subject,
-                     struct error *err)
+bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
+                           const struct environment *environment, struct verify_target *target,
+                           struct error *err)
 {
     if (!environment_check_python(environment, err))
         return false;
-    struct sites sites = sites_read(pool, environment);
+    struct site_packages sites = site_packages_read(pool, environment);
     struct installed *tensorflow = POOL_NEW(pool, struct installed);
     *tensorflow = tensorflow_inspect(pool, matrix, environment, &sites);
-    *subject = (struct subject){
+    *target = (struct verify_target){
         .environment = environment,
         .tensorflow = tensorflow->distribution ? tensorflow->distribution->version : NULL,
         .uses_directml = tensorflow->uses_directml,
         .build = tensorflow->build.runtime.cuda ? &tensorflow->build : NULL,
     };
     EACH (distribution, sites.distributions)
-        subject->lists_tensorflow |= tensorflow_is_project(distribution->project);
+        target->lists_tensorflow |= tensorflow_is_project(distribution->project);
     struct imports *imports =
         imports_follow(pool, environment, &sites, tensorflow, START_ACTIVATED);
-    find_libraries(pool, matrix, imports, subject);
-    if (subject->build && tensorflow->has_cuda)
-        subject->cuda = find_toolkit(matrix, &sites, imports, subject);
+    find_libraries(pool, matrix, imports, target);
+    if (target->build && tensorflow->has_cuda)
+        target->cuda = find_toolkit(matrix, &sites, imports, target);
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include "env/environment.h"
 
-struct subject {
+struct verify_target {
     const struct environment *environment;
     const char *tensorflow;    /* its version, or NULL */
     const struct build *build; /* what that needs, or NULL when it cannot be told */
@@ -21,6 +21,6 @@ struct subject {
 };
 
 /* Reads files only. Fails when the environment has no Python. */
-bool subject_inspect(struct pool *pool, const struct matrix *matrix,
-                     const struct environment *environment, struct subject *subject,
-                     struct error *err);
+bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
+                           const struct environment *environment, struct verify_target *target,
+                           struct error *err);

@@ -23,15 +23,14 @@ static void name_holders(struct pool *pool, const struct gpu_usage *usage, struc
 }
 
 /* `plan.gpu` says where: on that card, or without one. */
-static bool check_levels(struct pool *pool, struct trial_plan plan, struct verify_options options,
+static bool check_levels(struct pool *pool, struct run_set_plan plan, struct verify_options options,
                          struct report *report, struct error *err)
 {
     size_t earlier_findings = report->findings.count;
-    enum fit fit =
-        plan.gpu
-            ? stack_fit_judge(pool, plan.matrix, plan.subject, plan.cudnn_version, plan.gpu).fit
-            : FIT_NATIVE;
-    unsigned usual_limit_s = fit == FIT_JIT ? VERIFY_PTX_LIMIT_S : VERIFY_LIMIT_S;
+    enum compat fit =
+        plan.gpu ? stack_fit_judge(pool, plan.matrix, plan.target, plan.cudnn_version, plan.gpu).fit
+                 : COMPAT_NATIVE;
+    unsigned usual_limit_s = fit == COMPAT_JIT ? VERIFY_PTX_LIMIT_S : VERIFY_LIMIT_S;
     plan.limit_s = options.limit_s ? options.limit_s : usual_limit_s;
     struct usage_reader reader = {pool, options.limit_s ? options.limit_s : DRIVER_LIMIT_S};
     struct memory_watch watches[LEVEL_COUNT] = {0};
@@ -41,7 +40,7 @@ static bool check_levels(struct pool *pool, struct trial_plan plan, struct verif
             continue;
         if (has_error(report, earlier_findings, CAUSE_TIMEOUT))
             plan.skip_because = "the native level ran out of time";
-        else if (usage && fit >= FIT_TOO_OLD)
+        else if (usage && fit >= COMPAT_TOO_OLD)
             plan.skip_because = "the stack does not fit the card";
         else
             log_info("Checking the %s level %s%s.", report_level_id(plan.level),
@@ -49,7 +48,7 @@ static bool check_levels(struct pool *pool, struct trial_plan plan, struct verif
         log_detail("each run has %u s", plan.limit_s);
         plan.watch = &watches[plan.level];
         if (!memory_watch_start(&reader, plan.skip_because ? NULL : plan.gpu, plan.watch, err) ||
-            !trial_run(pool, &plan, report, err))
+            !run_set_execute(pool, &plan, report, err))
             return false;
         usage = usage ? usage : &plan.watch->before;
     }
@@ -66,21 +65,21 @@ bool verify_environment(struct pool *pool, const struct matrix *matrix,
                         const struct machine *machine, const struct environment *environment,
                         struct verify_options options, struct report *report, struct error *err)
 {
-    struct subject *subject = POOL_NEW(pool, struct subject);
-    if (!subject_inspect(pool, matrix, environment, subject, err))
+    struct verify_target *target = POOL_NEW(pool, struct verify_target);
+    if (!verify_target_inspect(pool, matrix, environment, target, err))
         return false;
     struct cudnn_version cudnn = {0};
-    if (subject->cudnn && machine_visible_gpus(machine) &&
-        !cudnn_version_ask(pool, subject->cudnn, &cudnn, err))
+    if (target->cudnn && machine_visible_gpus(machine) &&
+        !cudnn_version_ask(pool, target->cudnn, &cudnn, err))
         return false;
     *report = (struct report){environment, machine, .versions[LEVEL_NATIVE] = cudnn.version};
-    struct trial_plan plan = {
+    struct run_set_plan plan = {
         .matrix = matrix,
-        .subject = subject,
+        .target = target,
         .rounds = machine_visible_gpus(machine) ? options.rounds : 1,
         .cudnn_version = cudnn.version,
         .needs_tensorflow =
-            environment->is_ours || subject->lists_tensorflow || options.skips[LEVEL_NATIVE],
+            environment->is_ours || target->lists_tensorflow || options.skips[LEVEL_NATIVE],
     };
     if (!machine_visible_gpus(machine) && !check_levels(pool, plan, options, report, err))
         return false;

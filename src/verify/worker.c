@@ -5,29 +5,29 @@
 #include "util/log.h"
 #include "verify/native_probe.h"
 
-static struct command_line native_command(struct pool *pool, const struct subject *subject,
+static struct command_line native_command(struct pool *pool, const struct verify_target *target,
                                           bool has_gpu)
 {
     struct command_line command = probe_own_command(pool, "native");
-    command.variables = environment_command(pool, subject->environment).variables;
-    STRINGS_ADD(pool, &command.arguments, subject->cudnn, subject->cublas);
-    strings_add_all(pool, &command.arguments, subject->closure);
+    command.variables = environment_command(pool, target->environment).variables;
+    STRINGS_ADD(pool, &command.arguments, target->cudnn, target->cublas);
+    strings_add_all(pool, &command.arguments, target->closure);
     /* Without a GPU, nothing would make cuDNN open its parts. */
     STRINGS_ADD(pool, &command.arguments, has_gpu ? NATIVE_PROBE_LATER : NULL);
-    strings_add_all(pool, &command.arguments, subject->cudnn_parts);
+    strings_add_all(pool, &command.arguments, target->cudnn_parts);
     return command;
 }
 
-static struct command_line tensorflow_command(struct pool *pool, const struct subject *subject)
+static struct command_line tensorflow_command(struct pool *pool, const struct verify_target *target)
 {
-    struct command_line command = environment_command(pool, subject->environment);
+    struct command_line command = environment_command(pool, target->environment);
     /* -B leaves no bytecode in somebody else's environment. -c puts the current folder first on the
      * path, where a json.py of the user's could be. That entry is replaced rather than removed: a
      * namespace package such as google looks for its parts afresh only if the path has changed
      * since start-up, as it has for every script. */
     STRINGS_ADD(
-        pool, &command.arguments, subject->environment->python,
-        subject->environment->is_ours ? NULL : "-B", "-c",
+        pool, &command.arguments, target->environment->python,
+        target->environment->is_ours ? NULL : "-B", "-c",
         "import sys; sys.path[:] = [p or sys.prefix + '/no-such-folder' for p in sys.path]; "
         "import os; exec(os.environ.pop('ENVFIX_PROBE'))");
     STRINGS_ADD(
@@ -84,11 +84,11 @@ static bool await_answer(struct worker *worker, struct error *err)
     return true;
 }
 
-struct worker *worker_start(struct pool *pool, const struct subject *subject, enum level level,
+struct worker *worker_start(struct pool *pool, const struct verify_target *target, enum level level,
                             const struct gpu *gpu, unsigned limit_s, struct error *err)
 {
-    struct command_line command = level == LEVEL_NATIVE ? native_command(pool, subject, gpu)
-                                                        : tensorflow_command(pool, subject);
+    struct command_line command = level == LEVEL_NATIVE ? native_command(pool, target, gpu)
+                                                        : tensorflow_command(pool, target);
     STRINGS_ADD(pool, &command.variables,
                 text_format(pool, "CUDA_VISIBLE_DEVICES=%s", gpu ? gpu->selector : "-1"));
     struct worker *worker = POOL_NEW(pool, struct worker);

@@ -37,7 +37,7 @@ struct worker {
 
 /* Waits until it is ready or has failed. `gpu` is NULL for the CPU. These two fail only when no
  * child can start, or the work is cancelled; what became of the child is in `answer`. */
-struct worker *worker_start(struct pool *pool, const struct subject *subject, enum level level,
+struct worker *worker_start(struct pool *pool, const struct verify_target *target, enum level level,
                             const struct gpu *gpu, unsigned limit_s, struct error *err);
 bool worker_ask(struct worker *worker, const char *request, struct error *err);
 

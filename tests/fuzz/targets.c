@@ -168,7 +168,7 @@ static void fuzz_machine(struct input in)
         plan_decide(in.pool, &matrix, &request, &machine);
     /* report reads the same kind of document, and must give a node or an error for any file. */
     node_list nodes = {0};
-    expect(!fleet_read(in.pool, as_file(in, "input"), &nodes, in.err) || nodes.count > 0);
+    expect(!cluster_read(in.pool, as_file(in, "input"), &nodes, in.err) || nodes.count > 0);
 }
 
 /* The input is every kind of file at once. */

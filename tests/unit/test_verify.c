@@ -54,10 +54,10 @@ TEST(rounding_passes_and_nothing_else_does)
 
 TEST(a_leak_repeats_with_a_like_size)
 {
-    assert_true(creep_repeats((creep_samples){(uint64_t[]){100, 108, 118, 124}, 4, 4}));
-    assert_false(creep_repeats((creep_samples){(uint64_t[]){100, 108, 116}, 3, 3}));
-    assert_false(creep_repeats((creep_samples){(uint64_t[]){100, 200, 200, 200}, 4, 4}));
-    assert_false(creep_repeats((creep_samples){(uint64_t[]){100, 102, 106, 114}, 4, 4}));
+    assert_true(leak_repeats((leak_samples){(uint64_t[]){100, 108, 118, 124}, 4, 4}));
+    assert_false(leak_repeats((leak_samples){(uint64_t[]){100, 108, 116}, 3, 3}));
+    assert_false(leak_repeats((leak_samples){(uint64_t[]){100, 200, 200, 200}, 4, 4}));
+    assert_false(leak_repeats((leak_samples){(uint64_t[]){100, 102, 106, 114}, 4, 4}));
 }
 
 TEST(only_an_idle_card_outside_a_container_can_show_a_leak)
@@ -71,12 +71,12 @@ TEST(only_an_idle_card_outside_a_container_can_show_a_leak)
     assert_false(memory_watch_is_alone(&watch, &(struct system_facts){0}));
 }
 
-TEST(one_step_up_is_drift_and_every_step_up_is_creep)
+TEST(one_step_up_is_drift_and_every_step_up_is_a_leak)
 {
-    assert_false(creep_is_steady((creep_samples){(uint64_t[]){100, 108, 108}, 3, 3}));
-    assert_true(creep_is_steady((creep_samples){(uint64_t[]){100, 108, 116}, 3, 3}));
-    assert_false(creep_is_large((creep_samples){(uint64_t[]){500, 100}, 2, 2}));
-    assert_true(creep_is_large((creep_samples){(uint64_t[]){100, 500}, 2, 2}));
+    assert_false(leak_is_steady((leak_samples){(uint64_t[]){100, 108, 108}, 3, 3}));
+    assert_true(leak_is_steady((leak_samples){(uint64_t[]){100, 108, 116}, 3, 3}));
+    assert_false(leak_is_large((leak_samples){(uint64_t[]){500, 100}, 2, 2}));
+    assert_true(leak_is_large((leak_samples){(uint64_t[]){100, 500}, 2, 2}));
 }
 
 TEST(a_report_passes_only_with_work_on_a_gpu_and_nothing_left_out)
@@ -109,7 +109,7 @@ int main(void)
         cmocka_unit_test(rounding_passes_and_nothing_else_does),
         cmocka_unit_test(a_leak_repeats_with_a_like_size),
         cmocka_unit_test(only_an_idle_card_outside_a_container_can_show_a_leak),
-        cmocka_unit_test(one_step_up_is_drift_and_every_step_up_is_creep),
+        cmocka_unit_test(one_step_up_is_drift_and_every_step_up_is_a_leak),
         cmocka_unit_test(a_report_passes_only_with_work_on_a_gpu_and_nothing_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

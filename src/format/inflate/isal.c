@@ -5,13 +5,13 @@
 #include <isa-l/igzip_lib.h>
 
 /* Most entries are small, so reads start small. Both buffers stay in the processor's cache. */
-enum { FIRST_READ = 8 << 10, LARGEST_READ = 128 << 10, PIECE_SIZE = 256 << 10 };
+enum { FIRST_READ = 8 << 10, MAX_READ_BYTES = 128 << 10, PIECE_SIZE = 256 << 10 };
 
 struct inflater {
     struct file *file;
     size_t read_size;
     struct inflate_state state;
-    uint8_t input[LARGEST_READ];
+    uint8_t input[MAX_READ_BYTES];
     uint8_t piece[PIECE_SIZE];
 };
 
@@ -40,7 +40,7 @@ bool inflate_read(struct inflater *inflater, const void **bytes, size_t *length,
             state->next_in = inflater->input;
             state->avail_in =
                 (uint32_t)fread(inflater->input, 1, inflater->read_size, inflater->file->stream);
-            inflater->read_size = LARGEST_READ;
+            inflater->read_size = MAX_READ_BYTES;
         }
         /* A ZIP file goes on after its last entry. */
         if (state->avail_in == 0 || isal_inflate(state) != ISAL_DECOMP_OK)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* As much of a file as the kernel looks at. */
-enum { LONGEST_FIRST_LINE = 256 };
+enum { MAX_FIRST_LINE_BYTES = 256 };
 
 static bool same_name(const char *a, const char *b)
 {
@@ -60,10 +60,10 @@ struct first_line {
 
 static struct first_line read_first_line(struct pool *pool, const char *program)
 {
-    char bytes[LONGEST_FIRST_LINE + 1] = "";
+    char bytes[MAX_FIRST_LINE_BYTES + 1] = "";
     struct error ignored;
     FILE *file = fs_is_file(program) ? fs_open(program, FS_READ, &ignored) : NULL;
-    size_t length = file ? fread(bytes, 1, LONGEST_FIRST_LINE, file) : 0;
+    size_t length = file ? fread(bytes, 1, MAX_FIRST_LINE_BYTES, file) : 0;
     if (file)
         fclose(file);
     size_t end = strcspn(bytes, "\n");

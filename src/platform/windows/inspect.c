@@ -8,9 +8,9 @@
 #include <winternl.h>
 
 enum {
-    MOST_PROCESSES = 8192,
-    MOST_MODULES = 2048,
-    LONGEST_TEXT = 32768,
+    MAX_PROCESSES = 8192,
+    MAX_MODULES = 2048,
+    MAX_TEXT_CHARS = 32768,
     TICKS_PER_SECOND = 10000000,
 };
 
@@ -38,7 +38,7 @@ static bool peek(HANDLE process, const void *address, void *copy, size_t size)
 static const char *command_of(struct pool *pool, HANDLE process)
 {
     SCOPED_POOL(scratch);
-    wchar_t *text = pool_alloc(scratch, LONGEST_TEXT + 1, sizeof *text);
+    wchar_t *text = pool_alloc(scratch, MAX_TEXT_CHARS + 1, sizeof *text);
     PROCESS_BASIC_INFORMATION basics;
     PEB block;
     RTL_USER_PROCESS_PARAMETERS parameters;
@@ -48,7 +48,7 @@ static const char *command_of(struct pool *pool, HANDLE process)
          peek(process, basics.PebBaseAddress, &block, sizeof block) &&
          peek(process, block.ProcessParameters, &parameters, sizeof parameters) &&
          peek(process, parameters.CommandLine.Buffer, text, parameters.CommandLine.Length)) ||
-        QueryFullProcessImageNameW(process, 0, text, &(DWORD){LONGEST_TEXT});
+        QueryFullProcessImageNameW(process, 0, text, &(DWORD){MAX_TEXT_CHARS});
     return is_known ? win32_narrow(pool, text) : NULL;
 }
 
@@ -72,12 +72,12 @@ static uint64_t age_s(HANDLE process)
 static struct strings modules_of(struct pool *pool, HANDLE process)
 {
     struct strings paths = {0};
-    HMODULE *modules = pool_alloc(pool, MOST_MODULES, sizeof(HMODULE));
-    wchar_t *path = pool_alloc(pool, LONGEST_TEXT, sizeof *path);
+    HMODULE *modules = pool_alloc(pool, MAX_MODULES, sizeof(HMODULE));
+    wchar_t *path = pool_alloc(pool, MAX_TEXT_CHARS, sizeof *path);
     DWORD size = 0;
-    EnumProcessModules(process, modules, MOST_MODULES * sizeof(HMODULE), &size);
-    for (size_t i = 0; i < size / sizeof(HMODULE) && i < MOST_MODULES; i++)
-        if (GetModuleFileNameExW(process, modules[i], path, LONGEST_TEXT))
+    EnumProcessModules(process, modules, MAX_MODULES * sizeof(HMODULE), &size);
+    for (size_t i = 0; i < size / sizeof(HMODULE) && i < MAX_MODULES; i++)
+        if (GetModuleFileNameExW(process, modules[i], path, MAX_TEXT_CHARS))
             LIST_ADD(pool, &paths, win32_plain_path(pool, path));
     return paths;
 }
@@ -111,9 +111,9 @@ char *process_kill_command(struct pool *pool, unsigned long id)
 bool process_check_none_holds(struct strings paths, struct error *err)
 {
     SCOPED_POOL(memory);
-    DWORD *ids = pool_alloc(memory, MOST_PROCESSES, sizeof *ids);
+    DWORD *ids = pool_alloc(memory, MAX_PROCESSES, sizeof *ids);
     DWORD size = 0;
-    EnumProcesses(ids, MOST_PROCESSES * sizeof *ids, &size);
+    EnumProcesses(ids, MAX_PROCESSES * sizeof *ids, &size);
     for (size_t i = 0; i < size / sizeof *ids; i++) {
         SCOPED_POOL(scratch);
         HANDLE process = open_process(scratch, ids[i]);

@@ -115,10 +115,10 @@ char *process_describe_end(struct pool *pool, const struct process *process)
 
 char *process_own_program(struct pool *pool)
 {
-    enum { LONGEST_PATH = 32768 };
+    enum { MAX_PATH_CHARS = 32768 };
     SCOPED_POOL(scratch);
-    wchar_t *path = pool_alloc(scratch, LONGEST_PATH, sizeof *path);
-    GetModuleFileNameW(NULL, path, LONGEST_PATH);
+    wchar_t *path = pool_alloc(scratch, MAX_PATH_CHARS, sizeof *path);
+    GetModuleFileNameW(NULL, path, MAX_PATH_CHARS);
     return win32_plain_path(pool, path);
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { GLANCE_MS = 5, PIPE_SIZE = 1 << 20, MOST_LATE_READS = 1024 };
+enum { GLANCE_MS = 5, PIPE_SIZE = 1 << 20, MAX_LATE_READS = 1024 };
 
 static const DWORD own_streams[] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
 
@@ -99,7 +99,7 @@ bool process_watch(struct command_line command, process_listener *listen, void *
     pool_release(until_start);
     for (DWORD pause = 0; !launch_has_ended(&child, listen ? pause : INFINITE, ended);)
         pause = listen && pass_on(captures, listen, context) ? 0 : GLANCE_MS;
-    for (int reads = 0; listen && reads < MOST_LATE_READS && pass_on(captures, listen, context);)
+    for (int reads = 0; listen && reads < MAX_LATE_READS && pass_on(captures, listen, context);)
         reads++;
     for (int i = OUTPUT_STREAM; i < STREAM_COUNT; i++)
         relay_the_rest(captures[i].pipe, GetStdHandle(own_streams[i]));
