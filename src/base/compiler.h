@@ -10,6 +10,8 @@
 
 #ifdef _WIN32
 #define PLATFORM_OVER_QUOTA ENOSPC
+#define PLATFORM_IS_WINDOWS true
 #else
 #define PLATFORM_OVER_QUOTA EDQUOT
+#define PLATFORM_IS_WINDOWS false
 #endif

@@ -1,6 +1,6 @@
 #include "base/human.h"
 
-#include "platform/system.h"
+#include "base/path.h"
 
 #include <string.h>
 

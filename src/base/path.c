@@ -1,8 +1,8 @@
 #include "base/path.h"
 
-#include "platform/system.h"
-
 #include <string.h>
+
+const bool system_is_windows = PLATFORM_IS_WINDOWS;
 
 static const char *separators(void)
 {

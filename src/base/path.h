@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+/* Shared code tests this where Windows differs, so that both branches are always compiled. */
+extern const bool system_is_windows;
+
 bool path_is_absolute(const char *path);
 
 /* NULL when `folder` is NULL, so that an unset variable yields no path. */

@@ -2,11 +2,11 @@
 
 #include "util/data.h"
 
-bool advice_load(struct pool *pool, const struct matrix *matrix, const char *language,
-                 struct advice *advice, struct error *err)
+bool advice_load(struct pool *pool, const char *folder, const char *language, struct advice *advice,
+                 struct error *err)
 {
     advice->language = language;
-    return data_load(pool, matrix->folder, "advice.json", &advice->root, err);
+    return data_load(pool, folder, "advice.json", &advice->root, err);
 }
 
 static const char *in_language(const struct advice *advice, struct json text)

@@ -3,15 +3,14 @@
 
 #include "cause/facts.h"
 #include "cause/finding.h"
-#include "matrix/matrix.h"
 
 struct advice {
     struct json root;
     const char *language; /* "en" or "zh" */
 };
 
-bool advice_load(struct pool *pool, const struct matrix *matrix, const char *language,
-                 struct advice *advice, struct error *err);
+bool advice_load(struct pool *pool, const char *folder, const char *language, struct advice *advice,
+                 struct error *err);
 
 /* One of the words that frame a diagnosis, such as "fix". */
 const char *advice_word(const struct advice *advice, const char *id);

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "env/registry.h"
 #include "install/prefix.h"
+#include "install/records.h"
 #include "platform/fs.h"
 #include "store/home.h"
 #include "store/store.h"

@@ -20,7 +20,7 @@ bool diagnosing_start(const struct invocation *call, struct diagnosing *diagnosi
 {
     diagnosing->machine = NULL;
     return matrix_load(call->pool, call->options.matrices, &diagnosing->matrix, err) &&
-           advice_load(call->pool, &diagnosing->matrix, diagnosing_language(&call->options),
+           advice_load(call->pool, call->options.matrices, diagnosing_language(&call->options),
                        &diagnosing->advice, err);
 }
 

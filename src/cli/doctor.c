@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "env/registry.h"
 #include "matrix/compat.h"
-#include "platform/system.h"
+#include "project/scan.h"
 #include "project/warnings.h"
 #include "store/home.h"
 

@@ -10,6 +10,7 @@
 #include "env/registry.h"
 #include "host/detect.h"
 #include "install/jupyter.h"
+#include "install/records.h"
 #include "install/requirements.h"
 #include "install/settings_files.h"
 #include "platform/fs.h"

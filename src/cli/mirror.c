@@ -7,7 +7,7 @@
 #include "install/acquire.h"
 #include "platform/fs.h"
 #include "store/home.h"
-#include "store/space.h"
+#include "store/store.h"
 #include "util/log.h"
 
 typedef LIST(const struct lock *) lock_list;
@@ -23,7 +23,7 @@ static bool add_stack(const struct invocation *call, const struct store *store,
     uint64_t size = 0;
     EACH (package, missing)
         size += package->size;
-    return space_check(store, space_to_fetch(store, missing), folder, size, err) &&
+    return store_check_space(store, store_bytes_to_fetch(store, missing), folder, size, err) &&
            acquire_packages(store, sources, lock, missing, ACQUIRE_ARCHIVES, err) &&
            export_mirror(store, folder, lock->packages, missing, err);
 }

@@ -7,6 +7,7 @@
 #include "host/detect.h"
 #include "matrix/card.h"
 #include "platform/fs.h"
+#include "project/scan.h"
 #include "project/warnings.h"
 #include "util/log.h"
 
@@ -156,7 +157,7 @@ static bool complete_for_project(const struct invocation *call, struct planning 
     strings_add_all(pool, &reasons, plan->reasons);
     strings_add_all(pool, &reasons, planning->dependencies.reasons);
     plan->reasons = reasons;
-    if (!advice_load(pool, &planning->matrix, diagnosing_language(&call->options),
+    if (!advice_load(pool, planning->matrix.folder, diagnosing_language(&call->options),
                      &planning->advice, err))
         return false;
     planning->warnings = warnings_for(project, &planning->advice, plan->stack.cuda);

@@ -5,6 +5,7 @@
 #include "env/registry.h"
 #include "install/jupyter.h"
 #include "install/prefix.h"
+#include "install/records.h"
 #include "platform/fs.h"
 #include "platform/system.h"
 #include "store/home.h"

@@ -1,11 +1,11 @@
 #include "repair/repair.h"
-
 #include "base/human.h"
 #include "cli/diagnosing.h"
 #include "cli/output.h"
 #include "cli/planning.h"
 #include "cli/report_text.h"
 #include "env/registry.h"
+#include "install/records.h"
 #include "platform/system.h"
 #include "platform/terminal.h"
 #include "repair/journal.h"

@@ -129,7 +129,7 @@ bool engine_build(const struct engine *engine, const struct engine_build *build,
                   const char *scratch_parent, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const char *context = fs_make_temporary(scratch, scratch_parent, err);
+    const char *context = file_make_temporary(scratch, scratch_parent, err);
     struct command_line command = {0};
     STRINGS_ADD(scratch, &command.arguments, engine->name, "build", "--tag", build->tag,
                 engine == &engines[BUILDAH] ? "--layers" : NULL);

@@ -2,7 +2,6 @@
 
 #include "base/unicode.h"
 #include "container/steps.h"
-#include "container/template.h"
 #include "format/version.h"
 #include "matrix/card.h"
 #include "matrix/compat.h"

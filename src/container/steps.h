@@ -2,7 +2,13 @@
 #pragma once
 
 #include "format/requirements_file.h"
+#include "format/settings.h"
 #include "matrix/plan.h"
+
+const char *template_find(const char *name);
+
+/* One pass, so that no value is ever taken for a blank. NULL when a blank's value is NULL. */
+char *template_fill(struct pool *pool, const char *template, setting_list values);
 
 /* What an image has beside its stack. */
 struct image_contents {

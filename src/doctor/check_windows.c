@@ -1,6 +1,6 @@
-#include "doctor/checks.h"
-
 #include "base/path.h"
+#include "doctor/checks.h"
+#include "doctor/libraries.h"
 #include "platform/fs.h"
 
 static bool is_visual_cpp(const char *name)

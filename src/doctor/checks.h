@@ -1,7 +1,7 @@
 /* The parts of doctor. Each adds findings, and says what repair would have to do about them. */
 #pragma once
 
-#include "doctor/doctor.h"
+#include "doctor/result.h"
 
 struct doctor {
     struct pool *pool;

@@ -1,13 +1,11 @@
 #include "doctor/libraries.h"
 
 #include "base/path.h"
-#include "doctor/doctor.h"
 #include "fetch/user_cuda.h"
 #include "format/version.h"
 #include "host/layout.h"
 #include "matrix/compat.h"
 #include "platform/fs.h"
-#include "platform/system.h"
 
 struct examiner {
     struct pool *pool;

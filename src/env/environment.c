@@ -2,14 +2,66 @@
 
 #include "base/human.h"
 #include "base/path.h"
-#include "env/request.h"
+#include "format/url.h"
 #include "format/version.h"
 #include "host/layout.h"
-#include "install/hook.h"
 #include "platform/fs.h"
 #include "platform/system.h"
+#include "util/file.h"
+#include "util/json.h"
 
 #include <string.h>
+
+/* The folder that an editable install points at, or NULL. */
+static const char *linked_folder(struct pool *pool, const char *entry)
+{
+    struct error ignored;
+    struct json origin;
+    if (text_ends_with(entry, ".egg-link")) {
+        /* The folder with the packages, and then the way from there to setup.py. */
+        const char *text = file_read_text(pool, entry, &ignored);
+        struct strings lines = text_split(pool, text ? text : "", "\n");
+        return lines.count == 2 ? fs_resolve(pool, text_join(pool, lines, "/")) : NULL;
+    }
+    if (!text_ends_with(entry, ".dist-info") ||
+        !json_load(pool, path_join(pool, entry, "direct_url.json"), &origin, &ignored) ||
+        !json_bool_or(json_get(json_get(origin, "dir_info"), "editable"), false))
+        return NULL;
+    return url_to_path(pool, json_string(json_get(origin, "url")));
+}
+
+static const char *linked_project(struct pool *pool, const char *prefix)
+{
+    const char *site_packages = environment_site_packages(pool, prefix);
+    struct strings names = fs_list(pool, site_packages);
+    EACH (name, names) {
+        const char *folder = linked_folder(pool, path_join(pool, site_packages, *name));
+        if (folder && path_compare(path_name(folder), path_name(prefix)) == 0)
+            return folder;
+    }
+    return NULL;
+}
+
+struct request request_read(struct pool *pool, const char *prefix)
+{
+    struct json document;
+    struct error ignored;
+    if (!json_load(pool, path_join(pool, prefix, ENVIRONMENT_REQUEST), &document, &ignored))
+        return (struct request){.project = linked_project(pool, prefix)};
+    return (struct request){
+        .project = json_string_or(json_get(document, "project"), NULL),
+        .requirements = json_strings(json_get(document, "requirements")),
+        .options = json_strings(json_get(document, "options")),
+    };
+}
+
+bool request_is_for_namesake(const char *prefix, const char *project)
+{
+    SCOPED_POOL(scratch);
+    const char *own = request_read(scratch, prefix).project;
+    return own && project && path_compare(own, project) != 0 &&
+           path_compare(path_name(own), path_name(project)) == 0;
+}
 
 bool environment_open(struct pool *pool, const char *prefix, struct environment *environment,
                       struct error *err)
@@ -28,22 +80,6 @@ bool environment_open(struct pool *pool, const char *prefix, struct environment 
     environment->stack = stack_read(root);
     environment->built_for = json_string(json_get(root, "prefix"));
     return json_check(root, err);
-}
-
-cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct stack *stack)
-{
-    cJSON *manifest = json_new_document(pool);
-    json_put_string(manifest, "prefix", prefix);
-    stack_put(manifest, stack);
-    return manifest;
-}
-
-bool environment_write_manifest(const char *root, const char *prefix, const struct stack *stack,
-                                struct error *err)
-{
-    SCOPED_POOL(scratch);
-    return json_save(path_join(scratch, root, ENVIRONMENT_MANIFEST),
-                     environment_manifest(scratch, prefix, stack), err);
 }
 
 char *environment_python(struct pool *pool, const char *prefix)
@@ -144,6 +180,33 @@ bool environment_check_unmoved(const struct environment *environment, struct err
     error_set(err, ERROR_BAD_PREFIX, "%s was built for %s, and does not work after a move",
               environment->prefix, environment->built_for);
     return advise_rebuild(environment, err);
+}
+
+static const char *absolute(struct pool *pool, const char *folder, const char *path)
+{
+    return !path || path_is_absolute(path) ? path
+                                           : path_normalize(pool, path_join(pool, folder, path));
+}
+
+struct hook_settings hook_read(struct pool *pool, const char *site_packages)
+{
+    struct hook_settings settings = {0};
+    struct error ignored;
+    if (!fs_is_file(path_join(pool, site_packages, HOOK_TRIGGER)))
+        return settings;
+    const char *text =
+        file_read_text(pool, path_join(pool, site_packages, HOOK_SETTINGS), &ignored);
+    struct strings lines = text_split(pool, text ? text : "", "\n");
+    EACH (each, lines) {
+        const char *line = text_trim(pool, *each);
+        const char *xla = absolute(pool, site_packages, text_after(line, "xla "));
+        STRINGS_ADD(pool, &settings.variables, text_after(line, "set "));
+        STRINGS_ADD(pool, &settings.libraries,
+                    absolute(pool, site_packages, text_after(line, "preload ")));
+        settings.isolates |= text_equal(line, "isolate");
+        settings.xla = xla ? xla : settings.xla;
+    }
+    return settings;
 }
 
 bool environment_check_whole(const struct environment *environment, struct error *err)

@@ -1,8 +1,22 @@
 /* A Python environment on disk, made by envfix or not. */
 #pragma once
 
+#include "base/error.h"
 #include "matrix/lock.h"
 #include "platform/process.h"
+
+struct request {
+    const char *project;         /* its absolute folder, or NULL */
+    struct strings requirements; /* the absolute paths that -r named */
+    struct strings options;      /* the words that steered the plan, such as --gpu 8.9 */
+};
+
+/* Empty when none is recorded. The first release recorded none, but if it installed a project as a
+ * package, pip's link to that folder gives the project. */
+struct request request_read(struct pool *pool, const char *prefix);
+
+/* Whether `project` is another checkout of the environment's own: another folder of that name. */
+bool request_is_for_namesake(const char *prefix, const char *project);
 
 #define ENVIRONMENT_MANIFEST "etc/envfix/environment.json"
 #define ENVIRONMENT_REQUEST "etc/envfix/request.json"
@@ -27,11 +41,6 @@ struct environment {
 bool environment_open(struct pool *pool, const char *prefix, struct environment *environment,
                       struct error *err);
 
-cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct stack *stack);
-/* It is written last and never again, so a file with a later time has been changed since. */
-bool environment_write_manifest(const char *root, const char *prefix, const struct stack *stack,
-                                struct error *err);
-
 /* These return NULL when there is none. */
 char *environment_python(struct pool *pool, const char *prefix);
 char *environment_site_packages(struct pool *pool, const char *prefix);
@@ -51,3 +60,17 @@ bool environment_check_whole(const struct environment *environment, struct error
 
 /* An empty command line with the variables that put the environment first. */
 struct command_line environment_command(struct pool *pool, const struct environment *environment);
+
+/* The start-up hook's files, in site-packages. */
+#define HOOK_TRIGGER "envfix.pth"
+#define HOOK_SETTINGS "_envfix.cfg"
+
+struct hook_settings {
+    struct strings variables; /* "NAME=VALUE"; a value that the user has set wins */
+    struct strings libraries; /* to load before TensorFlow */
+    const char *xla;          /* the folder with nvvm/libdevice and bin/ptxas, or NULL */
+    bool isolates;            /* it takes the user's own site-packages off the path */
+};
+
+/* What the hook in that folder will do, with absolute paths. Empty when there is no hook. */
+struct hook_settings hook_read(struct pool *pool, const char *site_packages);

@@ -4,7 +4,6 @@
 
 #include "env/tensorflow.h"
 #include "host/loader.h"
-#include "install/hook.h"
 
 /* On Windows it matters whether the environment's folders are on PATH. An IDE puts none there. */
 enum start { START_ACTIVATED, START_BARE };

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "env/environment.h"
 #include "host/layout.h"
-#include "install/settings_files.h"
 #include "util/file.h"
 #include "util/json.h"
 
@@ -48,9 +47,17 @@ static const char *text_of(const struct search *search, const char *path)
     return text ? text : "";
 }
 
+struct strings own_files_settings(struct pool *pool, const char *site_packages)
+{
+    struct strings paths = {0};
+    STRINGS_ADD(pool, &paths, path_join(pool, site_packages, HOOK_SETTINGS),
+                ENVIRONMENT_CONSTRAINTS, ENVIRONMENT_PINS, layout()->pip_settings, "pyvenv.cfg");
+    return paths;
+}
+
 static void add_settings(struct search *search, const char *site_packages)
 {
-    struct strings paths = settings_files_list(search->pool, site_packages);
+    struct strings paths = own_files_settings(search->pool, site_packages);
     EACH (path, paths) {
         struct fs_info info = fs_inspect(path_join(search->pool, search->root, *path));
         bool is_edited = fs_is_newer(info, search->manifest) ||
@@ -92,7 +99,7 @@ static void add_records(struct search *search, const char *site_packages)
     }
 }
 
-static own_file_list find_by_name(struct pool *pool, const char *root)
+own_file_list own_files_guess(struct pool *pool, const char *root)
 {
     struct search search = {pool, root, fs_inspect(path_join(pool, root, ENVIRONMENT_MANIFEST))};
     const char *site_packages = environment_site_packages(pool, root);
@@ -124,45 +131,14 @@ own_file_list own_files_read(struct pool *pool, const char *root)
     struct json document;
     struct error ignored;
     if (!json_load(pool, path_join(pool, root, OWN_FILES), &document, &ignored))
-        return find_by_name(pool, root);
+        return own_files_guess(pool, root);
     json_expect_format(document);
     JSON_EACH (item, json_get(document, "files"))
         LIST_ADD(pool, &files,
                  {json_string(json_get(item, "path")),
                   json_string_or(json_get(item, "sha256"), NULL),
                   json_string_or(json_get(item, "original"), NULL)});
-    return json_check(document, &ignored) ? files : find_by_name(pool, root);
-}
-
-bool own_files_save(const char *root, own_file_list files, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    cJSON *document = json_new_document(scratch);
-    cJSON *list = cJSON_AddArrayToObject(document, "files");
-    EACH (file, files) {
-        cJSON *item = json_append_object(list);
-        json_put_string(item, "path", file->path);
-        json_put_string(item, "sha256", file->sha256);
-        if (file->original)
-            json_put_string(item, "original", file->original);
-    }
-    return json_save(path_join(scratch, root, OWN_FILES), document, err);
-}
-
-bool own_files_migrate(const char *root, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    own_file_list files = find_by_name(scratch, root);
-    EACH (file, files) {
-        const char *path = path_join(scratch, root, file->path);
-        struct digest digest = {""};
-        if (file->sha256 || fs_inspect(path).kind != FS_FILE)
-            continue;
-        if (own_files_is_unchanged(root, file) && !file_digest(path, &digest, err))
-            return false;
-        file->sha256 = text_copy(scratch, digest.hex);
-    }
-    return own_files_save(root, files, err);
+    return json_check(document, &ignored) ? files : own_files_guess(pool, root);
 }
 
 struct own_file *own_files_find(own_file_list files, const char *path)
@@ -181,15 +157,4 @@ bool own_files_is_unchanged(const char *root, const struct own_file *file)
         return file_has_digest(path, file->sha256);
     return !fs_is_newer(fs_inspect(path),
                         fs_inspect(path_join(scratch, root, ENVIRONMENT_MANIFEST)));
-}
-
-bool own_files_note(const char *root, const char *path, const char *text, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    own_file_list files = own_files_read(scratch, root);
-    struct own_file *file = own_files_find(files, path);
-    struct digest digest = sha256_of(text, strlen(text));
-    if (file)
-        file->sha256 = digest.hex;
-    return own_files_save(root, files, err);
 }

@@ -18,10 +18,6 @@ typedef LIST(struct own_file) own_file_list;
 
 /* A prefix from the first release has no list, so its files are told by their names. */
 own_file_list own_files_read(struct pool *pool, const char *root);
-bool own_files_save(const char *root, own_file_list files, struct error *err);
-
-/* Gives such a prefix its list. */
-bool own_files_migrate(const char *root, struct error *err);
 
 /* NULL when it is not listed. */
 struct own_file *own_files_find(own_file_list files, const char *path);
@@ -29,5 +25,8 @@ struct own_file *own_files_find(own_file_list files, const char *path);
 /* Whether nobody but envfix has written the file. */
 bool own_files_is_unchanged(const char *root, const struct own_file *file);
 
-/* Notes that envfix itself has rewritten a listed file with that text. */
-bool own_files_note(const char *root, const char *path, const char *text, struct error *err);
+/* The files that the first release would have listed, found by their names. */
+own_file_list own_files_guess(struct pool *pool, const char *root);
+
+/* The files that envfix writes and the user may edit. Paths are from the prefix. */
+struct strings own_files_settings(struct pool *pool, const char *site_packages);

@@ -12,7 +12,8 @@
 #include <string.h>
 
 /* A file for each prefix, so that no two installs ever write the same one. */
-static char *entry_path(struct pool *pool, const char *home, const char *prefix, const char *ending)
+char *registry_entry_path(struct pool *pool, const char *home, const char *prefix,
+                          const char *ending)
 {
     struct digest digest = sha256_of(prefix, strlen(prefix));
     return text_format(pool, "%s/prefixes/%.32s%s", home, digest.hex, ending);
@@ -71,7 +72,7 @@ static bool is_environment(const char *prefix)
 /* "building", "removed", or NULL for an environment that was whole when it was last seen. */
 static const char *state_of(struct pool *pool, const char *home, const char *prefix)
 {
-    return read_entry(pool, entry_path(pool, home, prefix, ".json"), "state");
+    return read_entry(pool, registry_entry_path(pool, home, prefix, ".json"), "state");
 }
 
 struct strings registry_list_missing(struct pool *pool, const char *home)
@@ -199,45 +200,9 @@ bool registry_find_whole(struct pool *pool, const char *word, struct environment
            environment_check_whole(environment, err);
 }
 
-bool registry_claim(struct pool *pool, const char *home, const char *prefix, struct error *err)
-{
-    return fs_lock(pool, entry_path(pool, home, prefix, ".lock"), FS_LOCK_EXCLUSIVE, err);
-}
-
-static bool write_entry(const char *home, const char *prefix, const char *key, const char *value,
-                        struct error *err)
-{
-    SCOPED_POOL(scratch);
-    cJSON *entry = json_new_document(scratch);
-    json_put_string(entry, "prefix", prefix);
-    json_put_string(entry, key, value);
-    return json_save(entry_path(scratch, home, prefix, ".json"), entry, err);
-}
-
-bool registry_record(const char *home, const char *prefix, const char *checked_on,
-                     struct error *err)
-{
-    return write_entry(home, prefix, "checked_on", checked_on, err);
-}
-
-bool registry_announce(const char *home, const char *prefix, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    return fs_is_file(entry_path(scratch, home, prefix, ".json")) ||
-           write_entry(home, prefix, "state", "building", err);
-}
-
 const char *registry_checked_on(struct pool *pool, const char *home, const char *prefix)
 {
-    return read_entry(pool, entry_path(pool, home, prefix, ".json"), "checked_on");
-}
-
-bool registry_forget(const char *home, const char *prefix, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    return fs_list(scratch, prefix).count
-               ? write_entry(home, prefix, "state", "removed", err)
-               : fs_remove(entry_path(scratch, home, prefix, ".json"), err);
+    return read_entry(pool, registry_entry_path(pool, home, prefix, ".json"), "checked_on");
 }
 
 bool registry_holds_only_user_files(const char *home, const char *prefix)

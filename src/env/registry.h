@@ -32,20 +32,11 @@ const char *registry_find_vanished(struct pool *pool, const char *home, const ch
 bool registry_find_whole(struct pool *pool, const char *word, struct environment *environment,
                          struct error *err);
 
-/* Keeps other processes from changing the prefix until the pool is released. */
-bool registry_claim(struct pool *pool, const char *home, const char *prefix, struct error *err);
-
-/* `checked_on` identifies the machine on which the prefix last came through `verify`, or is NULL.
- */
-bool registry_record(const char *home, const char *prefix, const char *checked_on,
-                     struct error *err);
 const char *registry_checked_on(struct pool *pool, const char *home, const char *prefix);
-
-/* Records a prefix that has no entry yet, so that what a killed install leaves can be found. */
-bool registry_announce(const char *home, const char *prefix, struct error *err);
-
-/* After a removal. If the user's files remain there, the entry stays to say whose folder it is. */
-bool registry_forget(const char *home, const char *prefix, struct error *err);
 
 /* Whether the folder holds only what the user kept when envfix removed an environment from it. */
 bool registry_holds_only_user_files(const char *home, const char *prefix);
+
+/* The file in HOME/prefixes that belongs to the prefix, with that ending. */
+char *registry_entry_path(struct pool *pool, const char *home, const char *prefix,
+                          const char *ending);

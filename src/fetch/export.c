@@ -138,7 +138,7 @@ static bool copy_out(const struct store *store, const char *folder, const struct
     SCOPED_POOL(scratch);
     const char *path = path_in_mirror(scratch, folder, package);
     const char *draft = text_format(scratch, "%s.envfix-new", path);
-    fs_remove_later(scratch, draft);
+    file_remove_later(scratch, draft);
     return file_copy(store_archive_path(scratch, store, package), draft, err) &&
            fs_rename(draft, path, err);
 }

@@ -89,7 +89,7 @@ static bool download(const struct store *store, const struct network *network, c
         return store_commit(store, package, job.path, err);
     }
     if (err->code == ERROR_WRONG_HASH || fs_inspect(job.path).size == 0)
-        fs_remove_later(scratch, job.path);
+        file_remove_later(scratch, job.path);
     return false;
 }
 

@@ -151,7 +151,7 @@ bool pin_packages(struct pool *pool, const struct store *store, const struct sou
         SCOPED_POOL(claim);
         const char *record = store_pin_path(pool, store, package);
         struct json entry;
-        if (!fs_lock(claim, text_format(claim, "%s.lock", record), FS_LOCK_EXCLUSIVE, err) ||
+        if (!file_lock(claim, text_format(claim, "%s.lock", record), FS_LOCK_EXCLUSIVE, err) ||
             (!fs_is_file(record) && !(package_is_wheel(package) ? pin_wheel : pin_conda_package)(
                                         store, sources, *package, record, err)) ||
             !json_load(pool, record, &entry, err))

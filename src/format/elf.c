@@ -1,6 +1,6 @@
 #include "format/elf.h"
 
-#include "format/bytes.h"
+#include "format/binary.h"
 #include "util/file.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What the loader reads in an x86-64 ELF program or library. */
 #pragma once
 
-#include "format/section.h"
+#include "format/binary.h"
 
 struct elf {
     const char *soname; /* these three may be NULL */

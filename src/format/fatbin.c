@@ -1,6 +1,6 @@
 #include "format/fatbin.h"
 
-#include "format/bytes.h"
+#include "format/binary.h"
 #include "util/file.h"
 
 /*   container:  +0 magic   +6 header size   +8 size of its entries

@@ -1,7 +1,7 @@
 /* Which GPUs a library has code for, from the containers that nvcc puts in it. */
 #pragma once
 
-#include "format/section.h"
+#include "format/binary.h"
 
 /* Compute capabilities, such as "7.5", oldest first. */
 struct gpu_code {

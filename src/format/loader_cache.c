@@ -1,6 +1,6 @@
 #include "format/loader_cache.h"
 
-#include "format/bytes.h"
+#include "format/binary.h"
 
 enum { HEADER_SIZE = 48, COUNT_OFFSET = 20, ENTRY_SIZE = 24, FLAGS_X86_64 = 0x0303 };
 

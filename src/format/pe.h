@@ -1,7 +1,7 @@
 /* What Windows's loader reads in a program or DLL. */
 #pragma once
 
-#include "format/section.h"
+#include "format/binary.h"
 
 struct pe {
     bool is_x86_64;

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "format/elf.h"
+#include "format/loader_cache.h"
 #include "format/pe.h"
 #include "host/layout.h"
-#include "host/search.h"
 #include "platform/system.h"
 #include "util/file.h"
 
@@ -69,6 +69,14 @@ static const struct shared_object *read_object(struct pool *pool, const char *pa
 }
 
 /* The same file is often reached in several ways. */
+struct search {
+    struct loader *loader;
+    const struct shared_object *requester;
+    const char *name;
+    bool wants_all;
+    object_list found;
+};
+
 static void note(struct search *search, const struct shared_object *object)
 {
     SCOPED_POOL(scratch);
@@ -80,10 +88,87 @@ static void note(struct search *search, const struct shared_object *object)
     LIST_ADD(search->loader->pool, &search->found, object);
 }
 
-void search_try(struct search *search, const char *path, enum origin origin)
+/* Looks at one file, unless the search is over. `path` may be NULL. */
+static void search_try(struct search *search, const char *path, enum origin origin)
 {
     if (search->found.count == 0 || search->wants_all)
         note(search, read_object(search->loader->pool, path, origin, search->requester));
+}
+
+/* Debian's, then Red Hat's. The loader knows its own distribution's. */
+static const char system_folders[] =
+    "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib";
+
+/* `owner` is the object whose folder $ORIGIN means. */
+static void look_in_folders(struct search *search, const char *folders,
+                            const struct shared_object *owner, enum origin origin)
+{
+    struct pool *pool = search->loader->pool;
+    if (!folders || !*folders || (search->found.count && !search->wants_all))
+        return;
+    /* An empty entry is the current folder. */
+    const char *padded = text_replace(pool, text_format(pool, ":%s:", folders), "::", ":.:");
+    struct strings entries =
+        text_split(pool, padded, origin == ORIGIN_LD_LIBRARY_PATH ? ":;" : ":");
+    const char *home = owner ? path_parent(pool, owner->path) : ".";
+    EACH (entry, entries) {
+        const char *folder = text_replace(pool, *entry, "${ORIGIN}", "$ORIGIN");
+        folder = fs_resolve(pool, text_replace(pool, folder, "$ORIGIN", home));
+        search_try(search, path_join(pool, folder, search->name), origin);
+    }
+}
+
+static void search_as_glibc(struct search *search)
+{
+    const struct shared_object *requester = search->requester;
+    struct loader *loader = search->loader;
+    /* An RPATH is inherited from every object up to the program, unless there is a RUNPATH. */
+    if (requester && !requester->runpath)
+        for (const struct shared_object *above = requester; above; above = above->requester)
+            look_in_folders(search, above->runpath ? NULL : above->rpath, above, ORIGIN_RPATH);
+    look_in_folders(search, system_variable("LD_LIBRARY_PATH"), loader->program,
+                    ORIGIN_LD_LIBRARY_PATH);
+    look_in_folders(search, requester ? requester->runpath : NULL, requester, ORIGIN_RUNPATH);
+    search_try(search, loader_cache_find(&loader->cache, search->name), ORIGIN_CACHE);
+    look_in_folders(search, system_folders, NULL, ORIGIN_SYSTEM);
+}
+
+static void look_in_folder(struct search *search, const char *folder, enum origin origin)
+{
+    struct pool *pool = search->loader->pool;
+    if (fs_is_file(path_join(pool, folder, search->name)))
+        search_try(search, path_join(pool, fs_resolve(pool, folder), search->name), origin);
+}
+
+/* Python loads a module so that its imports, and theirs, are looked for beside it first.
+ * TensorFlow asks for CUDA by bare name, which gets the standard order. */
+static bool is_import_of_module(const struct search *search)
+{
+    const struct shared_object *requester = search->requester;
+    return requester && requester != search->loader->program &&
+           requester->origin <= ORIGIN_BESIDE && strings_contain(requester->needed, search->name);
+}
+
+static void search_as_windows(struct search *search)
+{
+    const struct loader *loader = search->loader;
+    struct pool *pool = loader->pool;
+    const char *windows = system_variable("SystemRoot");
+    bool is_import = is_import_of_module(search);
+    if (is_import)
+        look_in_folder(search, path_parent(pool, search->requester->path), ORIGIN_BESIDE);
+    if (loader->program)
+        look_in_folder(search, path_parent(pool, loader->program->path), ORIGIN_PROGRAM_FOLDER);
+    if (is_import && loader->imports_skip_path)
+        EACH (folder, loader->import_folders)
+            look_in_folder(search, *folder, ORIGIN_PATH);
+    look_in_folder(search, path_join(pool, windows, "System32"), ORIGIN_SYSTEM);
+    if (is_import && loader->imports_skip_path)
+        return;
+    look_in_folder(search, windows, ORIGIN_SYSTEM);
+    look_in_folder(search, ".", ORIGIN_CURRENT_FOLDER);
+    EACH (folder, loader->search_path)
+        look_in_folder(search, *folder, ORIGIN_PATH);
 }
 
 static object_list run_search(struct search search)

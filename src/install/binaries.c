@@ -90,7 +90,7 @@ static const char *find_stored(struct pool *pool, const struct store *store, pac
 static char *draft_of(struct pool *pool, const char *path)
 {
     char *draft = text_format(pool, "%s.envfix-new", path);
-    fs_remove_later(pool, draft);
+    file_remove_later(pool, draft);
     return draft;
 }
 

@@ -5,14 +5,49 @@
 #include "env/environment.h"
 #include "host/layout.h"
 #include "install/conda_package.h"
-#include "install/cudnn_archive.h"
 #include "install/extras.h"
 #include "install/hook.h"
+#include "install/records.h"
 #include "install/script.h"
-#include "install/settings_files.h"
+#include "install/staging.h"
 #include "install/wheel.h"
+#include "matrix/package.h"
 #include "util/file.h"
 #include "util/workqueue.h"
+
+#include <string.h>
+
+/* The archive's own folders have changed from release to release, so only the name counts. */
+static const char *folder_for(struct pool *pool, const struct package *package, const char *name)
+{
+    if (text_matches(name, "libcudnn*.so*") || text_matches(name, "cudnn*.dll"))
+        return layout()->libraries;
+    if (text_ends_with(name, ".h"))
+        return "include";
+    if (strstr(name, "LICENSE") || strstr(name, "SLA"))
+        return path_join(pool, "share/envfix/licences", package->name);
+    return NULL;
+}
+
+/* Installs NVIDIA's own archive of cuDNN: its shared libraries, headers and licence. */
+static bool cudnn_archive_install(struct staging *staging, const struct package *package,
+                                  const struct tree *tree, struct error *err)
+{
+    EACH (entry, tree->entries) {
+        SCOPED_POOL(scratch);
+        const char *name = path_name(entry->path);
+        struct staged_file file = {
+            .path = path_join(scratch, folder_for(scratch, package, name), name)};
+        if (!file.path)
+            continue;
+        staging_note_own(staging, file.path, entry->sha256);
+        if (!(entry->link_target
+                  ? staging_add_link(staging, file.path, path_name(entry->link_target), err)
+                  : staging_add_stored(staging, tree, entry, true, &file, err)))
+            return false;
+    }
+    return true;
+}
 
 static bool install_packages(struct staging *staging, const struct store *store,
                              package_list packages, enum source source, struct error *err)
@@ -129,7 +164,7 @@ static bool add_shell_files(struct staging *staging, struct error *err)
 static bool list_own_files(struct staging *staging, struct error *err)
 {
     struct pool *pool = staging->pool;
-    struct strings settings = settings_files_list(pool, staging->site_packages);
+    struct strings settings = own_files_settings(pool, staging->site_packages);
     EACH (file, staging->own_files) {
         if (!strings_contain(settings, file->path))
             continue;

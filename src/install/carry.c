@@ -9,9 +9,9 @@
 #include "format/wheel_record.h"
 #include "host/layout.h"
 #include "install/placeholder.h"
+#include "install/records.h"
 #include "install/script.h"
 #include "install/settings_files.h"
-#include "platform/system.h"
 #include "util/file.h"
 #include "util/workqueue.h"
 
@@ -336,7 +336,7 @@ bool carry_over(const struct environment *old, const char *built, const struct s
     };
     if (!carrier.old.site_packages)
         carrier.old.site_packages = carrier.fresh.site_packages;
-    struct strings settings = settings_files_list(scratch, carrier.old.site_packages);
+    struct strings settings = own_files_settings(scratch, carrier.old.site_packages);
     EACH (path, settings)
         if (!carry_settings(&carrier, *path, err))
             return false;

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/path.h"
-#include "util/file.h"
+#include "env/environment.h"
 
 static const char cache_size[] = "CUDA_CACHE_MAXSIZE=2147483648";
 
@@ -44,31 +44,4 @@ bool hook_install(struct staging *staging, struct hook_settings wanted, struct e
                             embedded_find("src/install/files/hook.py"), err) &&
            staging_add_text(staging, path_join(scratch, folder, HOOK_TRIGGER), "import _envfix\n",
                             err);
-}
-
-static const char *absolute(struct pool *pool, const char *folder, const char *path)
-{
-    return !path || path_is_absolute(path) ? path
-                                           : path_normalize(pool, path_join(pool, folder, path));
-}
-
-struct hook_settings hook_read(struct pool *pool, const char *site_packages)
-{
-    struct hook_settings settings = {0};
-    struct error ignored;
-    if (!fs_is_file(path_join(pool, site_packages, HOOK_TRIGGER)))
-        return settings;
-    const char *text =
-        file_read_text(pool, path_join(pool, site_packages, HOOK_SETTINGS), &ignored);
-    struct strings lines = text_split(pool, text ? text : "", "\n");
-    EACH (each, lines) {
-        const char *line = text_trim(pool, *each);
-        const char *xla = absolute(pool, site_packages, text_after(line, "xla "));
-        STRINGS_ADD(pool, &settings.variables, text_after(line, "set "));
-        STRINGS_ADD(pool, &settings.libraries,
-                    absolute(pool, site_packages, text_after(line, "preload ")));
-        settings.isolates |= text_equal(line, "isolate");
-        settings.xla = xla ? xla : settings.xla;
-    }
-    return settings;
 }

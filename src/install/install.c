@@ -11,9 +11,9 @@
 #include "install/build.h"
 #include "install/carry.h"
 #include "install/prefix.h"
+#include "install/records.h"
 #include "platform/fs.h"
-#include "platform/system.h"
-#include "store/space.h"
+#include "store/store.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 
@@ -111,7 +111,7 @@ static bool check_may_reuse(const struct install_job *job, const struct environm
 static bool check_space(const struct install_job *job, const struct store *store,
                         package_list missing, struct error *err)
 {
-    uint64_t store_bytes = space_to_fetch(store, missing);
+    uint64_t store_bytes = store_bytes_to_fetch(store, missing);
     uint64_t prefix_bytes = 0;
     EACH (package, missing)
         store_bytes += package->unpacked_size;
@@ -119,7 +119,7 @@ static bool check_space(const struct install_job *job, const struct store *store
         prefix_bytes += package->unpacked_size;
     if (fs_volume_of(job->prefix).id == fs_volume_of(store->root).id)
         prefix_bytes /= COPIED_SHARE;
-    return space_check(store, store_bytes, job->prefix, prefix_bytes, err);
+    return store_check_space(store, store_bytes, job->prefix, prefix_bytes, err);
 }
 
 static bool fill_store(struct pool *pool, const struct install_job *job, const struct store *store,

@@ -1,7 +1,7 @@
 /* From a lock to an environment in its place. */
 #pragma once
 
-#include "env/request.h"
+#include "env/environment.h"
 #include "fetch/sources.h"
 #include "install/user_files.h"
 

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "env/environment.h"
 #include "platform/fs.h"
+#include "util/file.h"
 
 #include <string.h>
 
@@ -72,7 +73,7 @@ struct strings prefix_find_interrupted(struct pool *pool, const char *folder)
 char *prefix_prepare(struct pool *pool, const char *prefix, struct error *err)
 {
     char *built = sibling(pool, prefix, "new");
-    fs_remove_later(pool, built);
+    file_remove_later(pool, built);
     return fs_make_folders(built, err) ? built : NULL;
 }
 

@@ -149,7 +149,7 @@ bool requirements_install(const struct environment *environment, const struct so
 
     const char *settings = path_join(scratch, environment->prefix, "etc/envfix");
     const char *file =
-        path_join(scratch, fs_make_temporary(scratch, settings, err), "requirements.txt");
+        path_join(scratch, file_make_temporary(scratch, settings, err), "requirements.txt");
     /* Without the mark, pip would read it in the locale's encoding. */
     if (!file ||
         !file_replace(

@@ -4,19 +4,10 @@
 #include "env/environment.h"
 #include "env/own_files.h"
 #include "format/requirement.h"
-#include "host/layout.h"
-#include "install/hook.h"
+#include "install/records.h"
 #include "util/file.h"
 
 #include <string.h>
-
-struct strings settings_files_list(struct pool *pool, const char *site_packages)
-{
-    struct strings paths = {0};
-    STRINGS_ADD(pool, &paths, path_join(pool, site_packages, HOOK_SETTINGS),
-                ENVIRONMENT_CONSTRAINTS, ENVIRONMENT_PINS, layout()->pip_settings, "pyvenv.cfg");
-    return paths;
-}
 
 static bool limits_versions(const char *path)
 {

@@ -3,9 +3,6 @@
 
 #include "base/error.h"
 
-/* From the prefix. */
-struct strings settings_files_list(struct pool *pool, const char *site_packages);
-
 struct settings_versions {
     const char *path;
     const char *original; /* what the old stack wrote, or NULL when that is not known */

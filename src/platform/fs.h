@@ -85,13 +85,14 @@ bool fs_try_clone(const char *from, const char *to);
 bool fs_remove(const char *path, struct error *err);
 
 bool fs_remove_if_empty(const char *folder);
-/* Removes whatever is at `path` when the pool is released. */
-void fs_remove_later(struct pool *pool, const char *path);
-
-/* A new folder inside `parent`, removed when the pool is released. */
+/* Makes a folder with a new name inside `parent`, and returns its path. */
 char *fs_make_temporary(struct pool *pool, const char *parent, struct error *err);
 
 enum fs_lock_mode { FS_LOCK_SHARED, FS_LOCK_EXCLUSIVE };
 
-/* Waits for a lock between processes. It ends with the pool, or with the process. */
-bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, struct error *err);
+/* Called between attempts, which count from 0. It returns false to give up. */
+typedef bool fs_lock_wait(const char *path, unsigned attempt, struct error *err);
+
+/* Takes a lock between processes. It ends with the pool, or with the process. */
+bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, fs_lock_wait *wait,
+             struct error *err);

@@ -2,12 +2,8 @@
 #include "platform/fs_common.h"
 
 #include "base/path.h"
-#include "util/log.h"
-#include "util/workqueue.h"
 
 #include <string.h>
-
-enum { LOCK_RETRY_MS = 50 };
 
 bool fs_is_file(const char *path)
 {
@@ -71,21 +67,16 @@ const char *fs_nearest_folder(struct pool *pool, const char *path)
     return path;
 }
 
-static void remove_quietly(void *path)
+struct text fs_read_system_file(struct pool *pool, const char *path)
 {
-    struct error err;
-    if (!fs_remove(path, &err))
-        log_detail("%s", err.message);
-}
-
-void fs_remove_later(struct pool *pool, const char *path)
-{
-    pool_defer(pool, remove_quietly, text_copy(pool, path));
-}
-
-bool fs_wait_for_lock(const char *path, unsigned attempt, struct error *err)
-{
-    if (attempt == 1000 / LOCK_RETRY_MS)
-        log_info("Waiting for another envfix, which holds %s", path);
-    return cancel_sleep(LOCK_RETRY_MS, err);
+    struct text content = {.pool = pool};
+    struct error ignored;
+    char buffer[4096];
+    FILE *stream = fs_open(path, FS_READ, &ignored);
+    if (!stream)
+        return content;
+    for (size_t length; (length = fread(buffer, 1, sizeof buffer, stream)) > 0;)
+        text_add_bytes(&content, buffer, length);
+    fclose(stream);
+    return content;
 }

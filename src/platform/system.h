@@ -1,10 +1,7 @@
 /* Facts about the operating system, and the state of this process in it. */
 #pragma once
 
-#include "base/text.h"
-
-/* Shared code branches on this, where Windows keeps things elsewhere or calls them otherwise. */
-extern const bool system_is_windows;
+#include "base/path.h"
 
 /* Call once, first. Returns the arguments after the program's name, as UTF-8. */
 struct strings system_start(int argc, char **argv);

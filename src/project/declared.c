@@ -12,63 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* conda's "=1.16.4=py36_0" and " 1.16" mean every version that starts so. */
-static const char *specifiers_for_pip(struct pool *pool, const char *written)
-{
-    bool is_exact = text_after(written, "==");
-    const char *version = written + strspn(written, "=");
-    int length = (int)strspn(version, TEXT_DIGITS ".");
-    if (!length || (is_exact && !strpbrk(version, "=*")) || strchr(version, ','))
-        return written;
-    return text_format(pool, "==%.*s.*", length - (version[length - 1] == '.'), version);
-}
-
-struct need declared_parse(struct project *project, const char *line, const char *place)
-{
-    struct pool *pool = project->pool;
-    const char *options = strstr(line, " --"); /* hashes would have to cover every package */
-    line = options ? text_slice(pool, line, (size_t)(options - line)) : line;
-    struct dependency parsed = requirement_parse(pool, line);
-    const char *extras = line + strcspn(line, "[;");
-    const char *name = knowledge_real_name(&project->knowledge, parsed.project);
-    return (struct need){
-        .package = name,
-        .extras = *extras == '[' && strchr(extras, ']')
-                      ? text_slice(pool, extras, strcspn(extras, "]") + 1)
-                      : "",
-        /* The version of a name such as sklearn is not that of the package behind it. */
-        .specifiers = !text_equal(name, parsed.project) && text_after(parsed.specifiers, "==0.0")
-                          ? ""
-                          : specifiers_for_pip(pool, parsed.specifiers),
-        .marker = parsed.marker,
-        .location = memchr(line, '@', strcspn(line, ";")) ? text_copy(pool, line) : NULL,
-        .place = place,
-    };
-}
-
-void declared_claim(struct project *project, struct need need)
-{
-    const char *package = tensorflow_is_project(need.package) ? "tensorflow" : need.package;
-    bool is_elsewhere = !strstr(need.marker, "python") && !requirement_applies(need.marker, "3");
-    if (is_elsewhere || !(text_equal(package, "tensorflow") || text_equal(package, "keras") ||
-                          text_equal(package, "python")))
-        return;
-    /* No project ever ran on the stub, so a bot must have written that pin. */
-    bool is_stub = text_equal(need.package, "tensorflow-gpu") &&
-                   !requirement_overlap(need.specifiers, "<2.12");
-    LIST_ADD(project->pool, &project->claims,
-             {is_stub ? CLAIM_HINT : CLAIM_PIN, package, need.specifiers,
-              text_format(project->pool, "%s%s", need.package, need.specifiers), need.place,
-              is_stub});
-}
-
-void declared_add(struct project *project, struct need need)
-{
-    declared_claim(project, need);
-    if (!tensorflow_is_project(need.package) && !text_equal(need.package, "python"))
-        LIST_ADD(project->pool, &project->needs, need);
-}
-
 /* An address or a path. pip would take a path from wherever it is started. */
 static void add_location(struct project *project, const struct requirement *line, const char *place)
 {
@@ -109,9 +52,9 @@ static void read_requirements(struct project *project, const char *file)
                         text_format(pool, "%s: pip keeps your settings in place of %.*s", place,
                                     (int)strcspn(line->text, " ="), line->text));
         } else if (line->project) {
-            struct need need = declared_parse(project, line->text, place);
+            struct need need = project_parse_need(project, line->text, place);
             need.is_local = line->is_local;
-            declared_add(project, need);
+            project_add_need(project, need);
         } else {
             add_location(project, line, place);
         }

@@ -2,7 +2,6 @@
 
 #include "format/version.h"
 #include "host/user_file.h"
-#include "project/declared.h"
 
 #include <string.h>
 
@@ -19,8 +18,8 @@ static setting_list parse(struct project *project, const char *file, const char 
 static struct need need_at(struct project *project, const char *file, size_t line, const char *name,
                            const char *rest)
 {
-    return declared_parse(project, text_format(project->pool, "%s%s", name, rest),
-                          project_place(project, file, line));
+    return project_parse_need(project, text_format(project->pool, "%s%s", name, rest),
+                              project_place(project, file, line));
 }
 
 /* ^1.2 keeps the first field that is not 0, and ~1.2.3 keeps two. */
@@ -56,7 +55,7 @@ static void add_entry(struct project *project, const char *file, setting_list se
                                text_format(pool, " %s", from_poetry(pool, entry->value)));
     need.extras = extras.count ? text_format(pool, "[%s]", text_join(pool, extras, ",")) : "";
     need.marker = marker ? marker : "";
-    declared_add(project, need);
+    project_add_need(project, need);
 }
 
 void manifests_read_toml(struct project *project, const char *file)
@@ -72,12 +71,12 @@ void manifests_read_toml(struct project *project, const char *file)
         if (entry)
             add_entry(project, file, settings, each, entry);
         else if (text_equal(key, "project.dependencies"))
-            declared_add(project, need_at(project, file, each->line, each->value, ""));
+            project_add_need(project, need_at(project, file, each->line, each->value, ""));
         else if (text_after(key, "project.optional-dependencies."))
-            declared_claim(project, need_at(project, file, each->line, each->value, ""));
+            project_add_claim(project, need_at(project, file, each->line, each->value, ""));
         else if (text_equal(key, "project.requires-python") ||
                  text_equal(key, "requires.python_version"))
-            declared_claim(project, need_at(project, file, each->line, "python ", each->value));
+            project_add_claim(project, need_at(project, file, each->line, "python ", each->value));
     }
     if (text_equal(settings_last(settings, "tool.poetry.package-mode"), "false"))
         project->is_package = false;
@@ -101,10 +100,11 @@ void manifests_read_setup_cfg(struct project *project, const char *file)
     struct strings lines =
         text_split(pool, listed && !text_after(listed, "file:") ? listed : "", "\n");
     EACH (line, lines)
-        declared_add(project, need_at(project, file, line_with(text, *line),
-                                      text_slice(pool, *line, strcspn(*line, "#")), ""));
+        project_add_need(project, need_at(project, file, line_with(text, *line),
+                                          text_slice(pool, *line, strcspn(*line, "#")), ""));
     if (python)
-        declared_claim(project, need_at(project, file, line_with(text, python), "python ", python));
+        project_add_claim(project,
+                          need_at(project, file, line_with(text, python), "python ", python));
 }
 
 void manifests_read_conda(struct project *project, const char *file)
@@ -129,6 +129,6 @@ void manifests_read_conda(struct project *project, const char *file)
         }
         struct need need = need_at(project, file, each->line, line, "");
         need.is_from_conda = !is_for_pip;
-        declared_add(project, need);
+        project_add_need(project, need);
     }
 }

@@ -1,11 +1,7 @@
 #include "project/project.h"
 
 #include "base/path.h"
-#include "project/code.h"
-#include "project/declared.h"
-#include "project/notes.h"
-#include "project/third_party.h"
-#include "project/walk.h"
+#include "env/tensorflow.h"
 #include "util/file.h"
 
 #include <string.h>
@@ -49,28 +45,59 @@ const char *project_read_text(struct pool *pool, struct project *project, const 
     return text ? text_replace(pool, text, "\u00a0", " ") : NULL;
 }
 
-struct project *project_read(struct pool *pool, const struct matrix *matrix, const char *folder,
-                             struct error *err)
+/* conda's "=1.16.4=py36_0" and " 1.16" mean every version that starts so. */
+static const char *specifiers_for_pip(struct pool *pool, const char *written)
 {
-    if (!fs_is_folder(folder)) {
-        error_set(err, ERROR_UNKNOWN_SPEC, "%s is not a folder", folder);
-        error_hint(err, "Name a project's folder. For a requirements file, use -r.");
-        return NULL;
-    }
-    struct project *project = POOL_NEW(pool, struct project);
-    *project = (struct project){pool, .folder = fs_resolve(pool, folder)};
-    if (!knowledge_load(pool, matrix, &project->knowledge, err))
-        return NULL;
+    bool is_exact = text_after(written, "==");
+    const char *version = written + strspn(written, "=");
+    int length = (int)strspn(version, TEXT_DIGITS ".");
+    if (!length || (is_exact && !strpbrk(version, "=*")) || strchr(version, ','))
+        return written;
+    return text_format(pool, "==%.*s.*", length - (version[length - 1] == '.'), version);
+}
 
-    struct project_files files = walk_project(pool, project->folder);
-    import_list imports = {0};
-    declared_read(project, files.declarations);
-    EACH (file, files.notes)
-        notes_read(project, *file);
-    EACH (file, files.kernels)
-        project_add_hazard(project, HAZARD_CUSTOM_OPS, *file, 1, "CUDA source");
-    EACH (file, files.code)
-        code_read(project, *file, &imports);
-    third_party_select(project, &files, imports);
-    return project;
+struct need project_parse_need(struct project *project, const char *line, const char *place)
+{
+    struct pool *pool = project->pool;
+    const char *options = strstr(line, " --"); /* hashes would have to cover every package */
+    line = options ? text_slice(pool, line, (size_t)(options - line)) : line;
+    struct dependency parsed = requirement_parse(pool, line);
+    const char *extras = line + strcspn(line, "[;");
+    const char *name = knowledge_real_name(&project->knowledge, parsed.project);
+    return (struct need){
+        .package = name,
+        .extras = *extras == '[' && strchr(extras, ']')
+                      ? text_slice(pool, extras, strcspn(extras, "]") + 1)
+                      : "",
+        /* The version of a name such as sklearn is not that of the package behind it. */
+        .specifiers = !text_equal(name, parsed.project) && text_after(parsed.specifiers, "==0.0")
+                          ? ""
+                          : specifiers_for_pip(pool, parsed.specifiers),
+        .marker = parsed.marker,
+        .location = memchr(line, '@', strcspn(line, ";")) ? text_copy(pool, line) : NULL,
+        .place = place,
+    };
+}
+
+void project_add_claim(struct project *project, struct need need)
+{
+    const char *package = tensorflow_is_project(need.package) ? "tensorflow" : need.package;
+    bool is_elsewhere = !strstr(need.marker, "python") && !requirement_applies(need.marker, "3");
+    if (is_elsewhere || !(text_equal(package, "tensorflow") || text_equal(package, "keras") ||
+                          text_equal(package, "python")))
+        return;
+    /* No project ever ran on the stub, so a bot must have written that pin. */
+    bool is_stub = text_equal(need.package, "tensorflow-gpu") &&
+                   !requirement_overlap(need.specifiers, "<2.12");
+    LIST_ADD(project->pool, &project->claims,
+             {is_stub ? CLAIM_HINT : CLAIM_PIN, package, need.specifiers,
+              text_format(project->pool, "%s%s", need.package, need.specifiers), need.place,
+              is_stub});
+}
+
+void project_add_need(struct project *project, struct need need)
+{
+    project_add_claim(project, need);
+    if (!tensorflow_is_project(need.package) && !text_equal(need.package, "python"))
+        LIST_ADD(project->pool, &project->needs, need);
 }

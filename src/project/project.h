@@ -69,9 +69,6 @@ struct project {
     struct strings complaints; /* about files and lines that had to be left out */
 };
 
-struct project *project_read(struct pool *pool, const struct matrix *matrix, const char *folder,
-                             struct error *err);
-
 /* The folder's name, as far as an environment can have it. It may be "". */
 const char *project_name(const struct project *project);
 
@@ -82,3 +79,9 @@ void project_add_hazard(struct project *project, enum hazard_kind kind, const ch
 void project_complain(struct project *project, const char *file, const struct error *why);
 /* NULL, with a complaint, when it cannot be read. */
 const char *project_read_text(struct pool *pool, struct project *project, const char *file);
+
+/* For the reader of each kind. `line` is as pip would take it. */
+struct need project_parse_need(struct project *project, const char *line, const char *place);
+void project_add_need(struct project *project, struct need need);
+/* Takes only what it says about the versions of TensorFlow, Keras and Python. */
+void project_add_claim(struct project *project, struct need need);

@@ -2,7 +2,6 @@
 
 #include "env/tensorflow.h"
 #include "format/python_tokens.h"
-#include "project/declared.h"
 
 #include <string.h>
 
@@ -18,8 +17,8 @@ static struct need need_in(const struct script *script, const struct token *stri
 {
     struct project *project = script->project;
     const char *line = text_format(project->pool, "%s%s", name, token_text(project->pool, string));
-    return declared_parse(project, text_replace(project->pool, line, "\\", ""),
-                          project_place(project, script->file, string->line));
+    return project_parse_need(project, text_replace(project->pool, line, "\\", ""),
+                              project_place(project, script->file, string->line));
 }
 
 static bool ends_item(const struct token *token)
@@ -56,7 +55,7 @@ static const struct token *read_expression(struct script *script, const struct t
         call_depth = depth < call_depth ? 0 : call_depth;
         bool is_item = (token_is(at - 1, ",") || token_nesting(at - 1) > 0) && ends_item(at + 1);
         if (!call_depth && at->kind == TOKEN_STRING && at->length && is_item)
-            declared_add(script->project, need_in(script, at, ""));
+            project_add_need(script->project, need_in(script, at, ""));
         if (!call_depth && at->kind == TOKEN_NAME)
             follow_variable(script, at);
     }
@@ -83,12 +82,12 @@ void setup_py_read(struct project *project, const char *file)
         if (sets(at, "install_requires")) {
             at = read_expression(&script, at + 2);
         } else if (sets(at, "python_requires") && at[2].kind == TOKEN_STRING) {
-            declared_claim(project, need_in(&script, at + 2, "python "));
+            project_add_claim(project, need_in(&script, at + 2, "python "));
         } else if (at->kind == TOKEN_STRING) {
             /* Many pick between tensorflow and tensorflow-gpu in a function of their own. */
             struct need need = need_in(&script, at, "");
             if (tensorflow_is_project(need.package) && strspn(need.specifiers, "<>=~"))
-                declared_claim(project, need);
+                project_add_claim(project, need);
         }
     }
 }

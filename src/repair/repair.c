@@ -5,13 +5,14 @@
 #include "fetch/pin.h"
 #include "host/layout.h"
 #include "install/build.h"
+#include "install/hook.h"
 #include "install/requirements.h"
 #include "install/wheel.h"
+#include "platform/fs.h"
 #include "repair/journal.h"
-#include "store/space.h"
+#include "store/store.h"
 #include "util/workqueue.h"
 
-#include "platform/fs.h"
 #include <string.h>
 
 struct repairer {
@@ -39,8 +40,9 @@ static bool add_packages(struct repairer *repairer, struct staging *staging, pac
             LIST_ADD(repairer->pool, &job.packages, *package);
             unpacked += package->unpacked_size;
         }
-    return space_check(&repairer->store, space_to_fetch(&repairer->store, job.packages) + unpacked,
-                       staging->root, 0, err) &&
+    return store_check_space(&repairer->store,
+                             store_bytes_to_fetch(&repairer->store, job.packages) + unpacked,
+                             staging->root, 0, err) &&
            fetch_all(&job, err) && build_add_packages(staging, &repairer->store, packages, err);
 }
 

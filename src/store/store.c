@@ -1,10 +1,42 @@
 #include "store/store.h"
 
+#include "base/human.h"
 #include "base/path.h"
+#include "platform/fs.h"
 #include "store/tree.h"
 #include "store/unpack.h"
 #include "util/file.h"
 #include "util/workqueue.h"
+
+uint64_t store_bytes_to_fetch(const struct store *store, package_list packages)
+{
+    SCOPED_POOL(scratch);
+    uint64_t bytes = 0;
+    EACH (package, packages)
+        if (package->sha256 && !fs_is_file(store_archive_path(scratch, store, package)))
+            bytes += package->size;
+    return bytes;
+}
+
+static bool has_room(const char *path, uint64_t bytes, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    uint64_t free_bytes = fs_volume_of(path).free_bytes;
+    if (bytes <= free_bytes)
+        return true;
+    error_set(err, ERROR_DISK_FULL, "this needs %s of disk space at %s, where %s is free",
+              human_size(scratch, bytes), path, human_size(scratch, free_bytes));
+    return error_hint(err, "Free some space (`envfix clean` empties the store), or choose a larger "
+                           "disk: ENVFIX_HOME moves the store and the environments.");
+}
+
+bool store_check_space(const struct store *store, uint64_t store_bytes, const char *target,
+                       uint64_t target_bytes, struct error *err)
+{
+    if (fs_volume_of(store->root).id == fs_volume_of(target).id)
+        return has_room(store->root, store_bytes + target_bytes, err);
+    return has_room(store->root, store_bytes, err) && has_room(target, target_bytes, err);
+}
 
 static bool check_marker(const char *root, struct error *err)
 {
@@ -28,7 +60,7 @@ static bool enter(struct pool *pool, const char *root, enum fs_lock_mode mode, s
         error_set(err, ERROR_NOT_OURS, "%s holds files, and is not envfix's store", root);
         return error_hint(err, "Set ENVFIX_HOME to another folder.");
     }
-    return fs_lock(pool, lock, mode, err) && check_marker(root, err);
+    return file_lock(pool, lock, mode, err) && check_marker(root, err);
 }
 
 bool store_open(struct pool *pool, const char *home, struct store *store, struct error *err)
@@ -72,13 +104,13 @@ char *store_pin_path(struct pool *pool, const struct store *store, const struct 
 
 char *store_scratch(struct pool *pool, const struct store *store, struct error *err)
 {
-    return fs_make_temporary(pool, path_join(pool, store->root, "scratch"), err);
+    return file_make_temporary(pool, path_join(pool, store->root, "scratch"), err);
 }
 
 bool store_claim(struct pool *pool, const struct store *store, const struct package *package,
                  struct error *err)
 {
-    return fs_lock(pool, place(pool, store, "locks", package), FS_LOCK_EXCLUSIVE, err);
+    return file_lock(pool, place(pool, store, "locks", package), FS_LOCK_EXCLUSIVE, err);
 }
 
 bool store_has_archive(const struct store *store, const struct package *package)
@@ -187,7 +219,7 @@ bool store_unpack(const struct store *store, const struct package *package, stru
     /* The claim makes this name ours, and what a killed run left under it is cleared here. */
     const char *tree = store_tree_path(scratch, store, package);
     const char *draft = text_format(scratch, "%s.new", tree);
-    fs_remove_later(scratch, draft);
+    file_remove_later(scratch, draft);
     return fs_remove(draft, err) &&
            unpack_archive(package, store_archive_path(scratch, store, package), draft, err) &&
            fs_remove(tree, err) && fs_rename(draft, tree, err);

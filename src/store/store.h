@@ -59,3 +59,9 @@ bool store_unpack(const struct store *store, const struct package *package, stru
 /* Empties the store, and adds to `freed_bytes`. Environments keep working: they have copies, or
  * hard links. */
 bool store_clean(const char *home, uint64_t *freed_bytes, struct error *err);
+
+/* The size of the archives that the store lacks. */
+uint64_t store_bytes_to_fetch(const struct store *store, package_list packages);
+/* Fails unless the store and `target`, which may share a disk, have room for that much more. */
+bool store_check_space(const struct store *store, uint64_t store_bytes, const char *target,
+                       uint64_t target_bytes, struct error *err);

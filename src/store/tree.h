@@ -29,3 +29,6 @@ const struct tree_entry *tree_find(const struct tree *tree, const char *path);
 /* The text of a file in the tree, or "" when there is none. NULL on failure. */
 const char *tree_read_text(struct pool *pool, const struct tree *tree, const char *path,
                            struct error *err);
+
+/* Gives a hash to each file that has none: RECORD's if the size agrees, or else a measured one. */
+bool tree_fill_hashes(struct pool *pool, struct tree *tree, struct error *err);

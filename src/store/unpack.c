@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "store/entries.h"
-#include "store/record.h"
 #include "store/tree.h"
 #include "util/file.h"
 #include "util/progress.h"
@@ -156,7 +155,7 @@ bool unpack_archive(const struct package *package, const char *archive, const ch
     };
     entry_taker *take = text_ends_with(package->file, ".conda") ? take_inner_tar : take_entry;
     if (entries_take(archive, container_of(package), take, &unpacker, err) &&
-        record_fill_hashes(scratch, &unpacker.tree, err))
+        tree_fill_hashes(scratch, &unpacker.tree, err))
         return tree_save(root, &unpacker.tree, err);
 
     if (err->code == ERROR_BAD_ARCHIVE && package->source != SOURCE_LOCAL)

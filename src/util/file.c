@@ -3,11 +3,17 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "platform/process.h"
+#include "util/log.h"
 #include "util/workqueue.h"
 
 #include <string.h>
 
-enum { MAX_STRING_BYTES = 64 << 10, CHUNK_SIZE = 64 << 10, MAX_READ_BYTES = 512 << 20 };
+enum {
+    MAX_STRING_BYTES = 64 << 10,
+    CHUNK_SIZE = 64 << 10,
+    MAX_READ_BYTES = 512 << 20,
+    LOCK_RETRY_MS = 50
+};
 
 static void close_quietly(void *resource)
 {
@@ -115,7 +121,7 @@ bool file_replace(const char *path, const char *content, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *draft = text_format(scratch, "%s.%lu.envfix-new", path, process_own_id());
-    fs_remove_later(scratch, draft);
+    file_remove_later(scratch, draft);
     return file_create(draft, content, strlen(content), false, err) && fs_rename(draft, path, err);
 }
 
@@ -195,4 +201,36 @@ bool file_has_digest(const char *path, const char *sha256)
 {
     struct digest digest = file_try_digest(path);
     return *digest.hex && text_equal(digest.hex, sha256);
+}
+
+static void remove_quietly(void *path)
+{
+    struct error err;
+    if (!fs_remove(path, &err))
+        log_detail("%s", err.message);
+}
+
+void file_remove_later(struct pool *pool, const char *path)
+{
+    pool_defer(pool, remove_quietly, text_copy(pool, path));
+}
+
+static bool wait_for_lock(const char *path, unsigned attempt, struct error *err)
+{
+    if (attempt == 1000 / LOCK_RETRY_MS)
+        log_info("Waiting for another envfix, which holds %s", path);
+    return cancel_sleep(LOCK_RETRY_MS, err);
+}
+
+bool file_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, struct error *err)
+{
+    return fs_lock(pool, path, mode, wait_for_lock, err);
+}
+
+char *file_make_temporary(struct pool *pool, const char *parent, struct error *err)
+{
+    char *path = fs_make_temporary(pool, parent, err);
+    if (path)
+        file_remove_later(pool, path);
+    return path;
 }

@@ -55,3 +55,12 @@ bool file_digest(const char *path, struct digest *digest, struct error *err);
 /* "" when the file cannot be read. Ctrl-C does not stop it, so the answer can be acted on. */
 struct digest file_try_digest(const char *path);
 bool file_has_digest(const char *path, const char *sha256);
+
+/* Removes whatever is at `path` when the pool is released. */
+void file_remove_later(struct pool *pool, const char *path);
+
+/* A new folder inside `parent`, removed when the pool is released. */
+char *file_make_temporary(struct pool *pool, const char *parent, struct error *err);
+
+/* As fs_lock. It waits until the lock is free or the work is cancelled. */
+bool file_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, struct error *err);

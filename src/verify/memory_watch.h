@@ -1,9 +1,27 @@
 /* One card's memory over the runs of one level. */
 #pragma once
 
+#include "base/list.h"
 #include "host/machine.h"
 #include "host/usage.h"
-#include "verify/leak.h"
+
+#include <stdint.h>
+
+/* MiB in use after each of several identical runs. */
+typedef LIST(uint64_t) leak_samples;
+
+/* Whether every run added some, over at least two runs. */
+bool leak_is_steady(leak_samples samples);
+
+/* Whether every one of at least LEAK_REPEATS runs added some, and about as much as the others.
+ * A leak does that, and a neighbour or a cache does not. */
+enum { LEAK_REPEATS = 3 };
+bool leak_repeats(leak_samples samples);
+
+/* Whether the last sample is further above the first than drift would explain. */
+bool leak_is_large(leak_samples samples);
+
+uint64_t leak_total(leak_samples samples);
 
 struct memory_watch {
     struct usage_reader *reader;

@@ -13,7 +13,6 @@
 #include "format/settings.h"
 #include "format/simple_index.h"
 #include "format/url.h"
-#include "install/conda_paths.h"
 #include "install/placeholder.h"
 #include "matrix/plan.h"
 #include "project/choice.h"
@@ -106,7 +105,7 @@ static void fuzz_loader_cache(struct input in)
 static void fuzz_wheel(struct input in)
 {
     struct package package = {"a", "1", SOURCE_PYPI, "a.whl", .unpacked_size = 1 << 20};
-    const char *folder = fs_make_temporary(in.pool, ".", in.err);
+    const char *folder = file_make_temporary(in.pool, ".", in.err);
     unpack_archive(&package, as_file(in, "input"), path_join(in.pool, folder, "tree"), in.err);
     expect(fs_list(in.pool, folder).count <= 1);
 }

@@ -24,7 +24,7 @@ static bool decompress(struct text packed, struct text *plain)
 {
     SCOPED_POOL(scratch);
     struct error err;
-    const char *path = path_join(scratch, fs_make_temporary(scratch, ".", &err), "data.bz2");
+    const char *path = path_join(scratch, file_make_temporary(scratch, ".", &err), "data.bz2");
     assert_true(file_create(path, packed.data, packed.length, false, &err));
     struct bzip2 *reader = bzip2_open(scratch, path, &err);
     assert_non_null(reader);

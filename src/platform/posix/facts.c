@@ -1,7 +1,7 @@
 /* What Linux says about the machine. */
 #include "platform/system.h"
 
-#include "util/file.h"
+#include "platform/fs_common.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -9,9 +9,8 @@
 
 static const char *read_if_present(struct pool *pool, const char *path)
 {
-    struct error ignored;
-    const char *content = file_read_text(pool, path, &ignored);
-    return content ? content : "";
+    struct text content = fs_read_system_file(pool, path);
+    return text_string(&content);
 }
 
 static const char *container_kind(struct pool *pool)

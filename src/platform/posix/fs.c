@@ -254,7 +254,6 @@ char *fs_make_temporary(struct pool *pool, const char *parent, struct error *err
         error_from_errno(err, "cannot create a folder in %s", parent);
         return NULL;
     }
-    fs_remove_later(pool, path);
     return path;
 }
 
@@ -263,7 +262,8 @@ static void close_descriptor(void *descriptor)
     close(*(int *)descriptor);
 }
 
-bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, struct error *err)
+bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, fs_lock_wait *wait,
+             struct error *err)
 {
     if (!fs_make_folders(path_parent(pool, path), err))
         return false;
@@ -281,7 +281,7 @@ bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, struct
             return true;
         if (errno != EWOULDBLOCK && errno != EINTR)
             return error_from_errno(err, "cannot lock %s", path);
-        if (!fs_wait_for_lock(path, attempt, err))
+        if (!wait(path, attempt, err))
             return false;
     }
     return true;

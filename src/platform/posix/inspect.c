@@ -2,8 +2,8 @@
 #include "platform/process.h"
 
 #include "base/path.h"
+#include "platform/fs_common.h"
 #include "platform/system.h"
-#include "util/file.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -17,9 +17,7 @@ enum { PARENT_FIELD = 1, GROUP_FIELD = 2, START_TIME_FIELD = 19 };
 /* Its NULs become spaces. Empty when it cannot be read. */
 static char *read_entry(struct pool *pool, const char *owner, const char *name)
 {
-    struct text content = {.pool = pool};
-    struct error ignored;
-    file_read(text_format(pool, "/proc/%s/%s", owner, name), &content, &ignored);
+    struct text content = fs_read_system_file(pool, text_format(pool, "/proc/%s/%s", owner, name));
     for (size_t i = 0; i < content.length; i++)
         if (content.data[i] == '\0')
             content.data[i] = ' ';
@@ -103,9 +101,7 @@ static const char *mapped_file(struct pool *pool, const char *owner, struct stri
 /* The environment that `envfix run` or `envfix shell` started it in, or NULL. */
 static const char *started_in(struct pool *pool, const char *owner)
 {
-    struct text variables = {.pool = pool};
-    struct error ignored;
-    file_read(text_format(pool, "/proc/%s/environ", owner), &variables, &ignored);
+    struct text variables = fs_read_system_file(pool, text_format(pool, "/proc/%s/environ", owner));
     for (size_t at = 0; at < variables.length; at += strlen(variables.data + at) + 1) {
         const char *prefix = text_after(variables.data + at, "ENVFIX_PREFIX=");
         if (prefix)

@@ -13,7 +13,6 @@
 #include <time.h>
 #include <unistd.h>
 
-const bool system_is_windows = false;
 const char system_path_separator[] = ":";
 
 static atomic_int caught_signal;

@@ -328,7 +328,6 @@ char *fs_make_temporary(struct pool *pool, const char *parent, struct error *err
     for (;;) {
         char *path = text_format(pool, "%s/envfix-%lu-%u", parent, process_own_id(), serial++);
         if (CreateDirectoryW(win32_path(pool, path), NULL)) {
-            fs_remove_later(pool, path);
             return path;
         }
         if (GetLastError() != ERROR_ALREADY_EXISTS) {
@@ -338,7 +337,8 @@ char *fs_make_temporary(struct pool *pool, const char *parent, struct error *err
     }
 }
 
-bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, struct error *err)
+bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, fs_lock_wait *wait,
+             struct error *err)
 {
     if (!fs_make_folders(path_parent(pool, path), err))
         return false;
@@ -351,7 +351,7 @@ bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, struct
     for (unsigned attempt = 0; !LockFileEx(file, flags, 0, 1, 0, &(OVERLAPPED){0}); attempt++) {
         if (GetLastError() != ERROR_LOCK_VIOLATION)
             return win32_fail(err, "cannot lock %s", path);
-        if (!fs_wait_for_lock(path, attempt, err))
+        if (!wait(path, attempt, err))
             return false;
     }
     return true;

@@ -12,7 +12,6 @@
 
 enum { CODE_PAGE_CHINESE = 936, TIDYING_MS = 4000 };
 
-const bool system_is_windows = true;
 const char system_path_separator[] = ";";
 
 static atomic_bool is_interrupted;

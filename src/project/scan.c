@@ -1,7 +1,12 @@
-#include "project/third_party.h"
+#include "project/scan.h"
 
 #include "base/path.h"
 #include "platform/fs.h"
+#include "project/code.h"
+#include "project/declared.h"
+#include "project/notes.h"
+#include "project/project.h"
+#include "project/walk.h"
 
 #include <string.h>
 
@@ -37,8 +42,9 @@ static bool is_own(const struct project *project, struct strings modules,
            (has_module(scratch, beside, module) && !has_module(scratch, beside, "__init__"));
 }
 
-void third_party_select(struct project *project, const struct project_files *files,
-                        import_list imports)
+/* Fills the project's imports, in the order of their names. */
+static void third_party_select(struct project *project, const struct project_files *files,
+                               import_list imports)
 {
     struct strings standard = knowledge_list(&project->knowledge, "standard_library");
     struct strings of_python_2 = knowledge_list(&project->knowledge, "python_2_library");
@@ -55,4 +61,30 @@ void third_party_select(struct project *project, const struct project_files *fil
             *python_2 = (struct hazard){text_format(project->pool, "import %s", import->module),
                                         {&import->place, 1}};
     }
+}
+
+struct project *project_read(struct pool *pool, const struct matrix *matrix, const char *folder,
+                             struct error *err)
+{
+    if (!fs_is_folder(folder)) {
+        error_set(err, ERROR_UNKNOWN_SPEC, "%s is not a folder", folder);
+        error_hint(err, "Name a project's folder. For a requirements file, use -r.");
+        return NULL;
+    }
+    struct project *project = POOL_NEW(pool, struct project);
+    *project = (struct project){pool, .folder = fs_resolve(pool, folder)};
+    if (!knowledge_load(pool, matrix, &project->knowledge, err))
+        return NULL;
+
+    struct project_files files = walk_project(pool, project->folder);
+    import_list imports = {0};
+    declared_read(project, files.declarations);
+    EACH (file, files.notes)
+        notes_read(project, *file);
+    EACH (file, files.kernels)
+        project_add_hazard(project, HAZARD_CUSTOM_OPS, *file, 1, "CUDA source");
+    EACH (file, files.code)
+        code_read(project, *file, &imports);
+    third_party_select(project, &files, imports);
+    return project;
 }

@@ -1,0 +1,7 @@
+/* Reads a project's folder. It runs none of the project's code. */
+#pragma once
+
+#include "project/project.h"
+
+struct project *project_read(struct pool *pool, const struct matrix *matrix, const char *folder,
+                             struct error *err);
