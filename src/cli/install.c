@@ -52,9 +52,9 @@ static bool accept_plan(const struct invocation *call, const struct planning *pl
 {
     const struct plan *plan = &planning->plan;
     const char *platform = system_describe(call->pool).platform;
-    if (!plan->lock || text_equal(plan->lock->platform, platform))
+    if (!plan->lock || text_equal(plan->lock->target.platform, platform))
         return planning_accept(call, planning, err);
-    error_set(err, ERROR_USAGE, "a %s stack cannot be installed on %s", plan->lock->platform,
+    error_set(err, ERROR_USAGE, "a %s stack cannot be installed on %s", plan->lock->target.platform,
               platform);
     return error_hint(err, "`envfix mirror` gathers its archives for the other machine.");
 }
@@ -109,8 +109,9 @@ static bool install(const struct install_job *job, struct result *result, struct
     struct environment before;
     const char *built_for =
         environment_open(pool, job->prefix, &before, err) ? before.built_for : NULL;
-    if (!install_stack(pool, job, &result->stack, err))
+    if (!install_stack(job, &result->stack, err))
         return false;
+    result->planning.plan.lock = result->stack.lock;
     kept_log_set_aside(job->prefix, &result->stack.kept);
     return environment_open(pool, job->prefix, &result->environment, err) &&
            follow_rebuild(pool, result, built_for, job->sources, err);

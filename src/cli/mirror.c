@@ -2,8 +2,6 @@
 #include "cli/output.h"
 #include "cli/planning.h"
 #include "fetch/export.h"
-#include "fetch/fetch.h"
-#include "fetch/pin.h"
 #include "install/acquire.h"
 #include "platform/fs.h"
 #include "store/home.h"
@@ -12,20 +10,15 @@
 
 typedef LIST(const struct lock *) lock_list;
 
-static bool add_stack(const struct invocation *call, const struct store *store,
-                      const struct sources *sources, const struct lock *lock, const char *folder,
+/* Adds the lock's packages to `packages` too. */
+static bool add_stack(struct pool *pool, struct acquire_job *job, package_list *packages,
                       struct error *err)
 {
-    fetch_show_licences(lock->licences);
-    if (!pin_packages(call->pool, store, sources, lock->packages, err))
+    const struct lock *lock = acquire_packages(pool, job, err);
+    if (!lock)
         return false;
-    package_list missing = export_missing(call->pool, folder, lock->packages);
-    uint64_t size = 0;
-    EACH (package, missing)
-        size += package->size;
-    return store_check_space(store, store_bytes_to_fetch(store, missing), folder, size, err) &&
-           acquire_packages(store, sources, lock, missing, ACQUIRE_ARCHIVES, err) &&
-           export_mirror(store, folder, lock->packages, missing, err);
+    package_merge(pool, packages, lock->packages);
+    return export_mirror(job->store, job->destination, lock->packages, job->missing, err);
 }
 
 /* A mirror is for some other machine. Unless the options describe it, it may have any card. */
@@ -111,9 +104,10 @@ bool command_mirror(struct invocation *call, struct error *err)
         return false;
     package_list packages = {0};
     EACH (lock, locks) {
-        if (!add_stack(call, &store, &sources, *lock, folder, err))
+        if (!add_stack(pool,
+                       &(struct acquire_job){&store, &sources, *lock, ACQUIRE_FOR_MIRROR, folder},
+                       &packages, err))
             return false;
-        package_merge(pool, &packages, (*lock)->packages);
     }
     print_result(call, folder, packages);
     return true;

@@ -96,7 +96,7 @@ bool planning_load_lock(const struct invocation *call, const struct matrix *matr
         return error_hint(err, "Leave out --build, or name a release that has it.");
     }
     struct lock_choice choice = {plan->lock_name, plan->runtime, request->cuda, request->cudnn};
-    struct lock *lock = choice.name ? lock_load(call->pool, matrix, choice, err) : NULL;
+    const struct lock *lock = choice.name ? lock_load(call->pool, matrix, choice, err) : NULL;
     plan_attach_lock(call->pool, plan, &request->spec, lock);
     return lock || !choice.name;
 }
@@ -148,9 +148,8 @@ static bool complete_for_project(const struct invocation *call, struct planning 
                                                 planning->requirements, is_for_image});
     /* In an environment, the file of constraints is edited instead, since it may exist already. */
     if (plan->lock && is_for_image)
-        EACH (constraint, plan->lock->constraints)
-            if (text_equal(*constraint, planning->dependencies.keras_limit))
-                *constraint = planning->dependencies.wider_keras_limit;
+        plan->lock = lock_with_constraint(pool, plan->lock, planning->dependencies.keras_limit,
+                                          planning->dependencies.wider_keras_limit);
     EACH (line, planning->dependencies.requirements)
         LIST_ADD(pool, &planning->requirements, *line);
     struct strings reasons = planning->choice.reasons;

@@ -79,8 +79,9 @@ char *recipe_write(struct pool *pool, const struct matrix *matrix, const struct 
 
     /* Machine code makes do with a driver for the first CUDA of its major version. */
     const struct toolkit *cuda = plan->runtime.cuda;
-    const char *driver = compat_oldest_driver(cuda, lock->platform, plan->compiles_ptx);
-    bool needs_own_driver = text_equal(driver, compat_oldest_driver(cuda, lock->platform, true));
+    const char *driver = compat_oldest_driver(cuda, lock->target.platform, plan->compiles_ptx);
+    bool needs_own_driver =
+        text_equal(driver, compat_oldest_driver(cuda, lock->target.platform, true));
     struct setting blanks[] = {
         {"HEADER", NULL},
         {"VERSION", ENVFIX_VERSION},

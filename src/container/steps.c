@@ -70,12 +70,11 @@ static char *write_file(struct pool *pool, const char *path, const char *text)
     return join(pool, lines, CONTINUED);
 }
 
-static char *conda_packages(struct pool *pool, const struct lock *lock, bool of_runtime)
+static char *conda_packages(struct pool *pool, package_list packages)
 {
     struct strings specs = {0};
-    EACH (each, lock->packages) {
-        if (each->source != SOURCE_CONDA_FORGE ||
-            strings_contain(lock->runtime, each->name) != of_runtime)
+    EACH (each, packages) {
+        if (each->source != SOURCE_CONDA_FORGE)
             continue;
         const char *pin =
             each->sha256 ? text_format(pool, "=%s[sha256=%s]", each->build, each->sha256) : "";
@@ -85,14 +84,12 @@ static char *conda_packages(struct pool *pool, const struct lock *lock, bool of_
     return join(pool, specs, CONTINUED);
 }
 
-static char *wheels(struct pool *pool, const struct lock *lock, bool of_runtime)
+static char *wheels(struct pool *pool, package_list packages, const char *file)
 {
     struct text pins = {.pool = pool};
-    EACH (each, lock->packages)
-        if (package_is_wheel(each) && each->sha256 &&
-            strings_contain(lock->runtime, each->name) == of_runtime)
+    EACH (each, packages)
+        if (package_is_wheel(each) && each->sha256)
             text_addf(&pins, "%s==%s --hash=sha256:%s\n", each->name, each->version, each->sha256);
-    const char *file = of_runtime ? BUILD "/runtime.txt" : BUILD "/wheels.txt";
     return pins.length ? write_file(pool, file, pins.data) : NULL;
 }
 
@@ -109,8 +106,9 @@ static char *unpinned_wheels(struct pool *pool, const struct lock *lock, const c
 
 static char *xla_links(struct pool *pool, const struct staging *staging, const struct lock *lock)
 {
-    const struct setting tools[] = {{layout_of(false)->ptxas, lock->ptxas},
-                                    {LAYOUT_LIBDEVICE, lock->libdevice}};
+    const struct part *xla = &lock->components[COMPONENT_XLA];
+    const struct setting tools[] = {{staging->layout->ptxas, xla->ptxas},
+                                    {LAYOUT_LIBDEVICE, xla->libdevice}};
     struct strings commands = {0};
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         if (!tools[i].value)
@@ -194,7 +192,7 @@ static bool add_requirements(struct pool *pool, const struct lock *lock, require
 bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lock *lock,
                  struct image_contents contents, struct strings *steps, struct error *err)
 {
-    struct staging staging = staging_for_image(pool, PREFIX, lock->stack.python);
+    struct staging staging = staging_start(pool, NULL, PREFIX, lock->target);
     const char *own_files = settings(pool, &staging, lock, err);
     const char *users_files = NULL;
     struct json mirrors;
@@ -202,15 +200,22 @@ bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lo
         !data_load(pool, matrix->folder, "mirrors.json", &mirrors, err))
         return false;
 
+    /* NVIDIA's libraries get a layer of their own, which images can share. */
+    package_list runtime = {0};
+    package_list others = {0};
+    for (size_t i = 0; i < COMPONENT_COUNT; i++) {
+        bool is_runtime = i != COMPONENT_PYTHON && i != COMPONENT_TENSORFLOW;
+        package_merge(pool, is_runtime ? &runtime : &others, lock->components[i].packages);
+    }
     const char *clients = write_file(pool, BUILD "/clients.sh", template_find("clients.sh"));
     const char *site_packages = path_join(pool, PREFIX, staging.site_packages);
     const char *project_path = path_join(pool, site_packages, "project.pth");
     struct setting values[] = {
         {"CLIENTS", text_format(pool, "mkdir -p " BUILD " /opt/runtime\n%s", clients)},
-        {"CONDA_PACKAGES", conda_packages(pool, lock, false)},
-        {"RUNTIME_CONDA_PACKAGES", conda_packages(pool, lock, true)},
-        {"RUNTIME_WHEELS", wheels(pool, lock, true)},
-        {"WHEELS", wheels(pool, lock, false)},
+        {"CONDA_PACKAGES", conda_packages(pool, others)},
+        {"RUNTIME_CONDA_PACKAGES", conda_packages(pool, runtime)},
+        {"RUNTIME_WHEELS", wheels(pool, runtime, BUILD "/runtime.txt")},
+        {"WHEELS", wheels(pool, others, BUILD "/wheels.txt")},
         {"UNPINNED",
          unpinned_wheels(pool, lock, json_string_or(json_get(mirrors, "nvidia"), NULL))},
         {"SITE_PACKAGES", site_packages},

@@ -19,6 +19,7 @@ struct request request_read(struct pool *pool, const char *prefix);
 bool request_is_for_namesake(const char *prefix, const char *project);
 
 #define ENVIRONMENT_MANIFEST "etc/envfix/environment.json"
+#define ENVIRONMENT_LOCK "etc/envfix/lock.json"
 #define ENVIRONMENT_REQUEST "etc/envfix/request.json"
 #define ENVIRONMENT_HISTORY "conda-meta/history"
 #define ENVIRONMENT_PINS "conda-meta/pinned"

@@ -125,15 +125,13 @@ const char *imports_add_cudnn(struct imports *imports, const struct shared_objec
     struct error ignored;
     const char *missing = loader_add_closure(loader, cudnn, closure);
     const char *own_name = cudnn->name ? cudnn->name : path_name(cudnn->path);
-    const char *major = strstr(own_name, system_is_windows ? "64_" : ".so.");
+    const char *major = layout_library_version(scratch, own_name, NULL);
     if (!major || fs_inspect_target(cudnn->path).size > MAX_SCANNED_BYTES ||
         !file_read(cudnn->path, &content, &ignored))
         return missing;
-    major = text_format(scratch, "%u",
-                        version_field(major + strlen(system_is_windows ? "64_" : ".so."), 0));
+    major = text_format(scratch, "%u", version_field(major, 0));
     EACH (name, parts) {
-        const char *mention = text_format(scratch, system_is_windows ? "%s64_" : "lib%s.so", *name);
-        if (missing || !text_find(content.data, content.length, mention))
+        if (missing || !layout_mentions_library(&content, *name))
             continue;
         const char *file = layout_library(loader->pool, *name, major);
         const struct shared_object *part =

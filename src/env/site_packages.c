@@ -193,6 +193,11 @@ static struct strings egg_requirements(struct pool *pool, const char *metadata)
                       "\n");
 }
 
+struct python_target site_packages_target(const struct site_packages *sites)
+{
+    return (struct python_target){system_is_windows ? "win-64" : "linux-64", sites->python};
+}
+
 dependency_list site_packages_dependencies(struct pool *pool, const struct site_packages *sites,
                                            const struct distribution *distribution)
 {
@@ -204,7 +209,7 @@ dependency_list site_packages_dependencies(struct pool *pool, const struct site_
     dependency_list dependencies = {0};
     EACH (line, lines) {
         struct dependency dependency = requirement_parse(pool, *line);
-        if (requirement_applies(dependency.marker, sites->python))
+        if (requirement_applies(dependency.marker, site_packages_target(sites)))
             LIST_ADD(pool, &dependencies, dependency);
     }
     return dependencies;

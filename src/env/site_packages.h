@@ -37,7 +37,10 @@ const char *site_packages_folder_with(const struct site_packages *sites, const c
 const struct distribution *site_packages_find_shadowed(const struct site_packages *sites,
                                                        const struct distribution *distribution);
 
-/* Those that apply to this Python. */
+/* The environment's Python, as markers and layouts see it. */
+struct python_target site_packages_target(const struct site_packages *sites);
+
+/* The distribution's dependencies whose markers hold for this Python. */
 dependency_list site_packages_dependencies(struct pool *pool, const struct site_packages *sites,
                                            const struct distribution *distribution);
 /* Its RECORD, or "". */

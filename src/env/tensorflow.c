@@ -34,7 +34,7 @@ static void find_distribution(struct pool *pool, const struct site_packages *sit
     int best_claim = 0;
     EACH (distribution, sites->distributions) {
         SCOPED_POOL(scratch);
-        if (!tensorflow_is_project(distribution->project) || distribution->site != site)
+        if (!tensorflow_is_project(distribution->project) || !text_equal(distribution->site, site))
             continue;
         const char *record = site_packages_record(scratch, distribution);
         const char *row = strstr(record, core_library(pool));
@@ -68,11 +68,10 @@ static const char *version_after(struct pool *pool, const char *text, const char
     const char *at = strstr(text, key);
     at = at ? at + strlen(key) + strspn(at + strlen(key), " '\":=,>") : "";
     const char *version = text_slice(pool, at, strspn(at, TEXT_DIGITS "."));
-    /* Windows builds give the end of a DLL's name: 64_101 is 10.1. */
-    if (text_after(at, "64_")) {
-        unsigned digits = version_field(at + strlen("64_"), 0);
-        version = text_format(pool, "%u.%u", fields > 1 ? digits / 10 : digits, digits % 10);
-    }
+    /* Windows builds give the end of a DLL's name, such as 64_101. */
+    const char *digits = text_after(at, "64_");
+    if (digits)
+        version = fields > 1 ? layout_dll_cuda_version(pool, digits) : digits;
     if (!*version || version_field_count(version) < fields)
         return NULL;
     return fields == 1

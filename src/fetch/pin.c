@@ -142,25 +142,43 @@ static bool pin_conda_package(const struct store *store, const struct sources *s
     return json_save(record, found, err);
 }
 
-bool pin_packages(struct pool *pool, const struct store *store, const struct sources *sources,
-                  package_list packages, struct error *err)
+static bool pin_package(struct pool *pool, const struct store *store, const struct sources *sources,
+                        struct package *package, struct error *err)
 {
-    EACH (package, packages) {
-        if (package->sha256)
-            continue;
-        SCOPED_POOL(claim);
-        const char *record = store_pin_path(pool, store, package);
-        struct json entry;
-        if (!file_lock(claim, text_format(claim, "%s.lock", record), FS_LOCK_EXCLUSIVE, err) ||
-            (!fs_is_file(record) && !(package_is_wheel(package) ? pin_wheel : pin_conda_package)(
-                                        store, sources, *package, record, err)) ||
-            !json_load(pool, record, &entry, err))
+    SCOPED_POOL(claim);
+    const char *record = store_pin_path(pool, store, package);
+    struct json entry;
+    if (!file_lock(claim, text_format(claim, "%s.lock", record), FS_LOCK_EXCLUSIVE, err))
+        return false;
+    if (!fs_is_file(record)) {
+        bool is_pinned = package_is_wheel(package)
+                             ? pin_wheel(store, sources, *package, record, err)
+                             : pin_conda_package(store, sources, *package, record, err);
+        if (!is_pinned)
             return false;
-        json_expect_format(entry);
-        json_string(json_get(entry, "sha256"));
-        *package = package_read(entry, package->python);
-        if (!json_check(entry, err))
-            return error_hint(err, "Delete that file, and envfix pins the wheel afresh.");
     }
-    return true;
+    if (!json_load(pool, record, &entry, err))
+        return false;
+    json_expect_format(entry);
+    json_string(json_get(entry, "sha256"));
+    *package = package_read(entry, package->python);
+    return json_check(entry, err) ||
+           error_hint(err, "Delete that file, and envfix pins the wheel afresh.");
+}
+
+const struct lock *pin_lock(struct pool *pool, const struct store *store,
+                            const struct sources *sources, const struct lock *lock,
+                            struct error *err)
+{
+    struct lock draft = *lock;
+    for (size_t i = 0; i < COMPONENT_COUNT; i++) {
+        draft.components[i].packages = (package_list){0};
+        EACH (locked, lock->components[i].packages) {
+            struct package package = *locked;
+            if (!package.sha256 && !pin_package(pool, store, sources, &package, err))
+                return NULL;
+            LIST_ADD(pool, &draft.components[i].packages, package);
+        }
+    }
+    return lock_new(pool, &draft);
 }

@@ -5,6 +5,8 @@
 #include "fetch/sources.h"
 #include "store/store.h"
 
-/* Completes each unpinned package in place. A wheel is then in the store too. */
-bool pin_packages(struct pool *pool, const struct store *store, const struct sources *sources,
-                  package_list packages, struct error *err);
+/* Returns a lock in which every package has its file and hash. A wheel that had none is then in the
+ * store too. */
+const struct lock *pin_lock(struct pool *pool, const struct store *store,
+                            const struct sources *sources, const struct lock *lock,
+                            struct error *err);

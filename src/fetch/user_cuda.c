@@ -33,21 +33,12 @@ static struct strings files_in(struct pool *pool, const char *root, const char *
     return files;
 }
 
-/* What follows "libNAME.so." or "NAME64_" in the file's name, or NULL. */
-static const char *version_in_name(const char *path, const char *name)
-{
-    const char *file = path_name(path);
-    const char *rest = text_after(text_after(file, "lib") ? file + strlen("lib") : file, name);
-    if (!rest)
-        return NULL;
-    return text_after(rest, ".so.") ? text_after(rest, ".so.") : text_after(rest, "64_");
-}
-
 /* Of that major version unless it is 0. The first of a library's names is the shortest. */
-static const char *find_library(struct strings files, const char *name, unsigned major)
+static const char *find_library(struct pool *pool, struct strings files, const char *name,
+                                unsigned major)
 {
     EACH (file, files) {
-        const char *version = version_in_name(*file, name);
+        const char *version = layout_library_version(pool, *file, name);
         if (version && (!major || version_field(version, 0) == major))
             return *file;
     }
@@ -85,10 +76,11 @@ static long defined_as(struct pool *pool, const char *header, const char *macro)
 
 /* The version in the name of the file behind the links, when it has a patch level. Every CUDA 11
  * has a libcudart.so.11.0, so a shorter one says too little. */
-static const char *full_version_in_name(struct strings files, const char *name, unsigned major)
+static const char *full_version_in_name(struct pool *pool, struct strings files, const char *name,
+                                        unsigned major)
 {
     EACH (file, files) {
-        const char *version = version_in_name(*file, name);
+        const char *version = layout_library_version(pool, *file, name);
         if (version && version_is_valid(version) && version_field_count(version) >= 3 &&
             version_field(version, 0) == major)
             return version;
@@ -99,15 +91,14 @@ static const char *full_version_in_name(struct strings files, const char *name, 
 static const char *cuda_version(struct pool *pool, const char *root, struct strings files,
                                 const char *cudart)
 {
-    const char *suffix = version_in_name(cudart, "cudart");
-    const char *version = full_version_in_name(files, "cudart", version_field(suffix, 0));
+    const char *suffix = layout_library_version(pool, cudart, "cudart");
+    const char *version = full_version_in_name(pool, files, "cudart", version_field(suffix, 0));
     long number =
         defined_as(pool, read_headers(pool, root, "cuda_runtime_api.h"), "CUDART_VERSION");
     if (!version && number > 0)
         return text_format(pool, "%ld.%ld", number / 1000, number % 1000 / 10);
-    /* cudart64_101.dll is 10.1. */
-    unsigned digits = text_ends_with(suffix, ".dll") ? version_field(suffix, 0) : 0;
-    suffix = digits >= 80 ? text_format(pool, "%u.%u", digits / 10, digits % 10) : suffix;
+    if (text_ends_with(cudart, ".dll") && version_field(suffix, 0) >= 80)
+        suffix = layout_dll_cuda_version(pool, suffix);
     if (!version && version_is_valid(suffix) && version_field(suffix, 0) < 11)
         version = suffix;
     return version
@@ -135,12 +126,12 @@ struct part *user_cuda(struct pool *pool, const struct matrix *matrix, const cha
     struct strings files = files_in(pool, root, library_folders);
     struct part *part = POOL_NEW(pool, struct part);
     EACH (name, matrix->cuda_libraries) {
-        const char *library = find_library(files, *name, 0);
+        const char *library = find_library(pool, files, *name, 0);
         if (!library && strings_contain(matrix->required_libraries, *name))
             return refuse("--cuda", path, text_format(pool, "it has no lib%s", *name), err);
         STRINGS_ADD(pool, &part->libraries, library);
     }
-    const char *cudart = find_library(files, "cudart", 0);
+    const char *cudart = find_library(pool, files, "cudart", 0);
     part->origin = root;
     part->version = cudart ? cuda_version(pool, root, files, cudart) : NULL;
     part->ptxas = first_file(pool, root, "bin/ptxas ../bin/ptxas bin/ptxas.exe");
@@ -161,16 +152,16 @@ static const char *collect_cudnn(struct pool *pool, const struct matrix *matrix,
                                  struct strings files, const char *header, unsigned major,
                                  struct part *part)
 {
-    const char *library = find_library(files, "cudnn", major);
-    library = library ? library : find_library(files, "cudnn", 0);
+    const char *library = find_library(pool, files, "cudnn", major);
+    library = library ? library : find_library(pool, files, "cudnn", 0);
     if (!library)
         return NULL;
-    major = version_field(version_in_name(library, "cudnn"), 0);
+    major = version_field(layout_library_version(pool, library, "cudnn"), 0);
     STRINGS_ADD(pool, &part->libraries, library);
     EACH (name, matrix->cudnn_parts)
-        STRINGS_ADD(pool, &part->libraries, find_library(files, *name, major));
+        STRINGS_ADD(pool, &part->libraries, find_library(pool, files, *name, major));
 
-    part->version = full_version_in_name(files, "cudnn", major);
+    part->version = full_version_in_name(pool, files, "cudnn", major);
     if (!part->version && defined_as(pool, header, "CUDNN_MAJOR") == (long)major)
         part->version =
             text_format(pool, "%u.%ld.%ld", major, defined_as(pool, header, "CUDNN_MINOR"),
@@ -203,7 +194,7 @@ struct part *user_cudnn_file(struct pool *pool, const struct matrix *matrix, con
                              struct error *err)
 {
     struct part *part = POOL_NEW(pool, struct part);
-    const char *version = version_in_name(library, "cudnn");
+    const char *version = layout_library_version(pool, library, "cudnn");
     struct strings files = {0};
     STRINGS_ADD(pool, &files, library, fs_resolve(pool, library));
     strings_add_all(pool, &files, files_in(pool, path_parent(pool, library), "."));

@@ -3,7 +3,6 @@
 #include "format/settings.h"
 #include "format/simple_index.h"
 #include "format/version.h"
-#include "platform/system.h"
 
 #include <string.h>
 
@@ -136,10 +135,21 @@ const char *requirement_find(struct pool *pool, struct strings requirements, con
     return specifiers;
 }
 
+bool python_target_is_windows(struct python_target target)
+{
+    return text_after(target.platform, "win-");
+}
+
+char *python_target_minor(struct pool *pool, struct python_target target)
+{
+    return text_format(pool, "%u.%u", version_field(target.python, 0),
+                       version_field(target.python, 1));
+}
+
 struct marker {
     struct pool *pool;
     const char *at;
-    const char *python;
+    struct python_target target;
     unsigned depth;
 };
 
@@ -159,13 +169,17 @@ static const char *take_run(struct marker *marker, size_t length)
 /* A quoted string, or a variable's value; NULL for a variable that is not known. */
 static const char *take_value(struct marker *marker)
 {
+    struct python_target target = marker->target;
+    bool is_windows = python_target_is_windows(target);
+    const char *processor = text_ends_with(target.platform, "aarch64") ? "aarch64" : "x86_64";
     const struct setting variables[] = {
-        {"python_version", marker->python},
-        {"python_full_version", marker->python},
-        {"sys_platform", system_is_windows ? "win32" : "linux"},
-        {"platform_system", system_is_windows ? "Windows" : "Linux"},
-        {"platform_machine", system_is_windows ? "AMD64" : "x86_64"},
-        {"os_name", system_is_windows ? "nt" : "posix"},
+        {"python_version", target.python ? python_target_minor(marker->pool, target) : NULL},
+        {"python_full_version", target.python},
+        {"implementation_version", target.python},
+        {"sys_platform", is_windows ? "win32" : "linux"},
+        {"platform_system", is_windows ? "Windows" : "Linux"},
+        {"platform_machine", is_windows ? "AMD64" : processor},
+        {"os_name", is_windows ? "nt" : "posix"},
         {"implementation_name", "cpython"},
         {"platform_python_implementation", "CPython"},
         {"extra", ""},
@@ -222,8 +236,14 @@ static bool take_alternatives(struct marker *marker)
     return any;
 }
 
-bool requirement_applies(const char *marker, const char *python)
+bool requirement_applies(const char *marker, struct python_target target)
 {
     SCOPED_POOL(scratch);
-    return !*marker || take_alternatives(&(struct marker){scratch, marker, python, 0});
+    if (!*marker)
+        return true;
+    if (!target.python || version_field_count(target.python) > 2)
+        return take_alternatives(&(struct marker){.pool = scratch, .at = marker, .target = target});
+    struct python_target first = {target.platform, text_format(scratch, "%s.0", target.python)};
+    struct python_target last = {target.platform, text_format(scratch, "%s.999", target.python)};
+    return requirement_applies(marker, first) || requirement_applies(marker, last);
 }

@@ -22,5 +22,17 @@ bool requirement_overlap(const char *a, const char *b);
 const char *requirement_join(struct pool *pool, const char *a, const char *b);
 /* All that these requirements ask of one project. */
 const char *requirement_find(struct pool *pool, struct strings requirements, const char *project);
-/* On this system under that CPython, with no extras. What it cannot tell counts as true. */
-bool requirement_applies(const char *marker, const char *python);
+/* The Python that packages are for, which need not be one that runs on this machine. */
+struct python_target {
+    const char *platform; /* in conda's words: "linux-64" or "win-64" */
+    const char *python;   /* "3.8.20"; "3.8" for any of its patches; or NULL for any Python */
+};
+
+bool python_target_is_windows(struct python_target target);
+
+/* "3.8". The target's Python is not NULL. */
+char *python_target_minor(struct pool *pool, struct python_target target);
+
+/* Whether a marker holds for CPython on the target, with no extras. A comparison that the target
+ * leaves open counts as true. */
+bool requirement_applies(const char *marker, struct python_target target);

@@ -33,11 +33,10 @@ static bool read_elf(struct pool *pool, struct shared_object *object)
     struct elf elf;
     if (!elf_read(pool, object->path, &elf))
         return false;
-    const char *ending = strstr(path_name(fs_resolve(pool, object->path)), ".so.");
-    const char *version = ending ? ending + strlen(".so.") : "";
+    const char *version = layout_library_version(pool, fs_resolve(pool, object->path), NULL);
     object->name = elf.soname;
     object->needed = elf.needed;
-    object->version = strchr(version, '.') ? version : NULL;
+    object->version = version && strchr(version, '.') ? version : NULL;
     object->rpath = elf.rpath;
     object->runpath = elf.runpath;
     return true;

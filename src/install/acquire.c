@@ -1,53 +1,103 @@
 #include "install/acquire.h"
 
 #include "env/environment.h"
+#include "fetch/export.h"
 #include "fetch/fetch.h"
+#include "fetch/pin.h"
 #include "install/build.h"
+#include "platform/fs.h"
 #include "platform/system.h"
+#include "util/log.h"
+
+/* Of a prefix on the store's disk, at most one part in this many is copied. The rest is shared. */
+enum { COPIED_SHARE = 4 };
+
+/* NVIDIA makes accepting its licences a condition of downloading. */
+static void show_licences(licence_list licences)
+{
+    if (licences.count)
+        log_info("By downloading or using this, you accept:");
+    EACH (licence, licences)
+        log_info("  %s: %s", licence->name, licence->url);
+}
+
+/* Lists the packages to fetch, and fails unless the disks have room for them. */
+static bool find_missing(struct pool *pool, const struct acquire_job *job, package_list *missing,
+                         struct error *err)
+{
+    const struct store *store = job->store;
+    uint64_t unpacked_bytes = 0;
+    uint64_t destination_bytes = 0;
+    if (job->goal == ACQUIRE_FOR_MIRROR) {
+        *missing = export_missing(pool, job->destination, job->lock->packages);
+        EACH (package, *missing)
+            destination_bytes += package->size;
+    } else {
+        if (!store_missing_trees(pool, store, job->lock->packages, missing, err))
+            return false;
+        EACH (package, *missing)
+            unpacked_bytes += package->unpacked_size;
+        EACH (package, job->lock->packages)
+            destination_bytes += package->unpacked_size;
+        if (fs_volume_of(job->destination).id == fs_volume_of(store->root).id)
+            destination_bytes /= COPIED_SHARE;
+    }
+    return store_check_space(store, store_bytes_to_fetch(store, *missing) + unpacked_bytes,
+                             job->destination, destination_bytes, err);
+}
 
 struct bootstrap {
     struct pool *pool;
-    const struct store *store;
-    const struct sources *sources;
-    const struct lock *lock;
+    const struct acquire_job *job;
 };
 
-/* The stack's own pip, in a prefix made to be thrown away: the real one must not exist until it
- * is whole. */
+/* For a machine with no pip. The lock's own Python goes into a temporary prefix, because the real
+ * one must not exist until it is whole. */
 static bool bootstrap_pip(void *context, struct strings *client, struct error *err)
 {
     const struct bootstrap *bootstrap = context;
+    const struct acquire_job *job = bootstrap->job;
     struct pool *pool = bootstrap->pool;
-    struct fetch_job python = {
-        .store = bootstrap->store, .sources = bootstrap->sources, .unpack = true};
-    EACH (package, bootstrap->lock->packages)
-        if (package->source == SOURCE_CONDA_FORGE && !store_has_tree(bootstrap->store, package))
-            LIST_ADD(pool, &python.packages, *package);
-    if (!text_equal(bootstrap->lock->platform, system_describe(pool).platform)) {
-        error_set(err, ERROR_CLIENT, "fetching wheels for %s needs a pip",
-                  bootstrap->lock->platform);
+    const char *platform = job->lock->target.platform;
+    if (!text_equal(platform, system_describe(pool).platform)) {
+        error_set(err, ERROR_CLIENT, "fetching wheels for %s needs a pip", platform);
         return error_hint(err, "Put one on PATH, or choose a --mirror.");
     }
-    const char *prefix = store_scratch(pool, bootstrap->store, err);
-    if (!prefix || !fetch_all(&python, err) ||
-        !build_bare_python(bootstrap->store, bootstrap->lock, prefix, err))
+    struct fetch_job python = {.store = job->store, .sources = job->sources, .unpack = true};
+    EACH (package, job->lock->packages)
+        if (package->source == SOURCE_CONDA_FORGE && !store_has_tree(job->store, package))
+            LIST_ADD(pool, &python.packages, *package);
+    const char *prefix = store_scratch(pool, job->store, err);
+    if (!prefix || !fetch_all(&python, err))
+        return false;
+    if (!build_bare_python(job->store, job->lock, prefix, err))
         return false;
     STRINGS_ADD(pool, client, environment_python(pool, prefix), "-I", "-m", "pip");
     return true;
 }
 
-bool acquire_packages(const struct store *store, const struct sources *sources,
-                      const struct lock *lock, package_list packages, enum acquire_goal goal,
-                      struct error *err)
+const struct lock *acquire_packages(struct pool *pool, struct acquire_job *job, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const struct fetch_job job = {
-        .store = store,
-        .sources = sources,
-        .packages = packages,
-        .unpack = goal == ACQUIRE_TREES,
+    struct acquire_job pinned = *job;
+    struct fetch_job fetch = {
+        .store = job->store,
+        .sources = job->sources,
+        .unpack = job->goal == ACQUIRE_FOR_PREFIX,
         .bootstrap_pip = bootstrap_pip,
-        .context = &(struct bootstrap){scratch, store, sources, lock},
+        .context = &(struct bootstrap){scratch, &pinned},
     };
-    return fetch_all(&job, err);
+    bool lacks_hashes = false;
+    EACH (package, job->lock->packages)
+        lacks_hashes |= !package->sha256;
+
+    show_licences(job->lock->licences);
+    /* Learning a hash can mean a large download, so the sizes that are known are checked first. */
+    if (lacks_hashes && fetch.unpack && !find_missing(scratch, job, &fetch.packages, err))
+        return NULL;
+    pinned.lock = pin_lock(pool, job->store, job->sources, job->lock, err);
+    if (!pinned.lock || !find_missing(pool, &pinned, &job->missing, err))
+        return NULL;
+    fetch.packages = job->missing;
+    return fetch_all(&fetch, err) ? pinned.lock : NULL;
 }

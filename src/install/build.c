@@ -18,14 +18,15 @@
 #include <string.h>
 
 /* The archive's own folders have changed from release to release, so only the name counts. */
-static const char *folder_for(struct pool *pool, const struct package *package, const char *name)
+static const char *folder_for(const struct staging *staging, const struct package *package,
+                              const char *name)
 {
     if (text_matches(name, "libcudnn*.so*") || text_matches(name, "cudnn*.dll"))
-        return layout()->libraries;
+        return staging->layout->libraries;
     if (text_ends_with(name, ".h"))
         return "include";
     if (strstr(name, "LICENSE") || strstr(name, "SLA"))
-        return path_join(pool, "share/envfix/licences", package->name);
+        return path_join(staging->pool, "share/envfix/licences", package->name);
     return NULL;
 }
 
@@ -37,7 +38,7 @@ static bool cudnn_archive_install(struct staging *staging, const struct package 
         SCOPED_POOL(scratch);
         const char *name = path_name(entry->path);
         struct staged_file file = {
-            .path = path_join(scratch, folder_for(scratch, package, name), name)};
+            .path = path_join(scratch, folder_for(staging, package, name), name)};
         if (!file.path)
             continue;
         staging_note_own(staging, file.path, entry->sha256);
@@ -81,7 +82,7 @@ bool build_add_packages(struct staging *staging, const struct store *store, pack
     return true;
 }
 
-struct side_job {
+struct wheel_job {
     struct pool pool;
     struct staging staging;
     const struct store *store;
@@ -90,7 +91,7 @@ struct side_job {
 
 static bool add_wheels(void *argument, struct error *err)
 {
-    struct side_job *job = argument;
+    struct wheel_job *job = argument;
     return install_packages(&job->staging, job->store, job->packages, SOURCE_PYPI, err);
 }
 
@@ -109,29 +110,33 @@ static bool merge(const char *from, const char *into, struct error *err)
 
 /* As build_add_packages, but the wheels are linked meanwhile in a folder of their own. On Windows
  * they cannot be, since their entry points come from conda's pip. */
-static bool add_packages_quickly(struct staging *staging, const struct store *store,
-                                 package_list packages, struct error *err)
+static bool add_packages_in_parallel(struct staging *staging, const struct store *store,
+                                     package_list packages, struct error *err)
 {
     if (staging->is_windows)
         return build_add_packages(staging, store, packages, err);
     SCOPED_POOL(scratch);
-    struct side_job job = {.staging = *staging, .store = store, .packages = packages};
-    job.staging.pool = &job.pool;
-    job.staging.own_files = (own_file_list){0};
-    job.staging.root = path_join(scratch, staging->root, ".wheels");
-    pool_defer(scratch, pool_release, &job.pool);
-    if (!fs_make_folders(job.staging.root, err))
+    struct wheel_job *job = POOL_NEW(scratch, struct wheel_job);
+    *job = (struct wheel_job){.staging = *staging, .store = store, .packages = packages};
+    job->staging.pool = &job->pool;
+    job->staging.own_files = (own_file_list){0};
+    job->staging.root = path_join(scratch, staging->root, ".wheels");
+    pool_defer(scratch, pool_release, &job->pool);
+    if (!fs_make_folders(job->staging.root, err))
         return false;
     struct workqueue *queue = workqueue_start(scratch, 1);
-    workqueue_submit(queue, add_wheels, &job);
-    bool is_whole = install_packages(staging, store, packages, SOURCE_CONDA_FORGE, err) &&
-                    workqueue_wait(queue, err) && merge(job.staging.root, staging->root, err);
-    if (is_whole)
-        EACH (file, job.staging.own_files)
-            staging_note_own(staging, file->path, file->sha256);
-    pool_release(scratch); /* while `job` lives */
-    return is_whole && install_packages(staging, store, packages, SOURCE_NVIDIA, err) &&
-           install_packages(staging, store, packages, SOURCE_LOCAL, err);
+    workqueue_submit(queue, add_wheels, job);
+    if (!install_packages(staging, store, packages, SOURCE_CONDA_FORGE, err))
+        return false;
+    if (!workqueue_wait(queue, err))
+        return false;
+    EACH (file, job->staging.own_files)
+        staging_note_own(staging, file->path, file->sha256);
+    if (!merge(job->staging.root, staging->root, err))
+        return false;
+    if (!install_packages(staging, store, packages, SOURCE_NVIDIA, err))
+        return false;
+    return install_packages(staging, store, packages, SOURCE_LOCAL, err);
 }
 
 /* XLA wants its tools laid out as in a toolkit, so the prefix poses as one. */
@@ -153,11 +158,11 @@ static bool add_for_xla(struct staging *staging, const char *path, const char *p
 
 static bool add_shell_files(struct staging *staging, struct error *err)
 {
-    return staging->is_windows ||
-           (staging_add_text(staging, ENVIRONMENT_BASHRC,
-                             embedded_find("src/install/files/bashrc.sh"), err) &&
-            staging_add_text(staging, ENVIRONMENT_ZDOTDIR "/.zshenv",
-                             embedded_find("src/install/files/zshenv.zsh"), err));
+    if (!staging_add_text(staging, ENVIRONMENT_BASHRC, embedded_find("src/install/files/bashrc.sh"),
+                          err))
+        return false;
+    return staging_add_text(staging, ENVIRONMENT_ZDOTDIR "/.zshenv",
+                            embedded_find("src/install/files/zshenv.zsh"), err);
 }
 
 /* With the text of each settings file, against which a rebuild will find the user's edits. */
@@ -179,22 +184,38 @@ bool build_prefix(const struct store *store, const struct lock *lock, const char
                   const char *prefix, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct staging staging = staging_start(scratch, root, prefix, lock->stack.python);
-    return add_packages_quickly(&staging, store, lock->packages, err) &&
-           script_mend_python_config(&staging, err) &&
-           add_for_xla(&staging, lock->ptxas, layout()->ptxas, err) &&
-           add_for_xla(&staging, lock->libdevice, LAYOUT_LIBDEVICE, err) &&
-           extras_add(&staging, lock, err) && add_shell_files(&staging, err) &&
-           staging_finish(&staging, err) && list_own_files(&staging, err) &&
-           environment_write_manifest(root, prefix, &lock->stack, err);
+    const struct part *xla = &lock->components[COMPONENT_XLA];
+    struct staging staging = staging_start(scratch, root, prefix, lock->target);
+    if (!add_packages_in_parallel(&staging, store, lock->packages, err))
+        return false;
+    if (!script_mend_python_config(&staging, err))
+        return false;
+    if (!add_for_xla(&staging, xla->ptxas, staging.layout->ptxas, err))
+        return false;
+    if (!add_for_xla(&staging, xla->libdevice, LAYOUT_LIBDEVICE, err))
+        return false;
+    if (!extras_add(&staging, lock, err))
+        return false;
+    if (!staging.is_windows && !add_shell_files(&staging, err))
+        return false;
+    if (!staging_add_text(&staging, ENVIRONMENT_LOCK, lock_print(scratch, lock), err))
+        return false;
+    if (!staging_finish(&staging, err))
+        return false;
+    if (!list_own_files(&staging, err))
+        return false;
+    return environment_write_manifest(root, prefix, &lock->stack, err);
 }
 
 bool build_bare_python(const struct store *store, const struct lock *lock, const char *prefix,
                        struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct staging staging = staging_start(scratch, prefix, prefix, lock->stack.python);
+    struct staging staging = staging_start(scratch, prefix, prefix, lock->target);
+    if (!install_packages(&staging, store, lock->packages, SOURCE_CONDA_FORGE, err))
+        return false;
     /* On Windows, the hook is what lets Python find OpenSSL. */
-    return install_packages(&staging, store, lock->packages, SOURCE_CONDA_FORGE, err) &&
-           hook_install(&staging, (struct hook_settings){0}, err) && staging_finish(&staging, err);
+    if (!hook_install(&staging, (struct hook_settings){0}, err))
+        return false;
+    return staging_finish(&staging, err);
 }

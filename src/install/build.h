@@ -9,7 +9,7 @@
 bool build_prefix(const struct store *store, const struct lock *lock, const char *root,
                   const char *prefix, struct error *err);
 
-/* Only the conda packages, to be used in place: enough to run Python and pip. */
+/* Installs only the conda packages, in `prefix` itself. That is enough to run Python and pip. */
 bool build_bare_python(const struct store *store, const struct lock *lock, const char *prefix,
                        struct error *err);
 

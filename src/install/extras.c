@@ -25,11 +25,13 @@ static bool guard_against_pip(struct staging *staging, const struct lock *lock, 
     const char *config =
         text_format(scratch, "[install]\nconstraint = %s\n",
                     url_from_path(scratch, path_join(scratch, staging->prefix, file)));
-    return staging_add_text(staging, file, constraints.data, err) &&
-           staging_add_text(staging, layout_of(staging->is_windows)->pip_settings, config, err) &&
-           (text_equal(stack->distribution, "tensorflow") ||
-            wheel_install_alias(staging, "tensorflow", stack->distribution, stack->tensorflow,
-                                err));
+    if (!staging_add_text(staging, file, constraints.data, err))
+        return false;
+    if (!staging_add_text(staging, staging->layout->pip_settings, config, err))
+        return false;
+    if (text_equal(stack->distribution, "tensorflow"))
+        return true;
+    return wheel_install_alias(staging, "tensorflow", stack->distribution, stack->tensorflow, err);
 }
 
 /* conda knows an environment by its history, and prunes what was never asked for there. */
@@ -38,36 +40,42 @@ static bool guard_against_conda(struct staging *staging, const struct lock *lock
     SCOPED_POOL(scratch);
     struct strings names = {0};
     struct text pins = {.pool = scratch};
-    EACH (package, lock->packages) {
-        if (package->source != SOURCE_CONDA_FORGE)
-            continue;
-        LIST_ADD(scratch, &names, text_format(scratch, "'%s'", package->name));
-        if (text_equal(package->name, "python") || text_after(package->name, "cud"))
-            text_addf(&pins, "%s ==%s\n", package->name, package->version);
-    }
+    text_addf(&pins, "python ==%s\n", lock->target.python);
+    for (size_t i = 0; i < COMPONENT_COUNT; i++)
+        EACH (package, lock->components[i].packages) {
+            if (package->source != SOURCE_CONDA_FORGE)
+                continue;
+            LIST_ADD(scratch, &names, text_format(scratch, "'%s'", package->name));
+            if (i == COMPONENT_CUDA || i == COMPONENT_CUDNN)
+                text_addf(&pins, "%s ==%s\n", package->name, package->version);
+        }
     const char *history = text_format(
         scratch, "==> 1970-01-01 00:00:00 <==\n# cmd: envfix install\n# update specs: [%s]\n",
         text_join(scratch, names, ", "));
-    return staging_add_text(staging, ENVIRONMENT_HISTORY, history, err) &&
-           staging_add_text(staging, ENVIRONMENT_PINS, text_string(&pins), err);
+    if (!staging_add_text(staging, ENVIRONMENT_HISTORY, history, err))
+        return false;
+    return staging_add_text(staging, ENVIRONMENT_PINS, text_string(&pins), err);
 }
 
 static bool add_start_up_files(struct staging *staging, const struct lock *lock, struct error *err)
 {
-    struct hook_settings settings = {.xla = lock->libdevice ? "." : NULL};
+    struct hook_settings settings = {.xla = lock->components[COMPONENT_XLA].libdevice ? "." : NULL};
     EACH (library, lock->libraries)
         LIST_ADD(staging->pool, &settings.libraries, staging_locate(staging, *library));
     /* Only pyvenv.cfg is read early enough to keep the user's packages out altogether. Beside
      * python.exe, it would make Python take the folder above for its prefix. */
     settings.isolates = staging->is_windows;
-    return (staging->is_windows ||
-            staging_add_text(staging, "pyvenv.cfg", "include-system-site-packages = false\n",
-                             err)) &&
-           hook_install(staging, settings, err);
+    const char *venv = "include-system-site-packages = false\n";
+    if (!staging->is_windows && !staging_add_text(staging, "pyvenv.cfg", venv, err))
+        return false;
+    return hook_install(staging, settings, err);
 }
 
 bool extras_add(struct staging *staging, const struct lock *lock, struct error *err)
 {
-    return guard_against_pip(staging, lock, err) && guard_against_conda(staging, lock, err) &&
-           add_start_up_files(staging, lock, err);
+    if (!guard_against_pip(staging, lock, err))
+        return false;
+    if (!guard_against_conda(staging, lock, err))
+        return false;
+    return add_start_up_files(staging, lock, err);
 }

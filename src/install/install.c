@@ -4,8 +4,6 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "env/registry.h"
-#include "fetch/fetch.h"
-#include "fetch/pin.h"
 #include "install/acquire.h"
 #include "install/binaries.h"
 #include "install/build.h"
@@ -19,10 +17,8 @@
 
 #include <string.h>
 
-enum {
-    MAX_PREFIX_BYTES = 255, /* the room that conda's binaries have for it */
-    COPIED_SHARE = 4,       /* at most one part in this many is copied, the rest being shared */
-};
+/* The room that conda's binaries have for it. */
+enum { MAX_PREFIX_BYTES = 255 };
 
 /* Packages paste their prefix into shell and Python source as it is, and ':' splits PATH. */
 static const char *unusable_characters(void)
@@ -108,61 +104,46 @@ static bool check_may_reuse(const struct install_job *job, const struct environm
     return error_hint(err, "Replace it with --force, or choose another name with -n.");
 }
 
-static bool check_space(const struct install_job *job, const struct store *store,
-                        package_list missing, struct error *err)
+/* Opens the store until the pool is released. Returns the result's lock, which it sets. */
+static const struct lock *fill_store(struct pool *pool, const struct install_job *job,
+                                     struct store *store, struct install_result *result,
+                                     struct error *err)
 {
-    uint64_t store_bytes = store_bytes_to_fetch(store, missing);
-    uint64_t prefix_bytes = 0;
-    EACH (package, missing)
-        store_bytes += package->unpacked_size;
-    EACH (package, job->lock->packages)
-        prefix_bytes += package->unpacked_size;
-    if (fs_volume_of(job->prefix).id == fs_volume_of(store->root).id)
-        prefix_bytes /= COPIED_SHARE;
-    return store_check_space(store, store_bytes, job->prefix, prefix_bytes, err);
+    if (!store_open(pool, job->home, store, err))
+        return NULL;
+    struct acquire_job acquire = {.store = store,
+                                  .sources = job->sources,
+                                  .lock = job->lock,
+                                  .goal = ACQUIRE_FOR_PREFIX,
+                                  .destination = job->prefix};
+    result->lock = acquire_packages(result->kept.pool, &acquire, err);
+    return result->lock;
 }
 
-static bool fill_store(struct pool *pool, const struct install_job *job, const struct store *store,
-                       struct error *err)
-{
-    package_list all = job->lock->packages;
-    package_list missing = {0};
-    bool has_unpinned = false;
-    EACH (package, all)
-        has_unpinned |= !package->sha256;
-    fetch_show_licences(job->lock->licences);
-    if (!store_missing_trees(pool, store, all, &missing, err) ||
-        !check_space(job, store, missing, err))
-        return false;
-    /* Only now do the unpinned packages get sizes. */
-    if (has_unpinned && !(pin_packages(pool, store, job->sources, all, err) &&
-                          store_missing_trees(pool, store, all, &missing, err) &&
-                          check_space(job, store, missing, err)))
-        return false;
-    return acquire_packages(store, job->sources, job->lock, missing, ACQUIRE_TREES, err);
-}
-
-static bool build(struct pool *pool, const struct install_job *job,
-                  const struct environment *present, struct kept *kept, struct error *err)
+static bool build(const struct install_job *job, const struct environment *present,
+                  struct install_result *result, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct store store;
-    if (!store_open(scratch, job->home, &store, err) || !fill_store(pool, job, &store, err) ||
-        !registry_announce(job->home, job->prefix, err))
+    const struct lock *lock = fill_store(scratch, job, &store, result, err);
+    if (!lock || !registry_announce(job->home, job->prefix, err))
         return false;
-    log_info("Linking %s.", human_count(scratch, job->lock->packages.count, "package"));
+    log_info("Linking %s.", human_count(scratch, lock->packages.count, "package"));
     const char *built = prefix_prepare(scratch, job->prefix, err);
-    if (!built || !build_prefix(&store, job->lock, built, job->prefix, err))
+    if (!built || !build_prefix(&store, lock, built, job->prefix, err))
         return false;
     if (present->is_ours) {
         struct request earlier = request_read(scratch, job->prefix);
-        if (!carry_over(present, built, &job->lock->stack, kept, err) ||
-            !request_add(built, &earlier, true, err))
+        if (!carry_over(present, built, &lock->stack, &result->kept, err))
+            return false;
+        if (!request_add(built, &earlier, true, err))
             return false;
     }
-    return request_add(built, &job->request, true, err) && cancel_check(err) &&
-           registry_record(job->home, job->prefix, NULL, err) &&
-           prefix_commit(built, job->prefix, kept, err);
+    if (!request_add(built, &job->request, true, err) || !cancel_check(err))
+        return false;
+    if (!registry_record(job->home, job->prefix, NULL, err))
+        return false;
+    return prefix_commit(built, job->prefix, &result->kept, err);
 }
 
 /* What the first release made shares every file with the store, and has no list of its own files.
@@ -174,38 +155,44 @@ static bool migrate(const struct inventory *inventory, struct error *err)
     if (fs_is_file(path_join(scratch, prefix, OWN_FILES)) || !fs_is_writable(prefix))
         return true;
     log_info("Giving the environment its own copies of the files that it shares.");
-    return binaries_unshare_rest(inventory, err) && own_files_migrate(prefix, err);
+    if (!binaries_unshare_rest(inventory, err))
+        return false;
+    return own_files_migrate(prefix, err);
 }
 
-static bool reuse(struct pool *pool, const struct install_job *job, struct install_result *result,
-                  struct error *err)
+static bool reuse(const struct install_job *job, struct install_result *result, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *prefix = job->prefix;
     struct inventory inventory = inventory_read(scratch, prefix);
     binary_list changed = binaries_changed(scratch, &inventory);
-    struct store store;
     result->changed = changed.count > 0;
     EACH (file, changed)
         log_info("Restoring %s, which has changed.", (*file)->path);
-    if (result->changed &&
-        !(store_open(scratch, job->home, &store, err) && fill_store(pool, job, &store, err) &&
-          binaries_restore(&store, job->lock->packages, prefix, changed, &result->kept, err)))
-        return false;
+    if (result->changed) {
+        struct store store;
+        const struct lock *lock = fill_store(scratch, job, &store, result, err);
+        if (!lock || !binaries_restore(&store, lock->packages, prefix, changed, &result->kept, err))
+            return false;
+    }
     /* The last check says nothing of an environment that has changed since. */
     bool is_as_checked = !result->changed && !inventory_lacks_files(&inventory);
     const char *checked_on = is_as_checked ? registry_checked_on(scratch, job->home, prefix) : NULL;
-    return migrate(&inventory, err) && request_add(prefix, &job->request, false, err) &&
-           registry_record(job->home, prefix, checked_on, err);
+    if (!migrate(&inventory, err))
+        return false;
+    if (!request_add(prefix, &job->request, false, err))
+        return false;
+    return registry_record(job->home, prefix, checked_on, err);
 }
 
-bool install_stack(struct pool *pool, const struct install_job *job, struct install_result *result,
-                   struct error *err)
+bool install_stack(const struct install_job *job, struct install_result *result, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct environment present;
-    if (!registry_claim(scratch, job->home, job->prefix, err) ||
-        !prefix_recover(job->prefix, &result->kept, err))
+    result->lock = job->lock;
+    if (!registry_claim(scratch, job->home, job->prefix, err))
+        return false;
+    if (!prefix_recover(job->prefix, &result->kept, err))
         return false;
     if (!environment_open(scratch, job->prefix, &present, err)) {
         if (!job->force)
@@ -213,7 +200,7 @@ bool install_stack(struct pool *pool, const struct install_job *job, struct inst
         present.built_for = NULL;
     }
     if (present.is_ours && !job->force)
-        return check_may_reuse(job, &present, err) && reuse(pool, job, result, err);
+        return check_may_reuse(job, &present, err) && reuse(job, result, err);
     result->changed = true;
-    return check_may_build(job, &present, err) && build(pool, job, &present, &result->kept, err);
+    return check_may_build(job, &present, err) && build(job, &present, result, err);
 }

@@ -24,11 +24,11 @@ char *install_default_prefix(struct pool *pool, const char *home, const char *na
 bool install_check_prefix(const char *prefix, struct error *err);
 
 struct install_result {
-    bool changed;     /* it was built, or had a binary restored */
-    struct kept kept; /* the caller sets its pool */
+    bool changed;            /* it was built, or had a binary restored */
+    const struct lock *lock; /* the job's, with the hashes that were learned */
+    struct kept kept;        /* the caller sets its pool, which owns that lock too */
 };
 
-/* When the same stack is there already, it only restores binaries that have changed. It completes
- * the lock's unpinned packages, with strings that the pool owns. */
-bool install_stack(struct pool *pool, const struct install_job *job, struct install_result *result,
-                   struct error *err);
+/* Builds the environment. When the same stack is there already, it only restores the binaries that
+ * have changed. */
+bool install_stack(const struct install_job *job, struct install_result *result, struct error *err);

@@ -4,45 +4,32 @@
 #include "format/version.h"
 #include "host/layout.h"
 #include "install/binaries.h"
-#include "platform/system.h"
 #include "util/file.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 
 #include <string.h>
 
-static struct staging for_windows(struct pool *pool, const char *prefix)
-{
-    return (struct staging){
-        .pool = pool,
-        .prefix = prefix,
-        .is_windows = true,
-        .interpreter = path_join(pool, prefix, "python.exe"),
-        .site_packages = "Lib/site-packages",
-        .scripts = layout_of(true)->scripts,
-        .headers = "include",
-    };
-}
-
-struct staging staging_for_image(struct pool *pool, const char *prefix, const char *python)
-{
-    const char *abi_flags = version_compare(python, "3.8") < 0 ? "m" : "";
-    return (struct staging){
-        .pool = pool,
-        .prefix = prefix,
-        .interpreter = text_format(pool, "%s/bin/python%s", prefix, python),
-        .site_packages = text_format(pool, "lib/python%s/site-packages", python),
-        .scripts = layout_of(false)->scripts,
-        .headers = text_format(pool, "include/python%s%s", python, abi_flags),
-    };
-}
-
 struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
-                             const char *python)
+                             struct python_target target)
 {
-    struct staging staging =
-        system_is_windows ? for_windows(pool, prefix) : staging_for_image(pool, prefix, python);
-    staging.root = root;
+    struct staging staging = {.pool = pool,
+                              .root = root,
+                              .prefix = prefix,
+                              .is_windows = python_target_is_windows(target)};
+    staging.layout = layout_of(staging.is_windows);
+    staging.scripts = staging.layout->scripts;
+    if (staging.is_windows) {
+        staging.interpreter = path_join(pool, prefix, "python.exe");
+        staging.site_packages = "Lib/site-packages";
+        staging.headers = "include";
+        return staging;
+    }
+    const char *python = python_target_minor(pool, target);
+    const char *abi_flags = version_compare(python, "3.8") < 0 ? "m" : "";
+    staging.interpreter = text_format(pool, "%s/bin/python%s", prefix, python);
+    staging.site_packages = text_format(pool, "lib/python%s/site-packages", python);
+    staging.headers = text_format(pool, "include/python%s%s", python, abi_flags);
     return staging;
 }
 

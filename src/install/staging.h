@@ -2,6 +2,8 @@
 #pragma once
 
 #include "env/own_files.h"
+#include "format/requirement.h"
+#include "host/layout.h"
 #include "store/tree.h"
 #include "util/sha256.h"
 
@@ -20,6 +22,7 @@ struct staging {
     const char *root;
     const char *prefix;
     bool is_windows;
+    const struct layout *layout;
     const char *interpreter;   /* absolute, in the final prefix */
     const char *site_packages; /* relative, like every path below */
     const char *scripts;
@@ -37,11 +40,10 @@ struct staged_file {
     uint64_t size;
 };
 
+/* The layout is the target's, whatever this system is. For an image `root` is NULL: the staging
+ * then takes only text files, and lists them in `texts`. */
 struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
-                             const char *python);
-
-/* For Linux, whatever this system is. It has no root and takes only text, which it lists. */
-struct staging staging_for_image(struct pool *pool, const char *prefix, const char *python);
+                             struct python_target target);
 
 /* A lock's path as the prefix has it. */
 const char *staging_locate(const struct staging *staging, const char *path);

@@ -3,6 +3,42 @@
 #include "base/path.h"
 #include "util/data.h"
 
+static const char *const component_ids[] = {
+    [COMPONENT_PYTHON] = "python",
+    [COMPONENT_CUDA] = "cuda",
+    [COMPONENT_XLA] = "xla",
+    [COMPONENT_CUDNN] = "cudnn",
+    [COMPONENT_TENSORFLOW] = "tensorflow",
+};
+
+const struct lock *lock_new(struct pool *pool, const struct lock *draft)
+{
+    struct lock *lock = POOL_NEW(pool, struct lock);
+    *lock = (struct lock){.stack = draft->stack, .target = draft->target};
+    for (size_t i = 0; i < COMPONENT_COUNT; i++) {
+        const struct part *component = &draft->components[i];
+        lock->components[i] = *component;
+        EACH (package, component->packages)
+            LIST_ADD(pool, &lock->packages, *package);
+        EACH (licence, component->licences)
+            LIST_ADD(pool, &lock->licences, *licence);
+        strings_add_all(pool, &lock->libraries, component->libraries);
+        strings_add_all(pool, &lock->constraints, component->constraints);
+    }
+    return lock;
+}
+
+const struct lock *lock_with_constraint(struct pool *pool, const struct lock *lock,
+                                        const char *from, const char *to)
+{
+    struct lock draft = *lock;
+    struct strings constraints = {0};
+    EACH (constraint, lock->components[COMPONENT_TENSORFLOW].constraints)
+        LIST_ADD(pool, &constraints, text_equal(*constraint, from) ? to : *constraint);
+    draft.components[COMPONENT_TENSORFLOW].constraints = constraints;
+    return lock_new(pool, &draft);
+}
+
 struct reader {
     struct pool *pool;
     struct json catalogue;
@@ -41,11 +77,7 @@ static struct part read_part(const struct reader *reader, struct json object)
     struct pool *pool = reader->pool;
     struct json libraries = json_get(object, "libraries");
     struct json licences = json_get(object, "licences");
-    struct part part = {
-        .constraints = json_strings(json_get(object, "constraints")),
-        .ptxas = read_path(pool, json_get(object, "ptxas")),
-        .libdevice = read_path(pool, json_get(object, "libdevice")),
-    };
+    struct part part = {.constraints = json_strings(json_get(object, "constraints"))};
     JSON_EACH (package, json_get(object, "packages"))
         LIST_ADD(pool, &part.packages, package_read(look_up(reader, package), reader->python));
     if (libraries.node)
@@ -59,16 +91,27 @@ static struct part read_part(const struct reader *reader, struct json object)
     return part;
 }
 
-static void add_part(struct pool *pool, struct lock *lock, struct part part)
+/* `holder` has the paths. Before CUDA 11 the tools have no package of their own. */
+static struct part read_xla(const struct reader *reader, struct json holder, struct json object)
 {
-    EACH (package, part.packages)
-        LIST_ADD(pool, &lock->packages, *package);
-    EACH (licence, part.licences)
-        LIST_ADD(pool, &lock->licences, *licence);
-    strings_add_all(pool, &lock->libraries, part.libraries);
-    strings_add_all(pool, &lock->constraints, part.constraints);
-    lock->ptxas = lock->ptxas ? lock->ptxas : part.ptxas;
-    lock->libdevice = lock->libdevice ? lock->libdevice : part.libdevice;
+    struct part xla = object.node ? read_part(reader, object) : (struct part){0};
+    xla.ptxas = read_path(reader->pool, json_get(holder, "ptxas"));
+    xla.libdevice = read_path(reader->pool, json_get(holder, "libdevice"));
+    return xla;
+}
+
+static void read_runtime(const struct reader *reader, struct json parts, struct lock_choice choice,
+                         struct part *components)
+{
+    struct json cuda = json_get(json_get(parts, "cuda"), choice.runtime.cuda->version);
+    struct json cudnn = json_get(json_get(cuda, "cudnn"), choice.runtime.cudnn);
+    const struct part *user = choice.user_cuda;
+    components[COMPONENT_CUDA] = user ? *user : read_part(reader, cuda);
+    components[COMPONENT_XLA] = user ? (struct part){.ptxas = user->ptxas,
+                                                     .libdevice = user->libdevice,
+                                                     .origin = user->origin}
+                                     : read_xla(reader, cuda, json_get(cuda, "xla"));
+    components[COMPONENT_CUDNN] = choice.user_cudnn ? *choice.user_cudnn : read_part(reader, cudnn);
 }
 
 static struct stack read_stack(struct json root, struct lock_choice choice)
@@ -96,33 +139,98 @@ static bool load_shared(struct reader *reader, const struct matrix *matrix, cons
            data_load(reader->pool, matrix->folder, "archives.json", &reader->catalogue, err);
 }
 
-struct lock *lock_load(struct pool *pool, const struct matrix *matrix, struct lock_choice choice,
-                       struct error *err)
+const struct lock *lock_load(struct pool *pool, const struct matrix *matrix,
+                             struct lock_choice choice, struct error *err)
 {
     const struct lock_name *name = choice.name;
     struct reader reader = {.pool = pool, .platform = name->platform, .python = name->python};
     struct json root;
     struct json parts;
-    if (!data_load(pool, matrix->folder, path_join(pool, "locks", name->file), &root, err) ||
-        !load_shared(&reader, matrix, name->platform, &parts, err))
+    if (!data_load(pool, matrix->folder, path_join(pool, "locks", name->file), &root, err))
+        return NULL;
+    if (!load_shared(&reader, matrix, name->platform, &parts, err))
         return NULL;
 
-    struct lock *lock = POOL_NEW(pool, struct lock);
-    *lock = (struct lock){.stack = read_stack(root, choice), .platform = name->platform};
-    add_part(pool, lock, read_part(&reader, json_get(json_get(parts, "python"), name->python)));
-    if (choice.runtime.cuda) {
-        struct json cuda = json_get(json_get(parts, "cuda"), choice.runtime.cuda->version);
-        struct json cudnn = json_get(json_get(cuda, "cudnn"), choice.runtime.cudnn);
-        size_t first = lock->packages.count;
-        add_part(pool, lock, choice.user_cuda ? *choice.user_cuda : read_part(&reader, cuda));
-        add_part(pool, lock, choice.user_cudnn ? *choice.user_cudnn : read_part(&reader, cudnn));
-        for (size_t i = first; i < lock->packages.count; i++)
-            STRINGS_ADD(pool, &lock->runtime, lock->packages.items[i].name);
-    }
-    add_part(pool, lock, read_part(&reader, root));
+    struct lock draft = {.stack = read_stack(root, choice),
+                         .target = {name->platform, name->python}};
+    struct part *components = draft.components;
+    components[COMPONENT_PYTHON] =
+        read_part(&reader, json_get(json_get(parts, "python"), name->python));
+    components[COMPONENT_TENSORFLOW] = read_part(&reader, root);
+    if (choice.runtime.cuda)
+        read_runtime(&reader, parts, choice, components);
+    EACH (package, components[COMPONENT_PYTHON].packages)
+        if (text_equal(package->name, "python"))
+            draft.target.python = package->version;
     bool is_sound =
         json_check(root, err) && json_check(parts, err) && json_check(reader.catalogue, err);
-    return is_sound ? lock : NULL;
+    return is_sound ? lock_new(pool, &draft) : NULL;
+}
+
+static void put_component(cJSON *object, const struct part *component)
+{
+    json_put_string(object, "origin", component->origin);
+    json_put_string(object, "ptxas", component->ptxas);
+    json_put_string(object, "libdevice", component->libdevice);
+    json_put_strings(object, "libraries", component->libraries);
+    json_put_strings(object, "constraints", component->constraints);
+    lock_put_licences(object, component->licences);
+    cJSON *packages = cJSON_AddArrayToObject(object, "packages");
+    EACH (package, component->packages) {
+        if (package->entry.node)
+            cJSON_AddItemToArray(packages, cJSON_Duplicate(package->entry.node, true));
+        else
+            package_put(json_append_object(packages), package);
+    }
+}
+
+void lock_put_licences(cJSON *object, licence_list licences)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, "licences");
+    EACH (licence, licences) {
+        cJSON *item = json_append_object(list);
+        json_put_string(item, "name", licence->name);
+        json_put_string(item, "url", licence->url);
+    }
+}
+
+char *lock_print(struct pool *pool, const struct lock *lock)
+{
+    cJSON *document = json_new_document(pool);
+    cJSON *target = cJSON_AddObjectToObject(document, "target");
+    json_put_string(target, "platform", lock->target.platform);
+    json_put_string(target, "python", lock->target.python);
+    stack_put(document, &lock->stack);
+    cJSON *components = cJSON_AddObjectToObject(document, "components");
+    for (size_t i = 0; i < COMPONENT_COUNT; i++)
+        put_component(cJSON_AddObjectToObject(components, component_ids[i]), &lock->components[i]);
+    return json_print(pool, document, true);
+}
+
+const struct lock *lock_load_saved(struct pool *pool, const char *path, const struct lock *current,
+                                   struct error *err)
+{
+    struct json root;
+    if (!json_load(pool, path, &root, err))
+        return NULL;
+    json_expect_format(root);
+    struct json target = json_get(root, "target");
+    struct lock draft = {
+        .stack = stack_read(root),
+        .target = {json_string(json_get(target, "platform")),
+                   package_read_word(json_get(target, "python"))},
+    };
+    struct reader reader = {
+        .pool = pool, .platform = draft.target.platform, .python = draft.stack.python};
+    for (size_t i = 0; i < COMPONENT_COUNT; i++) {
+        struct json object = json_get(json_get(root, "components"), component_ids[i]);
+        if (json_get(object, "origin").node)
+            draft.components[i] = current->components[i];
+        else
+            draft.components[i] =
+                i == COMPONENT_XLA ? read_xla(&reader, object, object) : read_part(&reader, object);
+    }
+    return json_check(root, err) ? lock_new(pool, &draft) : NULL;
 }
 
 bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const char *platform,
@@ -141,9 +249,11 @@ bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const ch
             struct runtime runtime = {toolkit, cudnn, matrix_cudnn(matrix, cudnn)};
             if (!runtime.series)
                 json_reject(builds, "keyed by versions that cudnn.json covers");
-            LIST_ADD(
-                pool, runtimes,
-                {runtime, read_part(&reader, cuda), read_part(&reader, json_get(builds, cudnn))});
+            LIST_ADD(pool, runtimes,
+                     {.runtime = runtime,
+                      .cuda = read_part(&reader, cuda),
+                      .xla = read_xla(&reader, cuda, json_get(cuda, "xla")),
+                      .cudnn = read_part(&reader, json_get(builds, cudnn))});
         }
     }
     return json_check(parts, err) && json_check(reader.catalogue, err);

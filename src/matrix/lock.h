@@ -1,13 +1,16 @@
-/* A lock pins every archive of one stack by name, size and hash. It holds no addresses.
+/* A lock names every archive of one stack, with its size and hash. It holds no addresses, and never
+ * changes: a function that would change one returns a new lock.
  *
- * Locks share what they have in common:
+ * The locks under matrices/ share what they have in common:
  *
  *   locks/NAME.json       TensorFlow and its dependencies, for one Python
- *   parts/PLATFORM.json   each Python, and each CUDA with its cuDNN builds
+ *   parts/PLATFORM.json   each Python, and each CUDA with its cuDNN builds and XLA's tools
  *   archives.json         every archive, which the other two name by its file
- */
+ *
+ * A prefix has its own lock written out whole, in one file. */
 #pragma once
 
+#include "format/requirement.h"
 #include "matrix/matrix.h"
 #include "matrix/package.h"
 #include "matrix/stack.h"
@@ -19,47 +22,74 @@ struct licence {
 
 typedef LIST(struct licence) licence_list;
 
-/* A Python, a CUDA, a cuDNN, or TensorFlow's own wheels. Its paths are absolute, or start at the
- * prefix or at "site-packages/". */
+/* In the order of installing and loading. */
+enum component_kind {
+    COMPONENT_PYTHON,
+    COMPONENT_CUDA,
+    COMPONENT_XLA, /* ptxas and libdevice */
+    COMPONENT_CUDNN,
+    COMPONENT_TENSORFLOW, /* with its dependencies */
+    COMPONENT_COUNT,
+};
+
+/* Its paths are absolute, or start at the prefix or at "site-packages/". */
 struct part {
     package_list packages;
     struct strings libraries;   /* to load before TensorFlow, in order */
     struct strings constraints; /* pip requirements that keep the stack whole */
     licence_list licences;
-    const char *ptxas; /* for XLA; either may be NULL */
+    const char *ptxas; /* only for XLA and for the user's own CUDA; either may be NULL */
     const char *libdevice;
-    /* Only for the user's own: */
+    /* Only for the user's own CUDA or cuDNN: */
     const char *origin;
     const char *version;
     const char *built_for; /* the CUDA that a cuDNN names, or NULL */
 };
 
-/* All the parts of one stack, added up. */
 struct lock {
     struct stack stack;
-    const char *platform;
+    struct python_target target; /* with the full version of Python */
+    struct part components[COMPONENT_COUNT];
+    /* Those of all components, in order. lock_new fills them in. */
     package_list packages;
-    struct strings runtime; /* the names of those that make up CUDA and cuDNN */
     struct strings libraries;
     struct strings constraints;
     licence_list licences;
-    const char *ptxas;
-    const char *libdevice;
 };
+
+/* A lock with the stack, target and components of `draft`. */
+const struct lock *lock_new(struct pool *pool, const struct lock *draft);
+
+/* A lock that has the constraint `to` in place of `from`. */
+const struct lock *lock_with_constraint(struct pool *pool, const struct lock *lock,
+                                        const char *from, const char *to);
 
 struct lock_choice {
     const struct lock_name *name;
-    struct runtime runtime;
+    struct runtime runtime;       /* unset for a lock with no CUDA */
     const struct part *user_cuda; /* to take in place of the runtime's, or NULL */
     const struct part *user_cudnn;
 };
 
-struct lock *lock_load(struct pool *pool, const struct matrix *matrix, struct lock_choice choice,
-                       struct error *err);
+/* Puts a lock together from matrices/. NULL when one of its files is wrong. */
+const struct lock *lock_load(struct pool *pool, const struct matrix *matrix,
+                             struct lock_choice choice, struct error *err);
+
+/* Adds them as the object's "licences". */
+void lock_put_licences(cJSON *object, licence_list licences);
+
+/* The lock as one JSON document, which needs no other file. */
+char *lock_print(struct pool *pool, const struct lock *lock);
+
+/* Reads what lock_print wrote. The user's own CUDA and cuDNN come from `current`, since their files
+ * are outside the prefix and may have changed. */
+const struct lock *lock_load_saved(struct pool *pool, const char *path, const struct lock *current,
+                                   struct error *err);
 
 struct runtime_parts {
     struct runtime runtime;
     struct part cuda;
+    struct part xla;
     struct part cudnn;
 };
 

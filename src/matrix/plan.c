@@ -101,7 +101,7 @@ struct plan plan_decide(struct pool *pool, const struct matrix *matrix,
 }
 
 void plan_attach_lock(struct pool *pool, struct plan *plan, const struct spec *spec,
-                      struct lock *lock)
+                      const struct lock *lock)
 {
     plan->lock = lock;
     plan->stack = lock ? lock->stack : plan->stack;
@@ -143,14 +143,8 @@ void plan_put(cJSON *object, const struct plan *plan)
 {
     plan_put_verdict(object, plan);
     cJSON *packages = cJSON_AddArrayToObject(object, "packages");
-    cJSON *licences = cJSON_AddArrayToObject(object, "licences");
-    if (!plan->lock)
-        return;
-    EACH (package, plan->lock->packages)
-        package_put(json_append_object(packages), package);
-    EACH (licence, plan->lock->licences) {
-        cJSON *item = json_append_object(licences);
-        json_put_string(item, "name", licence->name);
-        json_put_string(item, "url", licence->url);
-    }
+    if (plan->lock)
+        EACH (package, plan->lock->packages)
+            package_put(json_append_object(packages), package);
+    lock_put_licences(object, plan->lock ? plan->lock->licences : (licence_list){0});
 }

@@ -27,7 +27,7 @@ struct plan {
     struct stack stack;
     bool compiles_ptx;
     const struct lock_name *lock_name; /* NULL when it cannot be installed */
-    struct lock *lock;                 /* once plan_attach_lock has been called */
+    const struct lock *lock;           /* once plan_attach_lock has been called */
     struct strings reasons;
     struct strings alternatives;
 };
@@ -37,7 +37,7 @@ struct plan plan_decide(struct pool *pool, const struct matrix *matrix,
                         const struct plan_request *request, const struct machine *machine);
 /* The lock knows the exact versions, and what is not pinned. */
 void plan_attach_lock(struct pool *pool, struct plan *plan, const struct spec *spec,
-                      struct lock *lock);
+                      const struct lock *lock);
 
 const char *plan_verdict_id(enum verdict verdict);
 /* All but the packages and licences. */

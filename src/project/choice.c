@@ -11,10 +11,10 @@ enum {
     STALE_SHARE = 5, /* a pin stands against one file in this many, which may be a leftover */
 };
 
+/* The releases that all claims with this one's package and specifiers allow. */
 struct known_set {
-    const char *specifiers;
+    const struct claim *claim;
     release_set releases;
-    bool is_required; /* by code, rather than hinted at */
 };
 
 struct chooser {
@@ -24,8 +24,9 @@ struct chooser {
     const struct machine *machine;
     const struct plan_request *request;
     struct choice *choice;
+    claim_list claims; /* the project's, less the pins for other platforms and Pythons */
     size_t release_count;
-    LIST(struct known_set) known;      /* the claims of one rule share their specifiers */
+    LIST(struct known_set) known;
     size_t broken_files[MAX_RELEASES]; /* by release */
     release_set fitting;               /* the code */
     release_set wanted;                /* by the claims so far */
@@ -47,10 +48,16 @@ static const char *minor_of(const struct chooser *chooser, size_t release)
     return chooser->matrix->releases.items[release].minor;
 }
 
+static bool is_same_bound(const struct claim *a, const struct claim *b)
+{
+    return a->rank == b->rank && text_equal(a->package, b->package) &&
+           text_equal(a->specifiers, b->specifiers);
+}
+
 static release_set allowed_by(struct chooser *chooser, const struct claim *claim)
 {
     EACH (known, chooser->known)
-        if (known->specifiers == claim->specifiers)
+        if (is_same_bound(known->claim, claim))
             return known->releases;
     bool is_keras = text_equal(claim->package, "keras");
     release_set releases = 0;
@@ -66,8 +73,7 @@ static release_set allowed_by(struct chooser *chooser, const struct claim *claim
                             text_format(chooser->pool, "<%s", minor_of(chooser, 0))))
         releases = only(0);
     if (claim->rank == CLAIM_CODE || claim->rank == CLAIM_HINT)
-        LIST_ADD(chooser->pool, &chooser->known,
-                 {claim->specifiers, releases, claim->rank == CLAIM_CODE});
+        LIST_ADD(chooser->pool, &chooser->known, {claim, releases});
     return releases;
 }
 
@@ -104,7 +110,7 @@ static void weigh_code(struct chooser *chooser)
 {
     size_t file_number = SIZE_MAX;
     release_set counted = 0;
-    EACH (claim, chooser->project->claims) {
+    EACH (claim, chooser->claims) {
         if (claim->rank != CLAIM_CODE || !bears_on_release(claim))
             continue;
         counted = claim->file_number == file_number ? counted : 0;
@@ -189,7 +195,7 @@ static void weigh_claims(struct chooser *chooser)
     static const char *const packages[] = {"tensorflow", "keras"};
     for (enum claim_rank rank = CLAIM_PIN; rank <= CLAIM_HINT; rank++)
         for (size_t i = 0; i < COUNT_OF(packages); i++)
-            EACH (claim, chooser->project->claims)
+            EACH (claim, chooser->claims)
                 if (claim->rank == rank && text_equal(claim->package, packages[i]))
                     weigh_claim(chooser, claim);
 }
@@ -201,11 +207,11 @@ static void show_code(struct chooser *chooser, size_t chosen)
         bool is_met = bound->releases & only(chosen);
         size_t room = FILES_SHOWN;
         EACH (other, chooser->known)
-            if (is_met && other->is_required && other->releases & only(chosen) &&
+            if (is_met && other->claim->rank == CLAIM_CODE && other->releases & only(chosen) &&
                 other->releases != bound->releases && !(other->releases & ~bound->releases))
                 room = 0;
-        EACH (claim, chooser->project->claims) {
-            if (!room || claim->rank != CLAIM_CODE || claim->specifiers != bound->specifiers)
+        EACH (claim, chooser->claims) {
+            if (!room || claim->rank != CLAIM_CODE || !is_same_bound(claim, bound->claim))
                 continue;
             LIST_ADD(chooser->pool, &chooser->choice->evidence, {claim, !is_met});
             room--;
@@ -252,15 +258,16 @@ static struct strings objections(const struct chooser *chooser, const char *mino
 {
     const struct knowledge *knowledge = &chooser->project->knowledge;
     struct pool *pool = chooser->pool;
+    struct python_target target = {chooser->machine->system.platform, python};
     struct strings against = {0};
     EACH (need, chooser->project->needs)
-        if (need->package && requirement_applies(need->marker, python) &&
+        if (need->package && requirement_applies(need->marker, target) &&
             knowledge_nearest_wheel(knowledge, need->package, need->specifiers, python) &&
             requirement_overlap(need->specifiers,
                                 knowledge_tensorflow_requires(knowledge, need->package, minor)))
             strings_add_once(pool, &against,
                              text_format(pool, "%s%s", need->package, need->specifiers));
-    EACH (claim, chooser->project->claims) {
+    EACH (claim, chooser->claims) {
         bool objects =
             text_equal(claim->package, "python")
                 ? !requirement_overlap(claim->specifiers, text_format(pool, "==%s.*", python))
@@ -303,6 +310,10 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
     const struct build *releases = matrix->releases.items;
     chooser.release_count =
         matrix->releases.count < MAX_RELEASES ? matrix->releases.count : MAX_RELEASES;
+    struct python_target target = {machine->system.platform, request->python};
+    EACH (claim, project->claims)
+        if (!claim->marker || requirement_applies(claim->marker, target))
+            LIST_ADD(project->pool, &chooser.claims, *claim);
     weigh_code(&chooser);
     weigh_claims(&chooser);
     bool is_given = request->spec.release;

@@ -11,7 +11,8 @@ struct settler {
     const struct project *project;
     const struct knowledge *knowledge;
     struct dependency_target target;
-    need_list needs; /* each package once */
+    need_list needs;                  /* each package once */
+    struct strings for_other_targets; /* packages whose markers do not hold */
     struct dependencies result;
 };
 
@@ -87,12 +88,11 @@ static void take_declared(struct settler *settler)
         bool is_foreign =
             need->is_from_conda && !knowledge_has_package(settler->knowledge, need->package) &&
             (!is_imported(settler, need->package) || strings_contain(back_ends, need->package));
-        if (is_foreign || is_users(settler, just(&need->package)) ||
-            text_equal(need->package, "") ||
-            (strstr(need->marker, "python") &&
-             !requirement_applies(need->marker, settler->target.lock->stack.python)))
+        if (is_foreign || is_users(settler, just(&need->package)) || text_equal(need->package, ""))
             continue;
-        if (matches_any(need->package, left_out))
+        if (!requirement_applies(need->marker, settler->target.lock->target))
+            STRINGS_ADD(settler->pool, &settler->for_other_targets, need->package);
+        else if (matches_any(need->package, left_out))
             explain(settler, "%s: %s is left out, because it does not belong in this stack.",
                     need->place, need->package);
         else if (need->is_local && settler->target.is_image)
@@ -122,14 +122,17 @@ static struct settled_import settle_import(struct settler *settler, const struct
     if (text_equal(name, "tensorflow") || locked(settler, providers) ||
         needed(settler, providers) || is_users(settler, providers))
         return (struct settled_import){import, IMPORT_PROVIDED, package};
-    if (import->is_optional || strings_contain(back_ends, import->module))
+    bool is_optional = import->is_optional;
+    EACH (other, settler->for_other_targets)
+        is_optional |= matches_any(*other, providers);
+    if (is_optional || strings_contain(back_ends, import->module))
         return (struct settled_import){import, IMPORT_OPTIONAL, package};
     if (package)
         add_need(settler, package, import->place);
     return (struct settled_import){import, package ? IMPORT_ADDED : IMPORT_UNKNOWN, package};
 }
 
-static void compat_to_code(struct settler *settler)
+static void narrow_for_code(struct settler *settler)
 {
     EACH (claim, settler->project->claims) {
         struct strings name = just(&claim->package);
@@ -169,7 +172,7 @@ static void relax(struct settler *settler, struct need *need, const char *to, co
     need->specifiers = to;
 }
 
-static void compat_to_stack(struct settler *settler, struct need *need)
+static void narrow_for_stack(struct settler *settler, struct need *need)
 {
     struct pool *pool = settler->pool;
     const struct knowledge *knowledge = settler->knowledge;
@@ -239,11 +242,11 @@ struct dependencies dependencies_settle(const struct project *project,
     take_declared(&settler);
     EACH (import, project->imports)
         LIST_ADD(pool, &settler.result.imports, settle_import(&settler, import, back_ends));
-    compat_to_code(&settler);
+    narrow_for_code(&settler);
     for (size_t i = 0; i < settler.needs.count; i++) {
         if (settler.needs.items[i].location)
             continue;
-        compat_to_stack(&settler, &settler.needs.items[i]);
+        narrow_for_stack(&settler, &settler.needs.items[i]);
         add_companions(&settler, settler.needs.items[i]);
     }
     EACH (need, settler.needs)

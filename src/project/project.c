@@ -82,17 +82,20 @@ struct need project_parse_need(struct project *project, const char *line, const 
 void project_add_claim(struct project *project, struct need need)
 {
     const char *package = tensorflow_is_project(need.package) ? "tensorflow" : need.package;
-    bool is_elsewhere = !strstr(need.marker, "python") && !requirement_applies(need.marker, "3");
-    if (is_elsewhere || !(text_equal(package, "tensorflow") || text_equal(package, "keras") ||
-                          text_equal(package, "python")))
+    if (!text_equal(package, "tensorflow") && !text_equal(package, "keras") &&
+        !text_equal(package, "python"))
         return;
     /* No project ever ran on the stub, so a bot must have written that pin. */
     bool is_stub = text_equal(need.package, "tensorflow-gpu") &&
                    !requirement_overlap(need.specifiers, "<2.12");
     LIST_ADD(project->pool, &project->claims,
-             {is_stub ? CLAIM_HINT : CLAIM_PIN, package, need.specifiers,
-              text_format(project->pool, "%s%s", need.package, need.specifiers), need.place,
-              is_stub});
+             {.rank = is_stub ? CLAIM_HINT : CLAIM_PIN,
+              .package = package,
+              .specifiers = need.specifiers,
+              .quote = text_format(project->pool, "%s%s", need.package, need.specifiers),
+              .place = need.place,
+              .is_stub = is_stub,
+              .marker = need.marker});
 }
 
 void project_add_need(struct project *project, struct need need)

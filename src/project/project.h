@@ -18,6 +18,7 @@ struct claim {
     const char *place;
     bool is_stub;       /* it pins the tensorflow-gpu that only says to install something else */
     size_t file_number; /* for code: the same for the claims of one file, which stand together */
+    const char *marker; /* under which a pin holds, or NULL */
 };
 
 /* A package that the project declares. */

@@ -1,9 +1,8 @@
 #include "repair/repair.h"
 
 #include "base/path.h"
-#include "fetch/fetch.h"
-#include "fetch/pin.h"
 #include "host/layout.h"
+#include "install/acquire.h"
 #include "install/build.h"
 #include "install/hook.h"
 #include "install/requirements.h"
@@ -28,22 +27,20 @@ struct repairer {
     struct strings added; /* projects */
 };
 
-static bool add_packages(struct repairer *repairer, struct staging *staging, package_list packages,
+/* `draft` has the components to add. */
+static bool add_packages(struct repairer *repairer, struct staging *staging, struct lock draft,
                          struct error *err)
 {
-    struct fetch_job job = {&repairer->store, &repairer->sources, .unpack = true};
-    uint64_t unpacked = 0;
-    if (!pin_packages(repairer->pool, &repairer->store, &repairer->sources, packages, err))
-        return false;
-    EACH (package, packages)
-        if (!store_has_tree(&repairer->store, package)) {
-            LIST_ADD(repairer->pool, &job.packages, *package);
-            unpacked += package->unpacked_size;
-        }
-    return store_check_space(&repairer->store,
-                             store_bytes_to_fetch(&repairer->store, job.packages) + unpacked,
-                             staging->root, 0, err) &&
-           fetch_all(&job, err) && build_add_packages(staging, &repairer->store, packages, err);
+    draft.target = site_packages_target(&repairer->doctor_result->sites);
+    struct acquire_job job = {
+        .store = &repairer->store,
+        .sources = &repairer->sources,
+        .lock = lock_new(repairer->pool, &draft),
+        .goal = ACQUIRE_FOR_PREFIX,
+        .destination = staging->root,
+    };
+    const struct lock *lock = acquire_packages(repairer->pool, &job, err);
+    return lock && build_add_packages(staging, &repairer->store, lock->packages, err);
 }
 
 static bool add_replacement(struct repairer *repairer, struct replacement replacement,
@@ -89,7 +86,7 @@ static void remove_record(struct repairer *repairer, const struct distribution *
 }
 
 /* Whatever asks for TensorFlow under its old name must not make pip fetch that again. */
-static bool keep_name(struct repairer *repairer, const char *name, const char *provider,
+static bool add_alias(struct repairer *repairer, const char *name, const char *provider,
                       struct error *err)
 {
     return text_equal(name, provider) ||
@@ -102,13 +99,13 @@ static bool remove_present(struct repairer *repairer, const char *project, struc
     EACH (present, repairer->doctor_result->sites.distributions) {
         bool is_tensorflow =
             tensorflow_is_project(project) && tensorflow_is_project(present->project);
-        if (present->site != repairer->plan->site ||
+        if (!text_equal(present->site, repairer->plan->site) ||
             (!is_tensorflow && !text_equal(present->project, project)))
             continue;
         strings_add_all(repairer->pool, &repairer->removals,
                         site_packages_files(repairer->pool, present));
         remove_record(repairer, present);
-        if (!keep_name(repairer, present->project, project, err))
+        if (!add_alias(repairer, present->project, project, err))
             return false;
     }
     return true;
@@ -118,26 +115,29 @@ static bool add_package(struct repairer *repairer, struct replacement replacemen
                         struct error *err)
 {
     struct package picked;
-    package_list packages = {0};
+    struct lock draft = {0};
     if (!replacement.locked &&
         !requirements_fetch_wheel(repairer->pool, repairer->doctor_result->environment,
                                   &repairer->sources, &repairer->store, replacement.wanted, &picked,
                                   err))
         return false;
-    LIST_ADD(repairer->pool, &packages, replacement.locked ? *replacement.locked : picked);
+    LIST_ADD(repairer->pool, &draft.components[COMPONENT_TENSORFLOW].packages,
+             replacement.locked ? *replacement.locked : picked);
     LIST_ADD(repairer->pool, &repairer->added, replacement.wanted.project);
-    return add_packages(repairer, &repairer->staging, packages, err) &&
-           remove_present(repairer, replacement.wanted.project, err);
+    if (!add_packages(repairer, &repairer->staging, draft, err))
+        return false;
+    return remove_present(repairer, replacement.wanted.project, err);
 }
 
 static bool add_replacement(struct repairer *repairer, struct replacement replacement,
                             struct error *err)
 {
-    return add_package(repairer, replacement, err) &&
-           add_dependencies(repairer, replacement.wanted.project, err);
+    if (!add_package(repairer, replacement, err))
+        return false;
+    return add_dependencies(repairer, replacement.wanted.project, err);
 }
 
-static bool mend_packages(struct repairer *repairer, struct error *err)
+static bool replace_packages(struct repairer *repairer, struct error *err)
 {
     const struct installed *tensorflow = &repairer->doctor_result->tensorflow;
     EACH (replacement, repairer->plan->replacements)
@@ -148,13 +148,14 @@ static bool mend_packages(struct repairer *repairer, struct error *err)
             return false;
     if (repairer->doctor_result->needs.one_record) {
         remove_record(repairer, tensorflow->rival);
-        if (!keep_name(repairer, tensorflow->rival->project, tensorflow->distribution->project,
+        if (!add_alias(repairer, tensorflow->rival->project, tensorflow->distribution->project,
                        err))
             return false;
     }
+    if (!staging_finish(&repairer->staging, err))
+        return false;
     /* A locked conda package is put in as pip would, so conda's own records stay as they are. */
-    return staging_finish(&repairer->staging, err) &&
-           fs_remove(path_join(repairer->pool, repairer->staging.root, "conda-meta"), err);
+    return fs_remove(path_join(repairer->pool, repairer->staging.root, "conda-meta"), err);
 }
 
 static const char *in_private_folder(const struct repairer *repairer, const char *path)
@@ -179,23 +180,22 @@ static void add_preloads(const struct repairer *repairer, const struct part *sup
 
 static bool add_runtime(struct repairer *repairer, struct error *err)
 {
-    struct pool *pool = repairer->pool;
     const struct needs *needs = &repairer->doctor_result->needs;
     const struct runtime_parts *parts = repairer->doctor_result->runtime;
-    struct lock wanted = {0};
+    struct lock draft = {0};
     if (!parts)
         return true;
-    EACH (package, parts->cuda.packages)
-        if (needs->cuda || (needs->xla && strstr(package->name, "nvcc")))
-            LIST_ADD(pool, &wanted.packages, *package);
+    if (needs->cuda)
+        draft.components[COMPONENT_CUDA] = parts->cuda;
+    if (needs->cuda || needs->xla) {
+        draft.components[COMPONENT_XLA] = parts->xla;
+        draft.components[COMPONENT_CUDA].licences = parts->cuda.licences;
+    }
     if (needs->cudnn)
-        package_merge(pool, &wanted.packages, parts->cudnn.packages);
-    if (needs->cuda || needs->xla)
-        fetch_show_licences(parts->cuda.licences);
-    if (needs->cudnn)
-        fetch_show_licences(parts->cudnn.licences);
-    return add_packages(repairer, &repairer->private, wanted.packages, err) &&
-           staging_finish(&repairer->private, err);
+        draft.components[COMPONENT_CUDNN] = parts->cudnn;
+    if (!add_packages(repairer, &repairer->private, draft, err))
+        return false;
+    return staging_finish(&repairer->private, err);
 }
 
 /* What an earlier hook says stays, unless this repair has something to put in its place. */
@@ -214,11 +214,12 @@ static bool add_hook(struct repairer *repairer, struct error *err)
                      doctor_result->libraries.usable_cudnn, &settings.libraries);
     }
     /* The wheel that has ptxas is laid out like a toolkit, with libdevice beside it. */
-    if ((needs->xla || needs->cuda) && parts->cuda.ptxas)
+    if ((needs->xla || needs->cuda) && parts->xla.ptxas)
         settings.xla =
-            path_parent(pool, path_parent(pool, in_private_folder(repairer, parts->cuda.ptxas)));
-    return !(needs->settings || needs->preloads || needs->xla) ||
-           hook_install(&repairer->staging, settings, err);
+            path_parent(pool, path_parent(pool, in_private_folder(repairer, parts->xla.ptxas)));
+    if (!needs->settings && !needs->preloads && !needs->xla)
+        return true;
+    return hook_install(&repairer->staging, settings, err);
 }
 
 bool repair_apply(const struct repair_plan *plan, const char *home, const struct sources *sources,
@@ -226,23 +227,29 @@ bool repair_apply(const struct repair_plan *plan, const char *home, const struct
 {
     SCOPED_POOL(pool);
     const struct doctor_result *doctor_result = plan->doctor_result;
-    const char *python = doctor_result->sites.python;
-    struct repairer repairer = {pool, plan, doctor_result, .sources = *sources};
+    struct python_target target = site_packages_target(&doctor_result->sites);
+    struct repairer repairer = {
+        .pool = pool, .plan = plan, .doctor_result = doctor_result, .sources = *sources};
     const char *staged = journal_begin(pool, plan->root, err);
     if (!staged || !store_open(pool, home, &repairer.store, err))
         return false;
 
-    repairer.staging = staging_start(pool, staged, plan->root, python);
+    repairer.staging = staging_start(pool, staged, plan->root, target);
     repairer.staging.interpreter = doctor_result->environment->python;
     repairer.staging.site_packages = plan->site + strlen(plan->root) + 1;
-    repairer.private_folder = path_join(pool, layout()->repairs, "runtime");
+    repairer.private_folder = path_join(pool, repairer.staging.layout->repairs, "runtime");
     repairer.private = staging_start(pool, path_join(pool, staged, repairer.private_folder),
-                                     path_join(pool, plan->root, repairer.private_folder), python);
+                                     path_join(pool, plan->root, repairer.private_folder), target);
     struct route *wheels = &repairer.sources.routes[SOURCE_PYPI];
     if (wheels->may_bootstrap_pip)
         STRINGS_ADD(pool, &wheels->client, doctor_result->environment->python, "-B", "-m", "pip");
+    wheels->may_bootstrap_pip = false;
 
-    return mend_packages(&repairer, err) && add_runtime(&repairer, err) &&
-           add_hook(&repairer, err) && cancel_check(err) &&
-           journal_commit(plan->root, repairer.removals, err);
+    if (!replace_packages(&repairer, err))
+        return false;
+    if (!add_runtime(&repairer, err))
+        return false;
+    if (!add_hook(&repairer, err) || !cancel_check(err))
+        return false;
+    return journal_commit(plan->root, repairer.removals, err);
 }

@@ -137,7 +137,8 @@ def test_a_lock_is_whole(name):
     toolkits = PARTS[platform]["cuda"]
     runtimes = [(toolkits[a], toolkits[a]["cudnn"][b]) for a, b in runtimes_of(row, platform)]
     for runtime in runtimes or [()]:
-        parts = (PARTS[platform]["python"][python], *runtime, lock)
+        xla = [part["xla"] for part in runtime if "xla" in part]
+        parts = (PARTS[platform]["python"][python], *runtime, *xla, lock)
         files = [file for part in parts for file in part["packages"] if isinstance(file, str)]
         names = [catalogue[file]["name"] for file in files]
         needs = {need.split()[0] for file in files for need in catalogue[file].get("depends", [])}
@@ -149,7 +150,7 @@ def test_a_lock_is_whole(name):
         assert needs - set(names) <= {"__glibc", "__linux", "__unix", "__cuda"}
         assert max(map(oldest_glibc, files)) <= fields(row["glibc"])
         assert "libdevice" in runtime[0]
-        assert "ptxas" in runtime[0] or fields(row["cuda"]) < (11, 0)
+        assert ("ptxas" in runtime[0] and xla) or fields(row["cuda"]) < (11, 0)
 
 
 def test_every_fact_names_its_evidence():

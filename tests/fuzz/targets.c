@@ -130,7 +130,7 @@ static void fuzz_requirements(struct input in)
     requirement_allows(dependency.specifiers, "1.15.5");
     requirement_is_satisfiable(dependency.specifiers);
     requirement_conda_allows(in.text, "10.0");
-    requirement_applies(dependency.marker, "3.7");
+    requirement_applies(dependency.marker, (struct python_target){"linux-64", "3.7"});
 }
 
 static void fuzz_settings(struct input in)

@@ -104,9 +104,11 @@ TEST(a_requirement_is_read_as_pip_reads_it)
         requirement_parse(pool, "Keras_Applications[extra] (>=1.0.8, <2) ; python_version < '3'");
     assert_string_equal(read.project, "keras-applications");
     assert_string_equal(read.specifiers, ">=1.0.8,<2");
-    assert_false(requirement_applies(read.marker, "3.7"));
-    assert_true(requirement_applies("python_version >= \"3.9\" or os_name == 'nt'", "3.10"));
-    assert_false(requirement_applies("(os_name == 'posix') and extra == 'test'", "3.7"));
+    assert_false(requirement_applies(read.marker, (struct python_target){"linux-64", "3.7"}));
+    assert_true(requirement_applies("python_version >= \"3.9\" or os_name == 'nt'",
+                                    (struct python_target){"linux-64", "3.10"}));
+    assert_false(requirement_applies("(os_name == 'posix') and extra == 'test'",
+                                     (struct python_target){"linux-64", "3.7"}));
 }
 
 TEST(specifiers_bound_versions)
@@ -135,7 +137,7 @@ TEST(whatever_allows_a_version_is_satisfiable)
         assert_true(!requirement_allows(specifiers, version) ||
                     requirement_is_satisfiable(specifiers));
         requirement_applies(random_text(pool, &seed, "(|)|'|os_name| and | or |==|3.7|not in", 12),
-                            "3.7");
+                            (struct python_target){"linux-64", "3.7"});
     }
     assert_true(allowed > 0);
 }
