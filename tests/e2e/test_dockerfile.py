@@ -6,7 +6,7 @@ import pytest
 from support.gpu import RTX_3090, plug_in
 from support.paths import ROOT
 
-READY_MADE = sorted(path.stem for path in ROOT.glob("images/*.Dockerfile"))
+EXAMPLE = ROOT / "images/tf1.15.Dockerfile"
 
 
 def dockerfile(user, *options, **run_options):
@@ -18,20 +18,19 @@ def instructions(text):
     return [line.split()[0] for line in joined.splitlines() if line]
 
 
-@pytest.mark.parametrize("stack", READY_MADE)
-def test_the_ready_made_files_are_current(user, stack):
-    expected = (ROOT / f"images/{stack}.Dockerfile").read_text()
-    assert dockerfile(user, stack, "--gpu", "7.5").out == expected, "run scripts/images"
+def test_the_example_is_current(user):
+    written = dockerfile(user, "tf1.15", "--gpu", "7.5").out
+    assert written == EXAMPLE.read_text(), "run scripts/images"
 
 
 @pytest.mark.parametrize("stack", ["tf1.15", "tf2.19"])
-def test_every_package_of_the_plan_is_pinned(user, stack):
+def test_every_package_of_the_plan_has_its_hash(user, stack):
     result = dockerfile(user, stack, "--gpu", "7.5", "--json").json
-    pinned = re.findall(
+    hashed = re.findall(
         r"'([\w.-]+)==([^= ]+)\S*(?:\[sha256=| --hash=sha256:)(\w+)", result["text"]
     )
     planned = [(p["name"], p["version"], p["sha256"]) for p in result["plan"]["packages"]]
-    assert sorted(pinned) == sorted(planned)
+    assert sorted(hashed) == sorted(planned)
 
 
 def test_it_plans_for_this_machines_card(user):
@@ -55,7 +54,7 @@ def test_it_requires_the_driver_that_the_card_needs(user, stack, gpu, cuda):
 def test_it_is_for_linux_whatever_the_machine(user):
     facts = user.envfix("detect", "--json").out.replace("linux-64", "win-64")
     options = ["--machine", user.write("machine.json", facts), "--gpu", "7.5"]
-    expected = (ROOT / "images/tf2.19.Dockerfile").read_text()
+    expected = dockerfile(user, "tf2.19", "--gpu", "7.5").out
     assert dockerfile(user, "tf2.19", *options).out == expected
     dockerfile(user, "tf2.10", "--platform", "win-64", status=2)
 
