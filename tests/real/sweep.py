@@ -16,7 +16,7 @@ RELEASES = json.loads((ROOT / "matrices/tensorflow.json").read_text())["releases
 
 
 def cases():
-    """Where a release has two runtimes, its newest Python gets the one for newer cards."""
+    """One case for each lock. If a release has two CUDAs, its newest Python gets the newer."""
     for path in (ROOT / "matrices/locks").glob("*_linux-64_*"):
         minor, variant, python = re.match(r"tf([\d.]+)(-\w+)?_linux-64_py(.*)", path.stem).groups()
         row = next(release for release in RELEASES if release["minor"] == minor)
@@ -35,7 +35,7 @@ def homes(tmp_path_factory):
 
 @pytest.mark.parametrize(("minor", "python", "gpu", "cuda"), sorted(cases(), key=lambda c: c.id))
 def test_stack(user, homes, request, minor, python, gpu, cuda):
-    # Stacks of one CUDA share a store, since unpacking that takes the longest.
+    # Stacks with the same CUDA share a store, because CUDA takes the longest to unpack.
     for other in set(homes.iterdir()) - {homes / cuda}:
         shutil.rmtree(other)
     user.program = PORTABLE
