@@ -1,4 +1,4 @@
-"""The ready-made Dockerfiles, built from the real archives."""
+"""Generated Dockerfiles, built from the real archives."""
 
 import shutil
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from support import real
 from support.containers import BASE, SIMULATED_CARD
-from support.paths import ROOT
 from support.server import Server
 from support.stack_checks import LIBRARIES
 
@@ -16,7 +15,7 @@ def stack(request, builder):
     name = request.param
     real.gather(name, "--gpu", "7.5")
     with Server(real.MIRROR) as server:
-        builder.build((ROOT / f"images/{name}.Dockerfile").read_text(), name, server.url)
+        builder.build(builder.envfix("dockerfile", name, "--gpu", "7.5").out, name, server.url)
     yield name
     builder.buildah("rmi", name)
 

@@ -3,5 +3,5 @@
 # ruff: noqa: F401
 from e2e.test_dockerfile import (
     test_a_requirement_cannot_add_an_instruction,
-    test_the_ready_made_files_are_current,
+    test_the_example_is_current,
 )
