@@ -1,27 +1,53 @@
-"""Environments as the first release made them, which shared every file with the store."""
+"""The first release, from this repository's history. Run as a module, this builds it."""
 
+import fcntl
+import importlib
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
+from . import paths
 from .paths import CACHE, ROOT
 
 COMMIT = "0dc4da6"
 
 
+def extract(folder, *wanted):
+    """Puts these paths of that release in the folder, or all of them if none is named."""
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", COMMIT, *wanted])
+    subprocess.run(["tar", "-xC", folder], input=archive, check=True)
+    return Path(folder)
+
+
 def program():
-    """That release itself, built once from this repository's history."""
+    """That release's program, which is built once."""
     built = CACHE / f"release-{COMMIT}"
-    if not built.exists():
-        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-            source = subprocess.check_output(["git", "-C", ROOT, "archive", COMMIT])
-            subprocess.run(["tar", "-xC", folder], input=source, check=True)
-            for step in (["-B", "build"], ["--build", "build", "--parallel", "2"]):
-                subprocess.run(["cmake", *step], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            Path(folder, "build/envfix").rename(built)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"release-{COMMIT}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not built.exists():
+            build(built)
     return built
+
+
+def build(built):
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+        extract(folder)
+        for step in (["-B", "build"], ["--build", "build", "--parallel", "2"]):
+            subprocess.run(["cmake", *step], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        Path(folder, "build/envfix").rename(built)
+
+
+def tiny_module(source):
+    """That release's tiny.py, whose locks keep its format. The simulated libraries are today's."""
+    package = ModuleType("released_support")
+    package.__path__ = [str(source / "tests/support")]
+    sys.modules |= {"released_support": package, "released_support.paths": paths}
+    return importlib.import_module("released_support.tiny")
 
 
 def imitate(user, prefix):
@@ -43,3 +69,7 @@ def imitate(user, prefix):
         ):
             path.unlink()
             os.link(stored[key], path)
+
+
+if __name__ == "__main__":
+    program()
