@@ -26,6 +26,7 @@ DEFAULT = [
 # By their names in scripts/setup.
 NEEDS = {
     "release": ["real/*", "faults/test_interruptions.py*", "windows/*", "containers/*"],
+    "history": ["released/*", "e2e/*[[]released*"],
     "portable": [
         "containers/*",
         "e2e/test_engines.py*",
