@@ -52,7 +52,7 @@ def tiny_module(source):
 
 def imitate(user, prefix):
     """Takes from a new environment what that release did not write, and shares its files."""
-    for name in ("files.json", "request.json"):
+    for name in ("files.json", "lock.json", "request.json"):
         (prefix / "etc/envfix" / name).unlink()
     stored = {}
     for tree in user.data.glob("store/trees/*"):
