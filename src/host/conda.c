@@ -1,6 +1,5 @@
 #include "host/conda.h"
 
-#include "base/path.h"
 #include "host/user_file.h"
 #include "platform/process.h"
 #include "platform/system.h"
@@ -14,7 +13,7 @@ static void add_folder(struct pool *pool, struct strings *folders, const char *p
         strings_add_once(pool, folders, path);
 }
 
-static struct strings listed_environments(struct pool *pool)
+static struct strings read_environments_txt(struct pool *pool)
 {
     struct error ignored;
     const char *registry = path_join(pool, system_home(), ".conda/environments.txt");
@@ -27,8 +26,8 @@ static struct strings listed_environments(struct pool *pool)
 
 static struct strings find_roots(struct pool *pool)
 {
-    static const char *const usual[] = {"miniforge3", "mambaforge", "miniconda3", "anaconda3",
-                                        "micromamba", ".mamba",     ".conda"};
+    static const char *const root_names[] = {"miniforge3", "mambaforge", "miniconda3", "anaconda3",
+                                             "micromamba", ".mamba",     ".conda"};
     struct strings roots = {0};
     const char *conda = system_variable("CONDA_EXE");
     if (!conda)
@@ -38,17 +37,17 @@ static struct strings find_roots(struct pool *pool)
     add_folder(pool, &roots, system_variable("CONDA_ROOT"));
     add_folder(pool, &roots, system_variable("MAMBA_ROOT_PREFIX"));
     add_folder(pool, &roots, path_join(pool, system_data_folder(pool), "mamba"));
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        add_folder(pool, &roots, path_join(pool, system_home(), usual[i]));
-    /* Where Windows's installers go for all users, and where they went before 2020. */
+    for (size_t i = 0; i < COUNT_OF(root_names); i++)
+        add_folder(pool, &roots, path_join(pool, system_home(), root_names[i]));
+    /* Windows installers use these for all users, or used them before 2020. */
     const char *local = system_data_folder(pool);
-    const char *others[] = {system_variable("ProgramData"), local,
-                            path_join(pool, local, "Continuum")};
-    for (size_t i = 0; system_is_windows && i < COUNT_OF(others); i++)
-        for (size_t name = 0; name < COUNT_OF(usual); name++)
-            add_folder(pool, &roots, path_join(pool, others[i], usual[name]));
-    /* Any root that conda has used is in its list, and only a root has this folder. */
-    struct strings listed = listed_environments(pool);
+    const char *parents[] = {system_variable("ProgramData"), local,
+                             path_join(pool, local, "Continuum")};
+    for (size_t i = 0; system_is_windows && i < COUNT_OF(parents); i++)
+        for (size_t name = 0; name < COUNT_OF(root_names); name++)
+            add_folder(pool, &roots, path_join(pool, parents[i], root_names[name]));
+    /* environments.txt lists every root that conda has used, and only a root has condabin. */
+    struct strings listed = read_environments_txt(pool);
     EACH (prefix, listed)
         if (fs_is_folder(path_join(pool, *prefix, "condabin")))
             add_folder(pool, &roots, *prefix);
@@ -67,19 +66,12 @@ static void add_config_folder(struct pool *pool, struct strings *files, const ch
     STRINGS_ADD(pool, files, path_join(pool, folder, ".mambarc"));
 }
 
-static const char *users_folder(struct pool *pool)
+static const char *dot_conda_folder(struct pool *pool)
 {
     return path_join(pool, system_home(), ".conda");
 }
 
-/* These can hold environments, but their files are the user's, and rank above an installation's. */
-static bool is_users_folder(struct pool *pool, const char *root)
-{
-    return text_equal(root, users_folder(pool)) ||
-           text_equal(root, path_join(pool, system_home(), ".mamba"));
-}
-
-/* In these three, the weakest comes first. */
+/* This function and the next two list the weakest file first. */
 static struct strings shared_files(struct pool *pool)
 {
     struct strings files = {0};
@@ -89,11 +81,13 @@ static struct strings shared_files(struct pool *pool)
     return files;
 }
 
+/* ~/.conda and ~/.mamba count as roots, but their files are the user's and rank higher. */
 static struct strings root_files(struct pool *pool, struct strings roots)
 {
     struct strings files = {0};
     for (size_t i = roots.count; i-- > 0;)
-        if (!is_users_folder(pool, roots.items[i]))
+        if (!text_equal(roots.items[i], dot_conda_folder(pool)) &&
+            !text_equal(roots.items[i], path_join(pool, system_home(), ".mamba")))
             add_config_folder(pool, &files, roots.items[i]);
     return files;
 }
@@ -104,7 +98,7 @@ static struct strings user_files(struct pool *pool)
     const char *home = system_home();
     add_config_folder(pool, &files, path_join(pool, system_config_folder(pool), "conda"));
     add_config_folder(pool, &files, path_join(pool, home, ".config/conda"));
-    add_config_folder(pool, &files, users_folder(pool));
+    add_config_folder(pool, &files, dot_conda_folder(pool));
     STRINGS_ADD(pool, &files, path_join(pool, home, ".condarc"));
     add_config_folder(pool, &files, path_join(pool, system_config_folder(pool), "mamba"));
     add_config_folder(pool, &files, path_join(pool, home, ".mamba"));
@@ -136,14 +130,15 @@ static void add_files(struct pool *pool, struct conda_setup *setup, struct strin
         struct conda_source source = {.is_in_root = is_in_root};
         user_file_read_settings(pool, *file, settings_parse_yaml, &source.settings);
         EACH (setting, source.settings) {
-            setting->key = text_equal(setting->key, "envs_path") ? "envs_dirs" : setting->key;
+            if (text_equal(setting->key, "envs_path"))
+                setting->key = "envs_dirs";
             setting->value = user_file_expand(pool, setting->value);
         }
         add_source(pool, setup, source);
     }
 }
 
-static void add_variables(struct pool *pool, setting_list *settings)
+static setting_list read_variables(struct pool *pool)
 {
     const struct {
         const char *variable;
@@ -161,13 +156,15 @@ static void add_variables(struct pool *pool, setting_list *settings)
         {"CONDA_ENVS_DIRS", "envs_dirs", system_is_windows ? ",;" : ",:"},
         {"CONDA_ENVS_PATH", "envs_dirs", system_is_windows ? ",;" : ",:"},
     };
+    setting_list settings = {0};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         const char *value = system_variable(known[i].variable);
         struct strings items = text_split(pool, value ? value : "", known[i].separators);
         EACH (item, items)
-            LIST_ADD(pool, settings,
+            LIST_ADD(pool, &settings,
                      {known[i].key, user_file_expand(pool, text_trim(pool, *item))});
     }
+    return settings;
 }
 
 struct conda_setup conda_read_setup(struct pool *pool)
@@ -177,9 +174,7 @@ struct conda_setup conda_read_setup(struct pool *pool)
     add_files(pool, &setup, shared_files(pool), false, &seen);
     add_files(pool, &setup, root_files(pool, setup.roots), true, &seen);
     add_files(pool, &setup, user_files(pool), false, &seen);
-    struct conda_source variables = {0};
-    add_variables(pool, &variables.settings);
-    add_source(pool, &setup, variables);
+    add_source(pool, &setup, (struct conda_source){.settings = read_variables(pool)});
     return setup;
 }
 
@@ -197,10 +192,10 @@ const char *conda_find_client(struct pool *pool)
     return NULL;
 }
 
-/* The folders that a setting lists, then the one of that kind in each root. conda's own defaults
- * are its root's and the user's, in that order only if it may write to its root. */
-static struct strings folders_of(struct pool *pool, const struct conda_setup *setup,
-                                 const char *key, const char *in_root)
+/* The folders that the setting `key` lists, then `subfolder` of each root. conda tries its own root
+ * before ~/.conda, unless it may not write to that root. */
+static struct strings search_folders(struct pool *pool, const struct conda_setup *setup,
+                                     const char *key, const char *subfolder)
 {
     struct strings folders = {0};
     EACH (source, setup->sources) {
@@ -211,16 +206,16 @@ static struct strings folders_of(struct pool *pool, const struct conda_setup *se
     const char *own_root = setup->roots.count ? setup->roots.items[0] : NULL;
     const char *history = path_join(pool, own_root, "conda-meta/history");
     if (!fs_is_file(history) || fs_is_writable(history))
-        add_folder(pool, &folders, path_join(pool, own_root, in_root));
-    add_folder(pool, &folders, path_join(pool, users_folder(pool), in_root));
+        add_folder(pool, &folders, path_join(pool, own_root, subfolder));
+    add_folder(pool, &folders, path_join(pool, dot_conda_folder(pool), subfolder));
     EACH (root, setup->roots)
-        add_folder(pool, &folders, path_join(pool, *root, in_root));
+        add_folder(pool, &folders, path_join(pool, *root, subfolder));
     return folders;
 }
 
 struct strings conda_package_caches(struct pool *pool, const struct conda_setup *setup)
 {
-    return folders_of(pool, setup, "pkgs_dirs", "pkgs");
+    return search_folders(pool, setup, "pkgs_dirs", "pkgs");
 }
 
 const char *conda_find_environment(struct pool *pool, const struct conda_setup *setup,
@@ -229,11 +224,11 @@ const char *conda_find_environment(struct pool *pool, const struct conda_setup *
     struct strings candidates = {0};
     if (text_equal(name, "base"))
         strings_add_all(pool, &candidates, setup->roots);
-    struct strings folders = folders_of(pool, setup, "envs_dirs", "envs");
+    struct strings folders = search_folders(pool, setup, "envs_dirs", "envs");
     EACH (folder, folders)
         LIST_ADD(pool, &candidates, path_join(pool, *folder, name));
 
-    struct strings listed = listed_environments(pool);
+    struct strings listed = read_environments_txt(pool);
     EACH (prefix, listed)
         if (path_compare(path_name(*prefix), name) == 0)
             LIST_ADD(pool, &candidates, *prefix);

@@ -1,9 +1,9 @@
-/* The user's own conda, mamba or micromamba: where it lives and how it is set up. Read only. */
+/* Finds the user's conda, mamba or micromamba and reads its settings, changing nothing. */
 #pragma once
 
 #include "format/settings.h"
 
-/* One file's settings, or those of the variables. */
+/* The settings of one file, or of the environment variables. */
 struct conda_source {
     setting_list settings;
     bool is_in_root; /* so an installer may have written it */
@@ -19,9 +19,10 @@ struct conda_setup {
 /* A file that cannot be parsed gets a warning, and is left out. */
 struct conda_setup conda_read_setup(struct pool *pool);
 
-/* The client to run, or NULL. */
+/* The path of micromamba, mamba or conda, in that order of preference. NULL when there is none. */
 const char *conda_find_client(struct pool *pool);
 
+/* The package caches that exist, in the order in which conda searches them. */
 struct strings conda_package_caches(struct pool *pool, const struct conda_setup *setup);
 
 /* The prefix that conda would take for that name, else one of another installation, or NULL. */

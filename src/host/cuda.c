@@ -2,40 +2,44 @@
 
 #include "host/probe.h"
 
-/* A process has one driver, and `describe` has no other way to reach it. */
+/* Static because error_name is a callback with no context argument. */
 static struct cuda driver;
 static int computing_device;
 
-static const char *describe(int code)
+static const char *error_name(int code)
 {
     const char *name = NULL;
     return driver.cuGetErrorName && driver.cuGetErrorName(code, &name) == 0 ? name : NULL;
 }
 
-static void *load(struct cuda *api)
+static void *load_driver(struct cuda *api)
 {
     struct error err;
     vendor_announce("loading the CUDA driver");
     void *library = library_open_driver(LIBRARY_CUDA, &err);
     if (!library)
         vendor_fail("load", VENDOR_NOT_LOADED, err.message);
-    api->describe = describe;
-    return library && CUDA_FUNCTIONS(VENDOR_BIND) true ? library : NULL;
+    api->describe = error_name;
+    bool is_bound = library && CUDA_FUNCTIONS(VENDOR_BIND) true;
+    return is_bound ? library : NULL;
 }
 
 const struct cuda *cuda_start_computing(void)
 {
     struct cuda *api = &driver;
-    void *library = load(api);
+    void *library = load_driver(api);
     void *context = NULL;
-    bool ready = library && CUDA_COMPUTE_FUNCTIONS(VENDOR_BIND) VENDOR_CALL(api, cuInit, 0) &&
-                 VENDOR_CALL(api, cuDeviceGet, &computing_device, 0) &&
-                 VENDOR_CALL(api, cuDevicePrimaryCtxRetain, &context, computing_device) &&
-                 VENDOR_CALL(api, cuCtxSetCurrent, context);
-    return ready ? api : NULL;
+    bool is_bound = library && CUDA_COMPUTE_FUNCTIONS(VENDOR_BIND) true;
+    if (!is_bound || !VENDOR_CALL(api, cuInit, 0))
+        return NULL;
+    if (!VENDOR_CALL(api, cuDeviceGet, &computing_device, 0))
+        return NULL;
+    if (!VENDOR_CALL(api, cuDevicePrimaryCtxRetain, &context, computing_device))
+        return NULL;
+    return VENDOR_CALL(api, cuCtxSetCurrent, context) ? api : NULL;
 }
 
-static const char *ask_uuid(struct pool *pool, int (*call)(struct cuda_uuid *, int), int device)
+static const char *query_uuid(struct pool *pool, int (*call)(struct cuda_uuid *, int), int device)
 {
     struct cuda_uuid uuid;
     struct text text = {.pool = pool};
@@ -49,15 +53,15 @@ static const char *ask_uuid(struct pool *pool, int (*call)(struct cuda_uuid *, i
 }
 
 /* Only the _v2 call tells a MIG slice from its card. */
-static const char *uuid_of(struct pool *pool, int device)
+static const char *device_uuid(struct pool *pool, int device)
 {
-    const char *uuid = ask_uuid(pool, driver.cuDeviceGetUuid_v2, device);
-    return uuid ? uuid : ask_uuid(pool, driver.cuDeviceGetUuid, device);
+    const char *uuid = query_uuid(pool, driver.cuDeviceGetUuid_v2, device);
+    return uuid ? uuid : query_uuid(pool, driver.cuDeviceGetUuid, device);
 }
 
 const char *cuda_computing_uuid(struct pool *pool)
 {
-    return uuid_of(pool, computing_device);
+    return device_uuid(pool, computing_device);
 }
 
 void cuda_memory_probe(void)
@@ -74,7 +78,7 @@ void cuda_memory_probe(void)
     probe_emit(memory);
 }
 
-static void report_gpu(const struct cuda *api, int ordinal)
+static void emit_gpu(const struct cuda *api, int ordinal)
 {
     SCOPED_POOL(scratch);
     int device = 0;
@@ -93,8 +97,8 @@ static void report_gpu(const struct cuda *api, int ordinal)
     json_put_string(gpu, "name", name);
     json_put_string(gpu, "capability", text_format(scratch, "%d.%d", major, minor));
     json_put_count(gpu, "memory_mib", memory >> 20);
-    json_put_string(gpu, "uuid", uuid_of(scratch, device));
-    json_put_string(gpu, "card_uuid", ask_uuid(scratch, api->cuDeviceGetUuid, device));
+    json_put_string(gpu, "uuid", device_uuid(scratch, device));
+    json_put_string(gpu, "card_uuid", query_uuid(scratch, api->cuDeviceGetUuid, device));
     int mode = 0;
     api->cuDeviceGetAttribute(&mode, CUDA_ATTRIBUTE_COMPUTE_MODE, device);
     cJSON_AddNumberToObject(gpu, "mode", mode);
@@ -105,20 +109,20 @@ void cuda_probe(void)
 {
     SCOPED_POOL(scratch);
     struct cuda *api = &driver;
-    void *library = load(api);
+    void *library = load_driver(api);
     if (!library)
         return;
     cJSON *event = probe_new_event(scratch, "driver");
     json_put_string(event, "library", library_path(library));
-    int level = 0;
+    int version = 0;
     vendor_announce("cuDriverGetVersion");
-    if (api->cuDriverGetVersion(&level) == 0 && level > 0)
+    if (api->cuDriverGetVersion(&version) == 0 && version > 0)
         json_put_string(event, "cuda",
-                        text_format(scratch, "%d.%d", level / 1000, level % 1000 / 10));
+                        text_format(scratch, "%d.%d", version / 1000, version % 1000 / 10));
     probe_emit(event);
 
     int count = 0;
     if (VENDOR_CALL(api, cuInit, 0) && VENDOR_CALL(api, cuDeviceGetCount, &count))
         for (int ordinal = 0; ordinal < count; ordinal++)
-            report_gpu(api, ordinal);
+            emit_gpu(api, ordinal);
 }

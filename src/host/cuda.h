@@ -43,7 +43,7 @@ struct cuda_uuid {
     F(REQUIRED_CALL, int, cuDeviceGetAttribute, (int *, int, int))                                 \
     F(REQUIRED_CALL, int, cuDeviceTotalMem_v2, (size_t *, int))
 
-/* What computing needs beyond that. */
+/* The further functions that running kernels needs. */
 #define CUDA_COMPUTE_FUNCTIONS(F)                                                                  \
     F(REQUIRED_CALL, int, cuDevicePrimaryCtxRetain, (void **, int))                                \
     F(REQUIRED_CALL, int, cuCtxSetCurrent, (void *))                                               \
@@ -60,8 +60,8 @@ struct cuda {
     const char *(*describe)(int);
 };
 
-/* Inside a probe: starts the driver, and makes a context on the first visible card current. That
- * stays for the life of the process, as a framework's does. NULL after emitting a "failure". */
+/* Inside a probe: starts the driver, and makes a context on the first visible card current for the
+ * life of the process. On failure it emits a "failure" event and returns NULL. */
 const struct cuda *cuda_start_computing(void);
 
 /* The UUID of that card or MIG slice, without "GPU-" or "MIG-". NULL from a driver too old. */

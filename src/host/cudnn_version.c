@@ -1,6 +1,5 @@
 #include "host/cudnn_version.h"
 
-#include "base/path.h"
 #include "host/probe.h"
 #include "platform/library.h"
 #include "platform/system.h"
@@ -11,7 +10,7 @@ bool cudnn_version_ask(struct pool *pool, const char *library, struct cudnn_vers
     struct command_line command = probe_own_command(pool, "cudnn");
     const char *search_path = system_variable("PATH");
     STRINGS_ADD(pool, &command.arguments, library);
-    /* That is where it looks for its own parts. */
+    /* On Windows, cuDNN looks for its other DLLs on PATH. */
     if (system_is_windows)
         STRINGS_ADD(pool, &command.variables,
                     text_format(pool, "PATH=%s;%s", path_native(pool, path_parent(pool, library)),
@@ -20,9 +19,10 @@ bool cudnn_version_ask(struct pool *pool, const char *library, struct cudnn_vers
     if (!probe || !probe_finish(probe, err))
         return false;
     *answer = (struct cudnn_version){0};
-    EACH (event, probe->events)
-        *answer = (struct cudnn_version){json_string_or(json_get(*event, "version"), NULL),
-                                         json_string_or(json_get(*event, "cuda"), NULL)};
+    EACH (event, probe->events) {
+        answer->version = json_string_or(json_get(*event, "version"), NULL);
+        answer->cuda = json_string_or(json_get(*event, "cuda"), NULL);
+    }
     return true;
 }
 
@@ -57,7 +57,7 @@ void cudnn_version_probe(const char *path)
     if (!library || !library_bind(library, "cudnnGetVersion", &get_version))
         return;
     emit_version(get_version(), 0);
-    /* This one may load another part of cuDNN, and abort if that is not found. */
+    /* This call aborts if a part of cuDNN is missing, so the version has been emitted first. */
     if (library_bind(library, "cudnnGetCudartVersion", &get_cuda_version))
         emit_version(get_version(), get_cuda_version());
 }

@@ -1,4 +1,4 @@
-/* Which version a cuDNN library says that it is. It needs no GPU. */
+/* Asks a cuDNN library for its version, which needs no GPU. */
 #pragma once
 
 #include "util/json.h"
@@ -8,6 +8,7 @@ struct cudnn_version {
     const char *cuda;    /* that it was built for, or NULL */
 };
 
+/* Loads the library in a probe. Fails only if the probe cannot start, or on Ctrl-C. */
 bool cudnn_version_ask(struct pool *pool, const char *library, struct cudnn_version *answer,
                        struct error *err);
 

@@ -12,7 +12,7 @@ struct nvml {
     const char *(*describe)(int);
 };
 
-static bool start(struct nvml *api)
+static bool init_nvml(struct nvml *api)
 {
     struct error err;
     vendor_announce("loading NVML");
@@ -21,52 +21,47 @@ static bool start(struct nvml *api)
         vendor_fail("load", VENDOR_NOT_LOADED, err.message);
         return false;
     }
-    bool complete = NVML_FUNCTIONS(VENDOR_BIND) true;
+    bool is_bound = NVML_FUNCTIONS(VENDOR_BIND) true;
     api->describe = api->nvmlErrorString;
-    return complete && VENDOR_CALL(api, nvmlInit_v2, );
-}
-
-static void add_process(cJSON *list, unsigned pid, unsigned long long bytes, bool draws)
-{
-    cJSON *item = json_append_object(list);
-    json_put_count(item, "pid", pid);
-    cJSON_AddBoolToObject(item, "draws", draws);
-    if (bytes != ULLONG_MAX)
-        json_put_count(item, "memory_mib", bytes >> 20);
+    return is_bound && VENDOR_CALL(api, nvmlInit_v2, );
 }
 
 static void add_processes(cJSON *list, void *device, bool draws,
-                          int (*newer)(void *, unsigned *, struct nvml_process_v2 *),
-                          int (*older)(void *, unsigned *, struct nvml_process *))
+                          int (*v2)(void *, unsigned *, struct nvml_process_v2 *),
+                          int (*v1)(void *, unsigned *, struct nvml_process *))
 {
     SCOPED_POOL(scratch);
-    /* Twice the room that the call is told of, in case a driver's records are longer. */
+    /* The buffer is twice the size that NVML needs, in case a driver writes longer records. */
     void *records = pool_alloc(scratch, MAX_PROCESSES, 2 * sizeof(struct nvml_process_v2));
     unsigned count = MAX_PROCESSES;
-    bool is_newer = newer && newer(device, &count, records) == 0;
-    if (!is_newer) {
+    bool is_v2 = v2 && v2(device, &count, records) == 0;
+    if (!is_v2) {
         count = MAX_PROCESSES;
-        if (!older || older(device, &count, records) != 0)
+        if (!v1 || v1(device, &count, records) != 0)
             return;
     }
     for (unsigned i = 0; i < count && i < MAX_PROCESSES; i++) {
-        const struct nvml_process_v2 *as_newer = (struct nvml_process_v2 *)records + i;
-        const struct nvml_process *as_older = (struct nvml_process *)records + i;
-        add_process(list, is_newer ? as_newer->pid : as_older->pid,
-                    is_newer ? as_newer->bytes : as_older->bytes, draws);
+        const struct nvml_process_v2 *as_v2 = (struct nvml_process_v2 *)records + i;
+        const struct nvml_process *as_v1 = (struct nvml_process *)records + i;
+        unsigned long long bytes = is_v2 ? as_v2->bytes : as_v1->bytes;
+        cJSON *item = json_append_object(list);
+        json_put_count(item, "pid", is_v2 ? as_v2->pid : as_v1->pid);
+        cJSON_AddBoolToObject(item, "draws", draws);
+        if (bytes != ULLONG_MAX)
+            json_put_count(item, "memory_mib", bytes >> 20);
     }
 }
 
 /* All zero where the driver gives no figures. */
 static struct nvml_memory_v2 read_memory(const struct nvml *api, void *device)
 {
-    struct nvml_memory_v2 newer = {.version = NVML_MEMORY_V2};
-    struct nvml_memory older = {0};
+    struct nvml_memory_v2 v2 = {.version = NVML_MEMORY_V2};
+    struct nvml_memory v1 = {0};
     vendor_announce("nvmlDeviceGetMemoryInfo");
-    if (api->nvmlDeviceGetMemoryInfo_v2 && api->nvmlDeviceGetMemoryInfo_v2(device, &newer) == 0)
-        return newer;
-    if (api->nvmlDeviceGetMemoryInfo(device, &older) == 0)
-        return (struct nvml_memory_v2){.total = older.total, .free = older.free};
+    if (api->nvmlDeviceGetMemoryInfo_v2 && api->nvmlDeviceGetMemoryInfo_v2(device, &v2) == 0)
+        return v2;
+    if (api->nvmlDeviceGetMemoryInfo(device, &v1) == 0)
+        return (struct nvml_memory_v2){.total = v1.total, .free = v1.free};
     return (struct nvml_memory_v2){0};
 }
 
@@ -82,7 +77,7 @@ static void put_processes(cJSON *gpu, const struct nvml *api, void *device)
                   api->nvmlDeviceGetGraphicsRunningProcesses);
 }
 
-/* The total and the processes come from separate calls, and agree only if nothing moved between. */
+/* The totals and the processes come from separate calls, so a change between them means a retry. */
 static void put_usage(cJSON *gpu, const struct nvml *api, void *device)
 {
     struct nvml_memory_v2 memory = read_memory(api, device);
@@ -100,7 +95,7 @@ static void put_usage(cJSON *gpu, const struct nvml *api, void *device)
     json_put_count(gpu, "reserved_mib", memory.reserved >> 20);
 }
 
-static void report_gpu(const struct nvml *api, unsigned index)
+static void emit_gpu(const struct nvml *api, unsigned index)
 {
     SCOPED_POOL(scratch);
     void *device = NULL;
@@ -130,7 +125,7 @@ void nvml_probe(void)
     SCOPED_POOL(scratch);
     struct nvml api = {0};
     char version[NVML_TEXT_SIZE + 1] = "";
-    if (!start(&api) || !VENDOR_CALL(&api, nvmlSystemGetDriverVersion, version, NVML_TEXT_SIZE))
+    if (!init_nvml(&api) || !VENDOR_CALL(&api, nvmlSystemGetDriverVersion, version, NVML_TEXT_SIZE))
         return;
     cJSON *driver = probe_new_event(scratch, "driver");
     json_put_string(driver, "version", version);
@@ -142,7 +137,7 @@ void nvml_probe(void)
         return;
     do {
         for (unsigned i = 0; i < count; i++)
-            report_gpu(&api, i);
+            emit_gpu(&api, i);
         probe_emit(probe_new_event(scratch, "listed"));
     } while (fgets(request, sizeof request, stdin));
 }

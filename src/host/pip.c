@@ -1,6 +1,5 @@
 #include "host/pip.h"
 
-#include "base/path.h"
 #include "host/layout.h"
 #include "host/user_file.h"
 #include "platform/fs.h"
@@ -14,7 +13,7 @@ static struct strings config_files(struct pool *pool)
 {
     struct strings files = {0};
     const char *chosen = system_variable("PIP_CONFIG_FILE");
-    /* pip's way to turn every file off. */
+    /* pip reads no file at all when the variable names the null device. */
     if (fs_inspect_target(chosen).kind == FS_OTHER)
         return files;
     const char *name = layout()->pip_settings;
@@ -33,14 +32,14 @@ static struct strings config_files(struct pool *pool)
     return files;
 }
 
-/* Pasted from a web page, or written as in a shell. */
-static const char *tidy(struct pool *pool, const char *value)
+/* Drops what users bring along from a web page or a shell: no-break spaces, comments and quotes. */
+static const char *clean_value(struct pool *pool, const char *value)
 {
     struct strings lines = text_split(pool, text_replace(pool, value, "\u00a0", " "), "\n");
     EACH (line, lines) {
         const char *comment = strstr(*line, " #");
-        *line =
-            text_trim(pool, comment ? text_slice(pool, *line, (size_t)(comment - *line)) : *line);
+        size_t end = comment ? (size_t)(comment - *line) : strlen(*line);
+        *line = text_trim(pool, text_slice(pool, *line, end));
         size_t length = strlen(*line);
         if (length > 1 && strchr("\"'", **line) && (*line)[length - 1] == **line)
             *line = text_slice(pool, *line + 1, length - 2);
@@ -48,19 +47,17 @@ static const char *tidy(struct pool *pool, const char *value)
     return text_join(pool, lines, "\n");
 }
 
+static const char *option_name(struct pool *pool, const char *name)
+{
+    return text_replace(pool, text_lower(pool, name), "_", "-");
+}
+
 setting_list pip_read_settings(struct pool *pool)
 {
     static const char *const sections[] = {"global.", "install.", "download."};
-    static const struct setting variables[] = {
-        {"index-url", "PIP_INDEX_URL"},
-        {"extra-index-url", "PIP_EXTRA_INDEX_URL"},
-        {"find-links", "PIP_FIND_LINKS"},
-        {"no-index", "PIP_NO_INDEX"},
-        {"proxy", "PIP_PROXY"},
-        {"cert", "PIP_CERT"},
-        {"client-cert", "PIP_CLIENT_CERT"},
-        {"trusted-host", "PIP_TRUSTED_HOST"},
-    };
+    static const char *const variables[] = {
+        "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS",  "PIP_NO_INDEX", "PIP_PROXY",
+        "PIP_CERT",      "PIP_CLIENT_CERT",     "PIP_TRUSTED_HOST"};
     setting_list in_files = {0};
     struct strings files = config_files(pool);
     EACH (file, files)
@@ -72,12 +69,13 @@ setting_list pip_read_settings(struct pool *pool)
             const char *name = text_after(setting->key, sections[i]);
             if (name && *setting->value)
                 LIST_ADD(pool, &settings,
-                         {text_replace(pool, text_lower(pool, name), "_", "-"),
-                          tidy(pool, setting->value)});
+                         {option_name(pool, name), clean_value(pool, setting->value)});
         }
     for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (system_variable(variables[i].value))
-            LIST_ADD(pool, &settings, {variables[i].key, system_variable(variables[i].value)});
+        if (system_variable(variables[i]))
+            LIST_ADD(pool, &settings,
+                     {option_name(pool, text_after(variables[i], "PIP_")),
+                      system_variable(variables[i])});
     return settings;
 }
 

@@ -1,4 +1,4 @@
-/* The user's own pip: where it is and how it is set up. Read only. */
+/* Finds the user's pip and reads its settings, changing nothing. */
 #pragma once
 
 #include "format/settings.h"

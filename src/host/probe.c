@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { POLL_MS = 50, REMINDER_S = 15, MIN_REMINDERS = 8 };
+enum { POLL_MS = 50, MAX_REMINDER_INTERVAL_S = 15, MIN_REMINDERS = 8 };
 
 static const char marker[] = "@envfix ";
 
@@ -38,7 +38,7 @@ bool probe_event_is(struct json event, const char *kind)
     return text_equal(json_string(json_get(event, "event")), kind);
 }
 
-static void take_line(struct probe *probe, const char *line, size_t length)
+static void parse_line(struct probe *probe, const char *line, size_t length)
 {
     SCOPED_POOL(scratch);
     const char *start = text_find(line, length, marker);
@@ -58,25 +58,25 @@ static void take_line(struct probe *probe, const char *line, size_t length)
         LIST_ADD(probe->pool, &probe->events, event);
 }
 
-static void take_whole_lines(struct probe *probe)
+static void parse_complete_lines(struct probe *probe)
 {
     struct text *output = &probe->process->output;
     char *line = text_string(output);
     char *end = line + output->length;
     for (char *stop; (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1)
-        take_line(probe, line, (size_t)(stop - line));
+        parse_line(probe, line, (size_t)(stop - line));
     text_drop_front(output, (size_t)(line - output->data));
 }
 
-static void remind(struct probe *probe)
+static void log_reminder(struct probe *probe)
 {
     SCOPED_POOL(scratch);
     uint64_t waited_s = (system_milliseconds() - probe->started_ms) / 1000;
-    unsigned pause_s = (probe->limit_s + MIN_REMINDERS - 1) / MIN_REMINDERS;
-    pause_s = pause_s < REMINDER_S ? pause_s : REMINDER_S;
-    if (waited_s / pause_s <= probe->reminders)
+    unsigned interval_s = (probe->limit_s + MIN_REMINDERS - 1) / MIN_REMINDERS;
+    interval_s = interval_s < MAX_REMINDER_INTERVAL_S ? interval_s : MAX_REMINDER_INTERVAL_S;
+    if (waited_s / interval_s <= probe->reminders)
         return;
-    probe->reminders = (unsigned)(waited_s / pause_s);
+    probe->reminders = (unsigned)(waited_s / interval_s);
     log_info("Still waiting after %s of at most %s: %s.%s%s", human_duration(scratch, waited_s),
              human_duration(scratch, probe->limit_s), probe->step, probe->wait_note ? " " : "",
              probe->wait_note ? probe->wait_note : "");
@@ -85,14 +85,15 @@ static void remind(struct probe *probe)
 bool probe_poll(struct probe *probe, struct error *err)
 {
     process_poll(probe->process, POLL_MS);
-    take_whole_lines(probe);
-    if (probe->state == PROBE_RUNNING && probe->process->state != PROCESS_RUNNING)
+    parse_complete_lines(probe);
+    if (probe->state != PROBE_RUNNING)
+        return cancel_check(err);
+    if (probe->process->state != PROCESS_RUNNING)
         probe->state = PROBE_DIED;
-    if (probe->state == PROBE_RUNNING &&
-        system_milliseconds() - probe->started_ms >= probe->limit_s * 1000ULL)
+    else if (system_milliseconds() - probe->started_ms >= probe->limit_s * 1000ULL)
         probe->state = PROBE_TIMED_OUT;
-    if (probe->state == PROBE_RUNNING)
-        remind(probe);
+    else
+        log_reminder(probe);
     return cancel_check(err);
 }
 
@@ -133,14 +134,6 @@ void probe_emit(const cJSON *event)
     SCOPED_POOL(scratch);
     printf("%s%s", marker, json_print(scratch, event, false));
     fflush(stdout);
-}
-
-void probe_emit_step(const char *name)
-{
-    SCOPED_POOL(scratch);
-    cJSON *event = probe_new_event(scratch, "step");
-    json_put_string(event, "name", name);
-    probe_emit(event);
 }
 
 void probe_emit_done(void)

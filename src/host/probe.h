@@ -1,4 +1,4 @@
-/* Vendor code can hang or crash, so it runs in a child with a deadline: a probe.
+/* Runs vendor code, which can hang or crash, in a child with a deadline: a probe.
  *
  * A probe prints events, one JSON object a line after the marker "@envfix ". Each has an "event"
  * key. "step" names what it is about to try, and "done" is its last. Other output is noise. */
@@ -31,18 +31,17 @@ struct probe {
 /* The command that runs one of envfix's own probes. */
 struct command_line probe_own_command(struct pool *pool, const char *name);
 
-/* The pool owns the events, and its release ends the child. */
+/* NULL if the child cannot start. The pool owns the events, and its release ends the child. */
 struct probe *probe_start(struct pool *pool, struct command_line command, unsigned limit_s,
                           struct error *err);
 
-/* Takes in events for a moment, and tells the user of a long wait. Fails only when the work is
- * cancelled. */
+/* Collects events for a moment, and tells the user of a long wait. Fails only on Ctrl-C. */
 bool probe_poll(struct probe *probe, struct error *err);
 
 /* Ends its input, polls until the state is no longer PROBE_RUNNING, then ends the child. */
 bool probe_finish(struct probe *probe, struct error *err);
 
-/* Sends a line, and gives the probe its time limit afresh. */
+/* Sends a line to the probe, and restarts its time limit. */
 void probe_request(struct probe *probe, const char *line);
 
 bool probe_event_is(struct json event, const char *kind);
@@ -50,8 +49,7 @@ bool probe_event_is(struct json event, const char *kind);
 /* For a probe that died or timed out: "gave no answer within 120 s in cuInit". */
 char *probe_describe_end(struct pool *pool, const struct probe *probe);
 
-/* Inside a probe. */
+/* The rest is for the child. The pool owns a new event, and probe_emit prints it at once. */
 cJSON *probe_new_event(struct pool *pool, const char *kind);
 void probe_emit(const cJSON *event);
-void probe_emit_step(const char *name);
 void probe_emit_done(void);

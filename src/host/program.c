@@ -4,32 +4,32 @@
 #include "util/log.h"
 #include "util/workqueue.h"
 
-enum { POLL_MS = 100, KEPT_BYTES = 8192, QUOTED_LINES = 4, MAX_QUOTED_LINE_BYTES = 300 };
+enum { POLL_MS = 100, MAX_KEPT_BYTES = 8192, MAX_QUOTED_LINES = 4, MAX_QUOTED_LINE_BYTES = 300 };
 
-/* Logs the whole lines after `*shown`, and forgets all but the last of what it has shown. */
-static void show_lines(struct text *stream, size_t *shown, bool has_ended)
+/* Logs the complete lines after offset `*logged`, then drops old lines to bound the memory. */
+static void log_new_lines(struct text *stream, size_t *logged, bool has_ended)
 {
     SCOPED_POOL(scratch);
-    const char *fresh = text_string(stream) + *shown;
-    size_t length = stream->length - *shown;
-    while (!has_ended && length && fresh[length - 1] != '\n')
+    const char *unlogged = text_string(stream) + *logged;
+    size_t length = stream->length - *logged;
+    while (!has_ended && length && unlogged[length - 1] != '\n')
         length--;
-    struct strings lines = text_split(scratch, text_slice(scratch, fresh, length), "\r\n");
+    struct strings lines = text_split(scratch, text_slice(scratch, unlogged, length), "\r\n");
     EACH (line, lines)
         log_info("%s", url_redact(scratch, *line));
-    *shown += length;
-    size_t surplus = *shown > KEPT_BYTES ? *shown - KEPT_BYTES : 0;
-    while (surplus && stream->data[surplus - 1] != '\n')
-        surplus--;
-    text_drop_front(stream, surplus);
-    *shown -= surplus;
+    *logged += length;
+    size_t excess = *logged > MAX_KEPT_BYTES ? *logged - MAX_KEPT_BYTES : 0;
+    while (excess && stream->data[excess - 1] != '\n')
+        excess--;
+    text_drop_front(stream, excess);
+    *logged -= excess;
 }
 
-static struct process *run(struct pool *pool, struct command_line command, bool shows,
+static struct process *run(struct pool *pool, struct command_line command, bool is_logged,
                            struct error *err)
 {
     struct process *process = process_start(pool, command, err);
-    size_t shown[2] = {0};
+    size_t logged[2] = {0};
     if (!process)
         return NULL;
     process_end_input(process);
@@ -37,9 +37,9 @@ static struct process *run(struct pool *pool, struct command_line command, bool 
         if (!cancel_check(err))
             return NULL;
         process_poll(process, POLL_MS);
-        if (shows) {
-            show_lines(&process->output, &shown[0], process->state != PROCESS_RUNNING);
-            show_lines(&process->errors, &shown[1], process->state != PROCESS_RUNNING);
+        if (is_logged) {
+            log_new_lines(&process->output, &logged[0], process->state != PROCESS_RUNNING);
+            log_new_lines(&process->errors, &logged[1], process->state != PROCESS_RUNNING);
         }
     }
     return process;
@@ -60,11 +60,11 @@ bool program_succeeded(struct process *process, const char *name, struct error *
     SCOPED_POOL(scratch);
     if (process->state == PROCESS_EXITED && process->code == 0)
         return true;
-    const char *said = text_string(process->errors.length ? &process->errors : &process->output);
-    struct strings lines = text_split(scratch, url_redact(scratch, said), "\r\n");
+    const char *output = text_string(process->errors.length ? &process->errors : &process->output);
+    struct strings lines = text_split(scratch, url_redact(scratch, output), "\r\n");
     struct text last = {.pool = scratch};
     for (size_t i = 0; i < lines.count; i++)
-        if (i + QUOTED_LINES >= lines.count)
+        if (i + MAX_QUOTED_LINES >= lines.count)
             text_addf(&last, "\n  %.*s", MAX_QUOTED_LINE_BYTES, lines.items[i]);
     return error_set(err, ERROR_CLIENT, "%s failed (%s)%s", name,
                      process_describe_end(scratch, process), text_string(&last));

@@ -3,10 +3,9 @@
 #include "host/probe.h"
 #include "platform/system.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static int by_falling_size(const void *a, const void *b)
+static int compare_largest_first(const void *a, const void *b)
 {
     uint64_t first = ((const struct holder *)a)->memory_mib;
     uint64_t second = ((const struct holder *)b)->memory_mib;
@@ -17,9 +16,12 @@ static int by_falling_size(const void *a, const void *b)
 static void add_holder(struct pool *pool, struct gpu_usage *usage, struct json item)
 {
     struct json memory = json_get(item, "memory_mib");
-    struct holder holder = {(unsigned long)json_count(json_get(item, "pid")), memory.node != NULL,
-                            memory.node ? json_count(memory) : 0,
-                            json_bool_or(json_get(item, "draws"), false)};
+    struct holder holder = {
+        .pid = (unsigned long)json_count(json_get(item, "pid")),
+        .size_known = memory.node != NULL,
+        .memory_mib = memory.node ? json_count(memory) : 0,
+        .draws = json_bool_or(json_get(item, "draws"), false),
+    };
     EACH (other, usage->holders) {
         /* Processes outside a container may all be given pid 0. */
         if (other->pid != holder.pid || (!holder.pid && other->memory_mib != holder.memory_mib))
@@ -50,17 +52,11 @@ static struct gpu_usage read_gpu(struct pool *pool, struct json event)
     read_totals(event, &usage);
     JSON_EACH (item, json_get(event, "processes"))
         add_holder(pool, &usage, item);
-    LIST_SORT(usage.holders, by_falling_size);
+    LIST_SORT(usage.holders, compare_largest_first);
     return usage;
 }
 
-static bool has_listed(const struct probe *probe)
-{
-    return probe->events.count &&
-           probe_event_is(probe->events.items[probe->events.count - 1], "listed");
-}
-
-static bool ask_nvml(struct usage_reader *reader, usage_list *gpus, struct error *err)
+static bool query_nvml(struct usage_reader *reader, usage_list *gpus, struct error *err)
 {
     struct pool *pool = reader->pool;
     struct probe *probe = reader->probe;
@@ -73,9 +69,12 @@ static bool ask_nvml(struct usage_reader *reader, usage_list *gpus, struct error
     reader->probe = probe;
     if (!probe)
         return false;
-    while (probe->state == PROBE_RUNNING && !has_listed(probe))
+    for (bool is_listed = false; probe->state == PROBE_RUNNING && !is_listed;) {
         if (!probe_poll(probe, err))
             return false;
+        size_t count = probe->events.count;
+        is_listed = count && probe_event_is(probe->events.items[count - 1], "listed");
+    }
     if (probe->state != PROBE_RUNNING)
         process_stop(probe->process);
     *gpus = (usage_list){0};
@@ -94,10 +93,10 @@ void usage_stop_reading(struct usage_reader *reader)
 
 bool usage_read(struct pool *pool, usage_list *gpus, struct error *err)
 {
-    struct usage_reader reader = {pool, DRIVER_LIMIT_S};
-    bool has_read = ask_nvml(&reader, gpus, err);
+    struct usage_reader reader = {.pool = pool, .limit_s = DRIVER_LIMIT_S};
+    bool ok = query_nvml(&reader, gpus, err);
     usage_stop_reading(&reader);
-    return has_read;
+    return ok;
 }
 
 bool usage_read_gpu(struct usage_reader *reader, const char *uuid, struct gpu_usage *usage,
@@ -105,7 +104,7 @@ bool usage_read_gpu(struct usage_reader *reader, const char *uuid, struct gpu_us
 {
     usage_list gpus;
     *usage = (struct gpu_usage){0};
-    if (!ask_nvml(reader, &gpus, err))
+    if (!query_nvml(reader, &gpus, err))
         return false;
     EACH (gpu, gpus)
         if (text_equal(gpu->uuid, uuid))
@@ -161,14 +160,13 @@ bool usage_is_idle(const struct gpu_usage *usage)
     }
     uint64_t explained = usage_held_by_others(usage, 0) + usage->reserved_mib;
     uint64_t unexplained = usage->used_mib > explained ? usage->used_mib - explained : 0;
-    /* WDDM gives no sizes. Where it lists no job, up to half the card is taken for the desktop's.
-     */
+    /* WDDM gives no sizes. If it lists no job, the desktop may hold up to half the card. */
     if (is_wddm && !has_job_of_unknown_size)
         return usage->known && unexplained * 2 <= usage->total_mib;
     return usage->known && !usage_is_much(usage, unexplained);
 }
 
-/* For a driver that lists no graphics processes, or lists these among those that compute. */
+/* Some drivers list no graphics processes, or list them as compute processes, so names decide. */
 static bool is_desktop_program(const char *command)
 {
     static const char *const patterns[] = {
@@ -191,18 +189,16 @@ static bool is_desktop_program(const char *command)
 struct holder_facts usage_inspect(struct pool *pool, const struct holder *holder)
 {
     struct process_facts process = process_inspect(pool, holder->pid);
-    /* NVML gives the host's pids, which in a container may name some innocent process. */
+    /* NVML gives the host's pids, which in a container may belong to unrelated processes. */
     struct system_facts system = system_describe(pool);
     if (!process.exists || (!process.has_gpu_driver && (system.container || system.wsl)))
         return (struct holder_facts){.is_desktop = holder->draws};
-    bool is_kernel = process.command && strstr(process.command, "ipykernel");
-    bool is_desktop =
-        !is_kernel && (holder->draws || (process.command && is_desktop_program(process.command)));
-    return (struct holder_facts){
-        .process = process,
-        .is_jupyter_kernel = is_kernel,
-        .is_desktop = is_desktop,
-        .kill_command =
-            process.command && !is_desktop ? process_kill_command(pool, holder->pid) : NULL,
-    };
+    struct holder_facts facts = {.process = process};
+    facts.is_jupyter_kernel = process.command && strstr(process.command, "ipykernel");
+    if (!facts.is_jupyter_kernel)
+        facts.is_desktop =
+            holder->draws || (process.command && is_desktop_program(process.command));
+    if (process.command && !facts.is_desktop)
+        facts.kill_command = process_kill_command(pool, holder->pid);
+    return facts;
 }

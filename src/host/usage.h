@@ -1,7 +1,6 @@
-/* Who holds GPU memory at this moment, according to NVML. */
+/* Asks NVML which processes hold GPU memory at this moment. */
 #pragma once
 
-#include "base/error.h"
 #include "platform/process.h"
 
 struct holder {
@@ -22,19 +21,19 @@ struct gpu_usage {
     LIST(struct holder) holders; /* the largest first; a container may be shown none */
 };
 
-/* In the order of `envfix detect`. Empty when NVML does not answer. */
 typedef LIST(struct gpu_usage) usage_list;
 
+/* Lists the cards in the order of `envfix detect`. The list is empty when NVML does not answer. */
 bool usage_read(struct pool *pool, usage_list *gpus, struct error *err);
 
-/* For reading again and again. Start from `{pool, limit_s}`; the pool's release ends its child. */
+/* Keeps one probe for repeated readings. Set `pool` and `limit_s`; the pool's release ends it. */
 struct usage_reader {
     struct pool *pool;
     unsigned limit_s;
     struct probe *probe;
 };
 
-/* One card's. It is not `known` when NVML does not list the card, or does not answer in time. */
+/* Reads one card. It is not `known` when NVML does not list it, or does not answer in time. */
 bool usage_read_gpu(struct usage_reader *reader, const char *uuid, struct gpu_usage *usage,
                     struct error *err);
 /* Ends the child now. A later reading starts another. */
@@ -51,7 +50,7 @@ const struct holder *usage_find(const struct gpu_usage *usage, unsigned long pid
 /* What the listed processes other than `except` hold. */
 uint64_t usage_held_by_others(const struct gpu_usage *usage, unsigned long except);
 
-/* Over a tenth of the card. */
+/* Whether that is over a tenth of the card's memory. */
 bool usage_is_much(const struct gpu_usage *usage, uint64_t memory_mib);
 
 /* Whether nothing but a desktop holds much of the card. False when that cannot be told. */
@@ -64,4 +63,5 @@ struct holder_facts {
     const char *kill_command; /* NULL for those, and for a process that cannot be identified */
 };
 
+/* Looks the holder's process up on this system. */
 struct holder_facts usage_inspect(struct pool *pool, const struct holder *holder);

@@ -34,9 +34,9 @@ char *user_file_expand(struct pool *pool, const char *value)
         bool braced = text_after(value, "${");
         const char *name = value + 1 + braced;
         size_t length = *value == '$' ? strspn(name, TEXT_LETTERS TEXT_DIGITS "_") : 0;
-        const char *replacement = length && (!braced || name[length] == '}')
-                                      ? system_variable(text_slice(pool, name, length))
-                                      : NULL;
+        bool is_variable = length && (!braced || name[length] == '}');
+        const char *replacement =
+            is_variable ? system_variable(text_slice(pool, name, length)) : NULL;
         if (replacement) {
             text_add(&expanded, replacement);
             value = name + length + braced;

@@ -1,4 +1,4 @@
-/* Other tools' configuration files. */
+/* Reads the configuration files of other tools, such as conda and pip. */
 #pragma once
 
 #include "format/settings.h"

@@ -13,7 +13,10 @@ bool vendor_bind(void *library, const char *name, void *slot, enum vendor_need n
 
 void vendor_announce(const char *call)
 {
-    probe_emit_step(call);
+    SCOPED_POOL(scratch);
+    cJSON *event = probe_new_event(scratch, "step");
+    json_put_string(event, "name", call);
+    probe_emit(event);
 }
 
 bool vendor_check(const char *call, int code, const char *(*describe)(int))

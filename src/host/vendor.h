@@ -22,6 +22,7 @@ enum { VENDOR_NOT_LOADED = -1 };
 #define VENDOR_CALL(api, name, ...)                                                                \
     (vendor_announce(#name), vendor_check(#name, (api)->name(__VA_ARGS__), (api)->describe))
 
+/* These three serve the macros above. vendor_announce names the step that may hang or crash. */
 bool vendor_bind(void *library, const char *name, void *slot, enum vendor_need need);
 void vendor_announce(const char *call);
 bool vendor_check(const char *call, int code, const char *(*describe)(int));
