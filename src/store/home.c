@@ -1,6 +1,5 @@
 #include "store/home.h"
 
-#include "base/path.h"
 #include "platform/fs.h"
 #include "platform/system.h"
 
@@ -12,7 +11,8 @@ const char *home_expand(struct pool *pool, const char *path, struct error *err)
     const char *first = text_slice(pool, path, length);
     if (text_equal(first, "~") && system_home())
         return text_format(pool, "%s%s", system_home(), path + length);
-    if (*path != '~' || (length > 1 && (!path[length] || fs_is_folder(first))))
+    bool is_real_name = length > 1 && (!path[length] || fs_is_folder(first));
+    if (*path != '~' || is_real_name)
         return path;
     error_set(err, ERROR_USAGE, "%s starts with %s, which no shell has expanded", path, first);
     error_hint(err, "Write the path in full.");

@@ -2,7 +2,6 @@
 
 #include "base/human.h"
 #include "base/path.h"
-#include "platform/fs.h"
 #include "store/tree.h"
 #include "store/unpack.h"
 #include "util/file.h"
@@ -51,26 +50,29 @@ static bool check_marker(const char *root, struct error *err)
     return json_check(document, err);
 }
 
-static bool enter(struct pool *pool, const char *root, enum fs_lock_mode mode, struct error *err)
+static bool lock_store(struct pool *pool, const char *root, enum fs_lock_mode mode,
+                       struct error *err)
 {
     const char *lock = path_join(pool, root, "store.lock");
-    /* The lock is the first thing that envfix puts there. */
+    /* envfix creates the lock first, so files without it are somebody else's. */
     if (fs_list(pool, root).count && !fs_is_file(lock) &&
         !fs_is_file(path_join(pool, root, "store.json"))) {
         error_set(err, ERROR_NOT_OURS, "%s holds files, and is not envfix's store", root);
         return error_hint(err, "Set ENVFIX_HOME to another folder.");
     }
-    return file_lock(pool, lock, mode, err) && check_marker(root, err);
+    if (!file_lock(pool, lock, mode, err))
+        return false;
+    return check_marker(root, err);
 }
 
 bool store_open(struct pool *pool, const char *home, struct store *store, struct error *err)
 {
     store->root = path_join(pool, home, "store");
-    return enter(pool, store->root, FS_LOCK_SHARED, err);
+    return lock_store(pool, store->root, FS_LOCK_SHARED, err);
 }
 
-static char *place(struct pool *pool, const struct store *store, const char *kind,
-                   const struct package *package)
+static char *hashed_path(struct pool *pool, const struct store *store, const char *kind,
+                         const struct package *package)
 {
     return text_format(pool, "%s/%s/%s", store->root, kind, package->sha256);
 }
@@ -78,26 +80,27 @@ static char *place(struct pool *pool, const struct store *store, const char *kin
 char *store_archive_path(struct pool *pool, const struct store *store,
                          const struct package *package)
 {
-    return place(pool, store, "archives", package);
+    return hashed_path(pool, store, "archives", package);
 }
 
 char *store_partial_path(struct pool *pool, const struct store *store,
                          const struct package *package)
 {
-    return place(pool, store, "partial", package);
+    return hashed_path(pool, store, "partial", package);
 }
 
 char *store_tree_path(struct pool *pool, const struct store *store, const struct package *package)
 {
-    return place(pool, store, "trees", package);
+    return hashed_path(pool, store, "trees", package);
 }
 
 char *store_pin_path(struct pool *pool, const struct store *store, const struct package *package)
 {
-    const char *variant = package->subdir ? text_format(pool, "%s%s%s", package->subdir,
-                                                        package->toolkit ? "-cuda" : "",
-                                                        package->toolkit ? package->toolkit : "")
-                                          : text_format(pool, "py%s", package->python);
+    const char *variant = package->subdir;
+    if (!variant)
+        variant = text_format(pool, "py%s", package->python);
+    else if (package->toolkit)
+        variant = text_format(pool, "%s-cuda%s", variant, package->toolkit);
     return text_format(pool, "%s/pins/%s-%s-%s.json", store->root, package->name, package->version,
                        variant);
 }
@@ -110,7 +113,7 @@ char *store_scratch(struct pool *pool, const struct store *store, struct error *
 bool store_claim(struct pool *pool, const struct store *store, const struct package *package,
                  struct error *err)
 {
-    return file_lock(pool, place(pool, store, "locks", package), FS_LOCK_EXCLUSIVE, err);
+    return file_lock(pool, hashed_path(pool, store, "locks", package), FS_LOCK_EXCLUSIVE, err);
 }
 
 bool store_has_archive(const struct store *store, const struct package *package)
@@ -128,16 +131,16 @@ bool store_has_tree(const struct store *store, const struct package *package)
     return tree_is_intact(store_tree_path(scratch, store, package));
 }
 
-struct inspection {
+struct tree_check {
     const struct store *store;
     const struct package *package;
     bool is_missing;
 };
 
-static bool inspect_tree(void *argument, struct error *err)
+static bool check_tree(void *argument, struct error *err)
 {
     (void)err;
-    struct inspection *job = argument;
+    struct tree_check *job = argument;
     job->is_missing = job->package->sha256 && !store_has_tree(job->store, job->package);
     return true;
 }
@@ -145,13 +148,13 @@ static bool inspect_tree(void *argument, struct error *err)
 bool store_missing_trees(struct pool *pool, const struct store *store, package_list packages,
                          package_list *missing, struct error *err)
 {
-    enum { INSPECTORS = 4 };
+    enum { THREADS = 4 };
     SCOPED_POOL(scratch);
-    struct inspection *jobs = pool_alloc(scratch, packages.count, sizeof *jobs);
-    struct workqueue *queue = workqueue_start(scratch, INSPECTORS);
+    struct tree_check *jobs = pool_alloc(scratch, packages.count, sizeof *jobs);
+    struct workqueue *queue = workqueue_start(scratch, THREADS);
     for (size_t i = 0; i < packages.count; i++) {
-        jobs[i] = (struct inspection){store, &packages.items[i]};
-        workqueue_submit(queue, inspect_tree, &jobs[i]);
+        jobs[i] = (struct tree_check){.store = store, .package = &packages.items[i]};
+        workqueue_submit(queue, check_tree, &jobs[i]);
     }
     *missing = (package_list){0};
     if (!workqueue_wait(queue, err))
@@ -173,40 +176,42 @@ bool store_check_hash(const struct package *package, const char *sha256, const c
                            "choose another source with --mirror.");
 }
 
-static bool publish(const char *from, const char *to, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    return fs_make_folders(path_parent(scratch, to), err) && fs_rename(from, to, err);
-}
-
 bool store_commit(const struct store *store, const struct package *package, const char *path,
                   struct error *err)
 {
     SCOPED_POOL(scratch);
-    return publish(path, store_archive_path(scratch, store, package), err) &&
-           fs_remove(store_partial_path(scratch, store, package), err);
+    const char *archive = store_archive_path(scratch, store, package);
+    if (!fs_make_folders(path_parent(scratch, archive), err))
+        return false;
+    if (!fs_rename(path, archive, err))
+        return false;
+    return fs_remove(store_partial_path(scratch, store, package), err);
 }
 
 bool store_copy_in(const struct store *store, const struct package *package, const char *path,
                    struct error *err)
 {
     SCOPED_POOL(scratch);
-    const char *draft = path_join(scratch, store_scratch(scratch, store, err), "archive");
-    struct file *copy = draft ? file_open(scratch, draft, FS_CREATE, err) : NULL;
+    const char *temporary = path_join(scratch, store_scratch(scratch, store, err), "archive");
+    struct file *copy = temporary ? file_open(scratch, temporary, FS_CREATE, err) : NULL;
     struct sha256 *hash = sha256_start(scratch);
-    if (!copy || !file_pour(path, hash, copy, err) || !file_close(copy, err))
+    if (!copy || !file_pour(path, hash, copy, err))
+        return false;
+    if (!file_close(copy, err))
         return false;
     struct digest digest = sha256_finish(hash);
-    return store_check_hash(package, digest.hex, path, err) &&
-           store_commit(store, package, draft, err);
+    if (!store_check_hash(package, digest.hex, path, err))
+        return false;
+    return store_commit(store, package, temporary, err);
 }
 
 bool store_move_in(const struct store *store, const struct package *package, const char *path,
                    const char *origin, struct error *err)
 {
     struct digest digest;
-    return file_digest(path, &digest, err) && store_check_hash(package, digest.hex, origin, err) &&
-           store_commit(store, package, path, err);
+    if (!file_digest(path, &digest, err) || !store_check_hash(package, digest.hex, origin, err))
+        return false;
+    return store_commit(store, package, path, err);
 }
 
 bool store_unpack(const struct store *store, const struct package *package, struct error *err)
@@ -216,13 +221,17 @@ bool store_unpack(const struct store *store, const struct package *package, stru
         return false;
     if (store_has_tree(store, package))
         return true;
-    /* The claim makes this name ours, and what a killed run left under it is cleared here. */
+    /* The lock keeps other processes from this name. A killed run may have left files under it. */
     const char *tree = store_tree_path(scratch, store, package);
-    const char *draft = text_format(scratch, "%s.new", tree);
-    file_remove_later(scratch, draft);
-    return fs_remove(draft, err) &&
-           unpack_archive(package, store_archive_path(scratch, store, package), draft, err) &&
-           fs_remove(tree, err) && fs_rename(draft, tree, err);
+    const char *temporary = text_format(scratch, "%s.new", tree);
+    file_remove_later(scratch, temporary);
+    if (!fs_remove(temporary, err))
+        return false;
+    if (!unpack_archive(package, store_archive_path(scratch, store, package), temporary, err))
+        return false;
+    if (!fs_remove(tree, err))
+        return false;
+    return fs_rename(temporary, tree, err);
 }
 
 bool store_clean(const char *home, uint64_t *freed_bytes, struct error *err)
@@ -232,7 +241,7 @@ bool store_clean(const char *home, uint64_t *freed_bytes, struct error *err)
     const char *root = path_join(scratch, home, "store");
     if (!fs_is_folder(root))
         return true;
-    if (!enter(scratch, root, FS_LOCK_EXCLUSIVE, err))
+    if (!lock_store(scratch, root, FS_LOCK_EXCLUSIVE, err))
         return false;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *folder = path_join(scratch, root, kinds[i]);

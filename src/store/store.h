@@ -1,4 +1,4 @@
-/* Verified archives and their unpacked trees, by hash. Any number of processes may share it.
+/* Keeps verified archives and their unpacked trees, by hash, for any number of processes.
  *
  *   store.json         marks the folder as envfix's
  *   archives/HASH      verified; named by a rename, so never partial
@@ -18,24 +18,25 @@ struct store {
 /* Creates the store if need be. Until the pool is released, store_clean waits. */
 bool store_open(struct pool *pool, const char *home, struct store *store, struct error *err);
 
+/* Where the package's files belong, whether or not they exist. */
 char *store_archive_path(struct pool *pool, const struct store *store,
                          const struct package *package);
 char *store_partial_path(struct pool *pool, const struct store *store,
                          const struct package *package);
 char *store_tree_path(struct pool *pool, const struct store *store, const struct package *package);
-
 char *store_pin_path(struct pool *pool, const struct store *store, const struct package *package);
-/* A folder that is removed when the pool is released. */
+
+/* A new folder, which is removed when the pool is released. NULL on failure. */
 char *store_scratch(struct pool *pool, const struct store *store, struct error *err);
 
 /* Keeps other processes from fetching or unpacking the package until the pool is released. */
 bool store_claim(struct pool *pool, const struct store *store, const struct package *package,
                  struct error *err);
 
-/* Reads the whole archive to be sure. */
+/* The first hashes the whole archive. The second compares sizes and times, as tree_is_intact. */
 bool store_has_archive(const struct store *store, const struct package *package);
 bool store_has_tree(const struct store *store, const struct package *package);
-/* The pinned packages that have none. */
+/* Lists the packages that have a hash but no intact tree. Fails only on Ctrl-C. */
 bool store_missing_trees(struct pool *pool, const struct store *store, package_list packages,
                          package_list *missing, struct error *err);
 
@@ -43,7 +44,7 @@ bool store_missing_trees(struct pool *pool, const struct store *store, package_l
 bool store_check_hash(const struct package *package, const char *sha256, const char *origin,
                       struct error *err);
 
-/* Two ways in, both checked: copy somebody else's file, or move one of our own. */
+/* These check the file's hash, and then copy or move it in as the package's archive. */
 bool store_copy_in(const struct store *store, const struct package *package, const char *path,
                    struct error *err);
 bool store_move_in(const struct store *store, const struct package *package, const char *path,

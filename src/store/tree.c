@@ -9,43 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static record_row_list read_record(struct pool *pool, const struct tree *tree)
-{
-    struct error ignored;
-    const char *text = NULL;
-    EACH (entry, tree->entries)
-        if (text_ends_with(entry->path, ".dist-info/RECORD") &&
-            !strchr(path_parent(pool, entry->path), '/'))
-            text = file_read_text(pool, path_join(pool, tree->files, entry->path), &ignored);
-    return wheel_record_parse(pool, text ? text : "");
-}
-
-static const char *recorded_hash(record_row_list rows, const struct tree_entry *entry)
-{
-    EACH (row, rows)
-        if (row->size == entry->size && text_equal(row->path, entry->path))
-            return row->sha256;
-    return NULL;
-}
-
-bool tree_fill_hashes(struct pool *pool, struct tree *tree, struct error *err)
-{
-    record_row_list rows = {0};
-    EACH (entry, tree->entries) {
-        struct digest digest;
-        if (entry->sha256 || entry->link_target)
-            continue;
-        rows = rows.count ? rows : read_record(pool, tree);
-        entry->sha256 = recorded_hash(rows, entry);
-        if (entry->sha256)
-            continue;
-        if (!file_digest(path_join(pool, tree->files, entry->path), &digest, err))
-            return false;
-        entry->sha256 = text_copy(pool, digest.hex);
-    }
-    return true;
-}
-
 bool tree_save(const char *root, const struct tree *tree, struct error *err)
 {
     SCOPED_POOL(scratch);
@@ -125,14 +88,49 @@ bool tree_is_intact(const char *root)
 const struct tree_entry *tree_find(const struct tree *tree, const char *path)
 {
     const struct tree_entry key = {.path = path};
-    return tree->entries.count
-               ? bsearch(&key, tree->entries.items, tree->entries.count, sizeof key, compare_paths)
-               : NULL;
+    if (tree->entries.count == 0)
+        return NULL;
+    return bsearch(&key, tree->entries.items, tree->entries.count, sizeof key, compare_paths);
 }
 
 const char *tree_read_text(struct pool *pool, const struct tree *tree, const char *path,
                            struct error *err)
 {
-    return tree_find(tree, path) ? file_read_text(pool, path_join(pool, tree->files, path), err)
-                                 : "";
+    if (!tree_find(tree, path))
+        return "";
+    return file_read_text(pool, path_join(pool, tree->files, path), err);
+}
+
+static record_row_list read_record(struct pool *pool, const struct tree *tree)
+{
+    struct error ignored;
+    const char *text = NULL;
+    EACH (entry, tree->entries)
+        if (text_ends_with(entry->path, ".dist-info/RECORD") &&
+            !strchr(path_parent(pool, entry->path), '/'))
+            text = file_read_text(pool, path_join(pool, tree->files, entry->path), &ignored);
+    return wheel_record_parse(pool, text ? text : "");
+}
+
+bool tree_fill_hashes(struct pool *pool, struct tree *tree, struct error *err)
+{
+    record_row_list rows = {0};
+    EACH (entry, tree->entries) {
+        struct digest digest;
+        if (entry->sha256 || entry->link_target)
+            continue;
+        if (rows.count == 0)
+            rows = read_record(pool, tree);
+        EACH (row, rows)
+            if (row->size == entry->size && text_equal(row->path, entry->path)) {
+                entry->sha256 = row->sha256;
+                break;
+            }
+        if (entry->sha256)
+            continue;
+        if (!file_digest(path_join(pool, tree->files, entry->path), &digest, err))
+            return false;
+        entry->sha256 = text_copy(pool, digest.hex);
+    }
+    return true;
 }

@@ -1,4 +1,4 @@
-/* An unpacked archive: ROOT/files, and ROOT/tree.json, which lists them. */
+/* Describes an unpacked archive: its files are in ROOT/files, and ROOT/tree.json lists them. */
 #pragma once
 
 #include "base/error.h"
@@ -17,10 +17,11 @@ struct tree {
     LIST(struct tree_entry) entries;
 };
 
+/* These write and read ROOT/tree.json. Loading sorts the entries, which tree_find needs. */
 bool tree_save(const char *root, const struct tree *tree, struct error *err);
 bool tree_load(struct pool *pool, const char *root, struct tree *tree, struct error *err);
 
-/* By size and time. Prefixes share the large binaries, so an edit of one of those shows here. */
+/* Whether each file has its listed size and time. An edit through a prefix's hard link shows. */
 bool tree_is_intact(const char *root);
 
 /* NULL when the archive has no such path. */

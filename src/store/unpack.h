@@ -1,4 +1,4 @@
-/* Archives to trees. */
+/* Unpacks an archive into a tree, or lists or streams what it holds. */
 #pragma once
 
 #include "matrix/lock.h"
@@ -14,12 +14,12 @@ struct archive_listing {
     const char *text;
 };
 
-/* Looks through a tar or ZIP that no lock describes, and writes nothing. `text` gets the start of
- * each file that has one of `names`, which have spaces between them. */
+/* Lists a tar or ZIP that no lock describes, and writes nothing. `listing->text` gets the start of
+ * each file whose name is among the space-separated `names`. */
 bool unpack_list(struct pool *pool, const char *archive, const char *names,
                  struct archive_listing *listing, struct error *err);
 
 typedef void unpack_listener(void *context, const char *bytes, size_t length);
 
-/* Gives one file, plain or in zstd, piece by piece. The last piece is empty. */
+/* Passes one file, plain or in zstd, to `listen` piece by piece. The last piece is empty. */
 bool unpack_stream(const char *path, unpack_listener *listen, void *context, struct error *err);
