@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "fetch/client.h"
-#include "fetch/http.h"
 #include "fetch/local.h"
 #include "format/requirement.h"
 #include "format/url.h"
@@ -18,14 +17,15 @@ enum {
     MAX_GROWTH_FACTOR = 4,
 };
 
-struct choice {
+/* The search for one package's record. */
+struct lookup {
     struct pool *pool;
     const struct package *package;
     cJSON *best;
     struct text window; /* of an index, which can be hundreds of megabytes */
 };
 
-static const char *text_in(const cJSON *record, const char *key)
+static const char *record_string(const cJSON *record, const char *key)
 {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(record, key));
 }
@@ -49,114 +49,127 @@ static bool suits_toolkit(const cJSON *record, const char *toolkit)
     return !toolkit;
 }
 
-static void consider(struct choice *choice, const char *file, const cJSON *record)
+static bool record_matches(const cJSON *record, const struct package *package)
 {
-    const struct package *package = choice->package;
-    const char *subdir = text_in(record, "subdir");
-    if (!file || !text_equal(text_in(record, "name"), package->name) ||
-        !text_equal(text_in(record, "version"), package->version) || !text_in(record, "sha256") ||
-        (subdir && !text_equal(subdir, package->subdir)) ||
-        !suits_toolkit(record, package->toolkit) ||
-        (choice->best && build_number(record) < build_number(choice->best)))
-        return;
-    struct package found = {.entry.node = record};
-    choice->best = json_new_document(choice->pool);
-    package_put_conda_record(choice->best, &found);
-    json_put_string(choice->best, "file", file);
-    json_put_string(choice->best, "source", package_source_id(package->source));
-    if (!subdir)
-        json_put_string(choice->best, "subdir", package->subdir);
-    double size = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(record, "size"));
-    cJSON_AddNumberToObject(choice->best, "unpacked_size", size * MAX_GROWTH_FACTOR);
+    const char *subdir = record_string(record, "subdir");
+    return text_equal(record_string(record, "name"), package->name) &&
+           text_equal(record_string(record, "version"), package->version) &&
+           (!subdir || text_equal(subdir, package->subdir)) && record_string(record, "sha256") &&
+           suits_toolkit(record, package->toolkit);
 }
 
-/* Parses only the records whose file names fit. An empty piece is the end. */
+/* Keeps the matching record with the highest build number. */
+static void consider_record(struct lookup *lookup, const char *file, const cJSON *record)
+{
+    const struct package *package = lookup->package;
+    if (!file || !record_matches(record, package) ||
+        (lookup->best && build_number(record) < build_number(lookup->best)))
+        return;
+    struct package found = {.entry.node = record};
+    lookup->best = json_new_document(lookup->pool);
+    package_put_conda_record(lookup->best, &found);
+    json_put_string(lookup->best, "file", file);
+    json_put_string(lookup->best, "source", package_source_id(package->source));
+    if (!record_string(record, "subdir"))
+        json_put_string(lookup->best, "subdir", package->subdir);
+    double size = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(record, "size"));
+    cJSON_AddNumberToObject(lookup->best, "unpacked_size", size * MAX_GROWTH_FACTOR);
+}
+
+/* Parses only the records whose keys start with the package's name and version. The window's tail
+ * may hold an incomplete record, so it waits for the next piece, or for the empty last one. */
 static void scan_index(void *context, const char *bytes, size_t length)
 {
     SCOPED_POOL(scratch);
-    struct choice *choice = context;
-    struct text *window = &choice->window;
+    struct lookup *lookup = context;
+    struct text *window = &lookup->window;
     text_add_bytes(window, bytes, length);
     if (length && window->length <= MAX_RECORD_BYTES)
         return;
     const char *key =
-        text_format(scratch, "\"%s-%s-", choice->package->name, choice->package->version);
-    const char *open_end = text_string(window) + window->length - (length ? MAX_RECORD_BYTES : 0);
-    for (const char *at = window->data; (at = strstr(at, key)) && at < open_end; at++) {
+        text_format(scratch, "\"%s-%s-", lookup->package->name, lookup->package->version);
+    const char *scan_end = text_string(window) + window->length - (length ? MAX_RECORD_BYTES : 0);
+    for (const char *at = window->data; (at = strstr(at, key)) && at < scan_end; at++) {
         const char *file = text_slice(scratch, at + 1, strcspn(at + 1, "\""));
         const char *value = at + 1 + strlen(file);
         cJSON *record = cJSON_Parse(value + strspn(value, "\":" TEXT_SPACE));
-        consider(choice, file, record);
+        consider_record(lookup, file, record);
         cJSON_Delete(record);
     }
-    text_drop_front(window, (size_t)(open_end - window->data));
+    text_drop_front(window, (size_t)(scan_end - window->data));
 }
 
-static bool read_channel(struct choice *choice, const struct store *store,
+static bool read_channel(struct lookup *lookup, const struct store *store,
                          const struct network *network, const char *location, struct error *err)
 {
     static const char *const names[] = {"repodata.json.zst", "repodata.json"};
     SCOPED_POOL(scratch);
-    const char *draft = path_join(scratch, store_scratch(scratch, store, err), "index");
-    const char *folder = path_join(scratch, location, choice->package->subdir);
-    for (size_t i = 0; draft && i < COUNT_OF(names); i++) {
+    const char *temporary = path_join(scratch, store_scratch(scratch, store, err), "index");
+    const char *folder = path_join(scratch, location, lookup->package->subdir);
+    if (!temporary)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct http_download job = {
             .url = path_join(scratch, folder, names[i]),
-            .path = draft,
+            .path = temporary,
             .progress = progress_start(scratch, text_format(scratch, "fetch %s", names[i]), 0)};
-        bool is_remote = url_is_remote(location);
-        if (is_remote ? http_download(network, &job, err) : fs_is_file(job.url))
-            return unpack_stream(is_remote ? draft : job.url, scan_index, choice, err);
-        if (is_remote && (err->code != ERROR_NO_ARCHIVE || !fs_remove(draft, err)))
+        if (!url_is_remote(location)) {
+            if (fs_is_file(job.url))
+                return unpack_stream(job.url, scan_index, lookup, err);
+        } else if (http_download(network, &job, err)) {
+            return unpack_stream(temporary, scan_index, lookup, err);
+        } else if (err->code != ERROR_NO_ARCHIVE || !fs_remove(temporary, err)) {
             return false;
+        }
     }
-    return draft != NULL;
+    return true;
 }
 
-static bool read_archive(struct choice *choice, const char *path, struct error *err)
+static bool read_archive(struct lookup *lookup, const char *path, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct archive_listing listing;
     struct digest digest;
     struct json index;
     log_info("Reading %s.", path);
-    if (!unpack_list(scratch, path, "index.json", &listing, err) ||
-        !json_parse(scratch, path, listing.text, &index, err) || !file_digest(path, &digest, err))
+    if (!unpack_list(scratch, path, "index.json", &listing, err))
+        return false;
+    if (!json_parse(scratch, path, listing.text, &index, err) || !file_digest(path, &digest, err))
         return false;
     cJSON *record = (cJSON *)index.node;
     json_put_string(record, "sha256", digest.hex);
     json_put_count(record, "size", fs_inspect_target(path).size);
-    consider(choice, path_name(path), record);
+    consider_record(lookup, path_name(path), record);
     return true;
 }
 
-static bool read_archives(struct choice *choice, struct strings places, struct error *err)
+static bool read_archives(struct lookup *lookup, struct strings paths, struct error *err)
 {
-    struct pool *pool = choice->pool;
-    const struct package *package = choice->package;
+    struct pool *pool = lookup->pool;
+    const struct package *package = lookup->package;
     struct strings patterns = {0};
     STRINGS_ADD(pool, &patterns,
                 text_format(pool, "%s-%s-*.conda", package->name, package->version),
                 text_format(pool, "%s-%s-*.tar.bz2", package->name, package->version));
-    EACH (place, places) {
+    EACH (place, paths) {
         struct strings found = local_find(pool, *place, patterns);
         EACH (path, found)
-            if (!read_archive(choice, *path, err))
+            if (!read_archive(lookup, *path, err))
                 return false;
     }
     return true;
 }
 
-static bool ask_client(struct choice *choice, const struct store *store, struct strings client,
-                       struct error *err)
+static bool query_client(struct lookup *lookup, const struct store *store, struct strings client,
+                         struct error *err)
 {
     SCOPED_POOL(scratch);
     struct json records;
-    if (!client_resolve(scratch, store, client, choice->package, &records, err))
+    if (!client_resolve(scratch, store, client, lookup->package, &records, err))
         return false;
     const cJSON *record;
     cJSON_ArrayForEach (record, records.node)
-        consider(choice, text_in(record, "fn"), record);
+        consider_record(lookup, record_string(record, "fn"), record);
     return true;
 }
 
@@ -164,23 +177,23 @@ cJSON *channel_look_up(struct pool *pool, const struct store *store, const struc
                        const struct package *package, struct error *err)
 {
     const struct route *route = &sources->routes[SOURCE_CONDA_FORGE];
-    struct choice choice = {pool, package, .window = {.pool = pool}};
-    if (!read_archives(&choice, sources->chosen_paths, err))
+    struct lookup lookup = {.pool = pool, .package = package, .window.pool = pool};
+    if (!read_archives(&lookup, sources->chosen_paths, err))
         return NULL;
     EACH (mirror, route->mirrors) {
-        if (choice.best || read_channel(&choice, store, &route->network, mirror->location, err))
+        if (lookup.best || read_channel(&lookup, store, &route->network, mirror->location, err))
             continue;
         if (mirror->chosen || err->code == ERROR_CANCELLED)
             return NULL;
         log_warning("%s", err->message);
     }
-    if (!choice.best && route->client.count && !ask_client(&choice, store, route->client, err))
+    if (!lookup.best && route->client.count && !query_client(&lookup, store, route->client, err))
         return NULL;
-    if (!choice.best) {
+    if (!lookup.best) {
         error_set(err, ERROR_NO_ARCHIVE, "no source has %s %s for %s", package->name,
                   package->version, package->subdir);
         error_hint(err, "Choose another --mirror, name its archive with --from, or install with "
                         "your own --cuda and --cudnn.");
     }
-    return choice.best;
+    return lookup.best;
 }

@@ -14,24 +14,24 @@
 
 enum { POLL_MS = 250 };
 
-/* Begins an `install` into a prefix that is never used. */
-static bool start_conda(struct pool *pool, struct strings client, const char *folder,
-                        struct command_line *command, struct error *err)
+/* Starts the command line of an `install` into a prefix that is never used. */
+static bool begin_conda_install(struct pool *pool, struct strings client, const char *folder,
+                                struct command_line *command, struct error *err)
 {
     /* `create` would enter this prefix in the user's list of environments; `install` does not. */
     const char *prefix = path_join(pool, folder, "unused");
     strings_add_all(pool, &command->arguments, client);
     STRINGS_ADD(pool, &command->arguments, "install", "--yes", "--override-channels", "--channel",
                 "conda-forge", "--prefix", prefix);
-    /* A cache of its own leaves the user's unlocked and unchanged. The lock is already solved, so
-     * this machine's driver and system must not enter into it. */
+    /* A private cache leaves the user's unlocked and unchanged. The lock is already solved, so this
+     * machine's driver and system must not rule a package out. */
     STRINGS_ADD(pool, &command->variables, text_format(pool, "CONDA_PKGS_DIRS=%s", folder),
                 "CONDA_OVERRIDE_CUDA=99", "CONDA_OVERRIDE_GLIBC=2.99", "CONDA_OVERRIDE_WIN=99");
     return file_create(path_join(pool, prefix, "conda-meta/history"), "", 0, false, err);
 }
 
-static void aim_at_platform(struct pool *pool, const struct package *package,
-                            struct command_line *command)
+static void set_subdir(struct pool *pool, const struct package *package,
+                       struct command_line *command)
 {
     if (!text_equal(package->subdir, "noarch"))
         strings_add_once(pool, &command->variables,
@@ -41,14 +41,15 @@ static void aim_at_platform(struct pool *pool, const struct package *package,
 static bool conda_command(struct pool *pool, struct strings client, package_list packages,
                           const char *folder, struct command_line *command, struct error *err)
 {
-    bool is_ready = start_conda(pool, client, folder, command, err);
+    if (!begin_conda_install(pool, client, folder, command, err))
+        return false;
     STRINGS_ADD(pool, &command->arguments, "--download-only", "--no-deps");
     EACH (package, packages) {
-        aim_at_platform(pool, package, command);
+        set_subdir(pool, package, command);
         LIST_ADD(pool, &command->arguments,
                  text_format(pool, "%s==%s=%s", package->name, package->version, package->build));
     }
-    return is_ready;
+    return true;
 }
 
 bool client_resolve(struct pool *pool, const struct store *store, struct strings client,
@@ -57,23 +58,27 @@ bool client_resolve(struct pool *pool, const struct store *store, struct strings
     SCOPED_POOL(scratch);
     const char *folder = store_scratch(scratch, store, err);
     struct command_line command = {0};
-    if (!folder || !start_conda(scratch, client, folder, &command, err))
+    if (!folder || !begin_conda_install(scratch, client, folder, &command, err))
         return false;
-    aim_at_platform(scratch, package, &command);
+    set_subdir(scratch, package, &command);
     STRINGS_ADD(scratch, &command.arguments, "--dry-run", "--json",
                 text_format(scratch, "%s==%s", package->name, package->version),
                 package->toolkit ? text_format(scratch, "cudatoolkit==%s", package->toolkit)
                                  : NULL);
-    log_info("Asking %s about %s %s.", path_name(client.items[0]), package->name, package->version);
+    const char *name = path_name(client.items[0]);
+    log_info("Asking %s about %s %s.", name, package->name, package->version);
     struct process *process = program_run(scratch, command, err);
-    struct json answer = {0};
-    struct error ignored;
-    if (process &&
-        !json_parse(pool, "the client's answer", text_string(&process->output), &answer, &ignored))
-        return program_succeeded(process, path_name(client.items[0]), err) &&
-               error_set(err, ERROR_CLIENT, "%s", ignored.message);
-    *records = process ? json_get(json_get(answer, "actions"), "FETCH") : answer;
-    return process != NULL;
+    if (!process)
+        return false;
+    struct json answer;
+    struct error why;
+    if (json_parse(pool, "the client's answer", text_string(&process->output), &answer, &why)) {
+        *records = json_get(json_get(answer, "actions"), "FETCH");
+        return true;
+    }
+    if (!program_succeeded(process, name, err))
+        return false;
+    return error_set(err, ERROR_CLIENT, "%s", why.message);
 }
 
 /* NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl: the tags tell pip which machine to fetch for. */
@@ -117,25 +122,25 @@ static bool pip_command(struct pool *pool, struct strings client, package_list p
     return file_replace(list, text_string(&requirements), err);
 }
 
-/* Clients write each archive under its own name as it arrives, which is all that a bar needs. */
-static uint64_t bytes_arrived(const char *folder, package_list packages, struct strings names)
+/* Clients write each archive under its final name as it arrives, so the sizes show progress. */
+static uint64_t downloaded_bytes(const char *folder, package_list packages, struct strings names)
 {
     SCOPED_POOL(scratch);
     struct strings found = local_find(scratch, folder, names);
     uint64_t total = 0;
     EACH (package, packages) {
-        uint64_t most = 0;
+        uint64_t largest = 0;
         EACH (path, found)
-            if (text_equal(path_name(*path), package->file) && fs_inspect(*path).size > most)
-                most = fs_inspect(*path).size;
-        total += most < package->size ? most : package->size;
+            if (text_equal(path_name(*path), package->file) && fs_inspect(*path).size > largest)
+                largest = fs_inspect(*path).size;
+        total += largest < package->size ? largest : package->size;
     }
     return total;
 }
 
-/* Fills in `err` for the first package that did not make it. */
-static bool store_arrivals(const struct store *store, const char *client_name,
-                           package_list packages, struct strings found, struct error *err)
+/* Stores every archive that it can. `err` describes the first package that failed. */
+static bool store_downloads(const struct store *store, const char *client_name,
+                            package_list packages, struct strings found, struct error *err)
 {
     SCOPED_POOL(scratch);
     bool complete = true;
@@ -164,7 +169,9 @@ bool client_fetch(const struct store *store, struct strings client, package_list
         return false;
     struct command_line command = {0};
     bool is_conda = packages.items[0].source == SOURCE_CONDA_FORGE;
-    if (!(is_conda ? conda_command : pip_command)(scratch, client, packages, folder, &command, err))
+    if (is_conda && !conda_command(scratch, client, packages, folder, &command, err))
+        return false;
+    if (!is_conda && !pip_command(scratch, client, packages, folder, &command, err))
         return false;
 
     struct strings names = {0};
@@ -183,17 +190,17 @@ bool client_fetch(const struct store *store, struct strings client, package_list
     if (!process)
         return false;
     process_end_input(process);
-    /* Conda clients go on to unpack what they have fetched, which takes longer and is no use. */
+    /* A conda client would go on to unpack the archives, so it is stopped once all have arrived. */
     for (uint64_t arrived = 0; process->state == PROCESS_RUNNING && arrived < size;) {
         if (!cancel_sleep(POLL_MS, err))
             return false;
         process_poll(process, 0);
-        arrived = bytes_arrived(folder, packages, names);
+        arrived = downloaded_bytes(folder, packages, names);
         progress_update(progress, arrived);
     }
     process_stop(process);
 
-    if (store_arrivals(store, name, packages, local_find(scratch, folder, names), err)) {
+    if (store_downloads(store, name, packages, local_find(scratch, folder, names), err)) {
         progress_report(progress);
         return true;
     }
@@ -203,7 +210,7 @@ bool client_fetch(const struct store *store, struct strings client, package_list
 }
 
 /* "channels": ["https://.../conda-forge/linux-64", ...] */
-static char *channel_in(struct pool *pool, const char *info)
+static char *parse_conda_channel(struct pool *pool, const char *info)
 {
     struct json root;
     struct error ignored;
@@ -217,7 +224,7 @@ static char *channel_in(struct pool *pool, const char *info)
 }
 
 /* "-i, --index-url <url>  Base URL of the Python Package Index (default https://...)." */
-static char *index_in(struct pool *pool, const char *help)
+static char *parse_pip_index(struct pool *pool, const char *help)
 {
     const char *option = strstr(help, "--index-url <");
     const char *value = option ? strstr(option, "(default ") : NULL;
@@ -243,8 +250,8 @@ char *client_address(struct pool *pool, struct strings client, enum source sourc
         return NULL;
 
     const char *answer = text_string(&process->output);
-    char *address =
-        source == SOURCE_CONDA_FORGE ? channel_in(pool, answer) : index_in(pool, answer);
+    char *address = source == SOURCE_CONDA_FORGE ? parse_conda_channel(pool, answer)
+                                                 : parse_pip_index(pool, answer);
     if (address)
         return url_to_path(pool, address);
     error_set(err, ERROR_CLIENT, "%s does not say where it fetches from", client.items[0]);

@@ -1,4 +1,4 @@
-/* The user's own micromamba, mamba, conda or pip, which brings their credentials and policy. */
+/* Fetches through the user's conda or pip client, which has their credentials and policy. */
 #pragma once
 
 #include "store/store.h"
@@ -8,10 +8,10 @@
 bool client_fetch(const struct store *store, struct strings client, package_list packages,
                   struct error *err);
 
-/* The records that a conda client would fetch for an unpinned package. Absent when it has none. */
+/* Gets the records that a conda client would fetch for an unpinned package. They may be absent. */
 bool client_resolve(struct pool *pool, const struct store *store, struct strings client,
                     const struct package *package, struct json *records, struct error *err);
 
-/* Where the client would fetch from: the conda-forge channel, or the root of the index. */
+/* Where the client would fetch from: the conda-forge channel or the index. NULL on failure. */
 char *client_address(struct pool *pool, struct strings client, enum source source,
                      struct error *err);

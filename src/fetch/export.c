@@ -91,7 +91,7 @@ static bool write_channel(const char *folder, package_list packages, struct erro
 {
     SCOPED_POOL(scratch);
     struct strings subdirs = {0};
-    STRINGS_ADD(scratch, &subdirs, "noarch"); /* clients take a folder without it for no channel */
+    STRINGS_ADD(scratch, &subdirs, "noarch"); /* clients reject a channel that lacks it */
     EACH (package, packages)
         strings_add_once(scratch, &subdirs, package->subdir);
     EACH (subdir, subdirs)
@@ -132,15 +132,16 @@ static bool write_index(const char *folder, package_list packages, struct error 
     return write_page(index, &project_links, err);
 }
 
-static bool copy_out(const struct store *store, const char *folder, const struct package *package,
-                     struct error *err)
+static bool copy_archive(const struct store *store, const char *folder,
+                         const struct package *package, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *path = path_in_mirror(scratch, folder, package);
-    const char *draft = text_format(scratch, "%s.envfix-new", path);
-    file_remove_later(scratch, draft);
-    return file_copy(store_archive_path(scratch, store, package), draft, err) &&
-           fs_rename(draft, path, err);
+    const char *temporary = text_format(scratch, "%s.envfix-new", path);
+    file_remove_later(scratch, temporary);
+    if (!file_copy(store_archive_path(scratch, store, package), temporary, err))
+        return false;
+    return fs_rename(temporary, path, err);
 }
 
 bool export_mirror(const struct store *store, const char *folder, package_list packages,
@@ -148,16 +149,21 @@ bool export_mirror(const struct store *store, const char *folder, package_list p
 {
     SCOPED_POOL(scratch);
     package_list before = {0};
+    if (!read_marker(scratch, folder, &before, err))
+        return false;
     /* The marker goes first, so that an interrupted run can be repeated. */
-    if (!read_marker(scratch, folder, &before, err) || !write_marker(folder, before, err))
+    if (!write_marker(folder, before, err))
         return false;
     EACH (package, missing)
-        if (!copy_out(store, folder, package, err))
+        if (!copy_archive(store, folder, package, err))
             return false;
 
     package_list all = {0};
     package_merge(scratch, &all, packages);
     package_merge(scratch, &all, before);
-    return write_channel(folder, all, err) && write_index(folder, all, err) &&
-           write_marker(folder, all, err);
+    if (!write_channel(folder, all, err))
+        return false;
+    if (!write_index(folder, all, err))
+        return false;
+    return write_marker(folder, all, err);
 }

@@ -1,4 +1,4 @@
-/* A mirror folder, which envfix, conda clients and pip can all use, directly or over HTTP:
+/* Writes a mirror folder, which envfix, conda clients and pip can use directly or over HTTP.
  *
  *   envfix-mirror.json     marks the folder as envfix's, and lists its packages
  *   conda-forge/SUBDIR/    archives and repodata.json

@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "fetch/client.h"
-#include "fetch/http.h"
 #include "fetch/local.h"
 #include "fetch/mirror.h"
 #include "format/url.h"
@@ -10,10 +9,9 @@
 #include "util/workqueue.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
-/* More unpackers than a small machine has cores: an archive that can use only one starts at once,
- * and bzip2, which can use them all, fills the gaps. */
+/* There are more unpackers than a small machine has cores, so that no single-threaded archive waits
+ * in the queue. bzip2, which can use every core, takes up the slack. */
 enum { PARALLEL_FETCHES = 6, UNPACKERS = 6 };
 
 /* One archive. A single task works on it at a time. */
@@ -22,14 +20,15 @@ struct fetch_item {
     const struct package *package;
     bool done;
     bool has_error;
-    struct error last_error; /* the most telling reason why a source did not serve */
+    struct error last_error; /* why a source failed; any other error outranks "not found" */
 };
 
-/* The items that one registry's mirrors left over. */
+/* How the items of one registry are fetched. */
 struct source_state {
     struct fetcher *fetcher;
     enum source source;
     struct route route;
+    atomic_bool mirrors_down;
 };
 
 struct fetcher {
@@ -37,7 +36,6 @@ struct fetcher {
     LIST(struct fetch_item) items;
     struct strings local_files;
     struct source_state states[SOURCE_COUNT];
-    atomic_bool mirrors_down[SOURCE_COUNT];
     struct workqueue *unpackers;
 };
 
@@ -55,7 +53,7 @@ static bool mark_done(struct fetch_item *item)
     return true;
 }
 
-/* Notes why a source did not serve. False when trying another would be no use. */
+/* Remembers why a source failed. Fails when trying another source would be no use. */
 static bool record_error(struct fetch_item *item, const struct error *err)
 {
     if (err->code == ERROR_CANCELLED || err->code == ERROR_DISK_FULL)
@@ -67,27 +65,27 @@ static bool record_error(struct fetch_item *item, const struct error *err)
     return true;
 }
 
-static bool try_mirrors(struct fetch_item *item, const struct route *route, struct error *err)
+static bool try_mirrors(struct fetch_item *item, struct error *err)
 {
-    struct fetcher *fetcher = item->fetcher;
-    atomic_bool *down = &fetcher->mirrors_down[item->package->source];
+    const struct store *store = item->fetcher->job->store;
+    struct source_state *state = &item->fetcher->states[item->package->source];
     size_t unreachable = 0;
-    EACH (mirror, route->mirrors) {
-        if (*down)
+    EACH (mirror, state->route.mirrors) {
+        if (state->mirrors_down)
             return true;
-        if (mirror_fetch(fetcher->job->store, &route->network, mirror->location, item->package,
-                         err))
+        if (mirror_fetch(store, &state->route.network, mirror->location, item->package, err))
             return mark_done(item);
         if ((mirror->chosen && err->code != ERROR_NO_ARCHIVE) || !record_error(item, err))
             return false;
         unreachable += err->code == ERROR_NETWORK;
     }
     /* Spare the other archives the same wait. */
-    if (unreachable && unreachable == route->mirrors.count)
-        *down = true;
+    if (unreachable && unreachable == state->route.mirrors.count)
+        state->mirrors_down = true;
     return true;
 }
 
+/* An item that no source has stays pending, which is not yet a failure. */
 static bool fetch_one(void *argument, struct error *err)
 {
     SCOPED_POOL(scratch);
@@ -108,7 +106,7 @@ static bool fetch_one(void *argument, struct error *err)
         if (!record_error(item, err))
             return false;
     }
-    return try_mirrors(item, &fetcher->states[package->source].route, err);
+    return try_mirrors(item, err);
 }
 
 static bool is_pending(const struct fetch_item *item, const struct source_state *state)
@@ -116,18 +114,18 @@ static bool is_pending(const struct fetch_item *item, const struct source_state 
     return item->package->source == state->source && !item->done;
 }
 
-/* The item whose error says the most, or NULL when none is left. */
+/* The first pending item with an error other than "not found", else the first pending, or NULL. */
 static const struct fetch_item *first_pending(const struct source_state *state)
 {
-    const struct fetch_item *worst = NULL;
+    const struct fetch_item *first = NULL;
     EACH (item, state->fetcher->items) {
         if (!is_pending(item, state))
             continue;
         if (item->has_error && item->last_error.code != ERROR_NO_ARCHIVE)
             return item;
-        worst = worst ? worst : item;
+        first = first ? first : item;
     }
-    return worst;
+    return first;
 }
 
 static bool check_none_pending(const struct source_state *state, struct error *err)
@@ -151,7 +149,7 @@ static bool check_none_pending(const struct source_state *state, struct error *e
                                        : "Choose another --mirror.");
 }
 
-static bool ask_client(void *argument, struct error *err)
+static bool fetch_with_client(void *argument, struct error *err)
 {
     SCOPED_POOL(scratch);
     const struct source_state *state = argument;
@@ -169,8 +167,8 @@ static bool ask_client(void *argument, struct error *err)
 }
 
 /* Makes the client's own address the route's only mirror. */
-static bool go_direct(struct pool *pool, struct source_state *state, struct workqueue *queue,
-                      struct error *err)
+static bool fetch_directly(struct pool *pool, struct source_state *state, struct workqueue *queue,
+                           struct error *err)
 {
     struct route *route = &state->route;
     const char *address = client_address(pool, route->client, state->source, err);
@@ -179,39 +177,44 @@ static bool go_direct(struct pool *pool, struct source_state *state, struct work
     log_info("Fetching from %s", url_redact(pool, address));
     *route = (struct route){.network = route->network};
     LIST_ADD(pool, &route->mirrors, {.location = address, .chosen = true});
-    state->fetcher->mirrors_down[state->source] = false;
+    state->mirrors_down = false;
     EACH (item, state->fetcher->items)
         if (is_pending(item, state))
             workqueue_submit(queue, fetch_one, item);
     return true;
 }
 
-static bool fall_back_to_client(struct pool *pool, struct source_state *state,
-                                struct workqueue *queue, struct error *err)
+/* Gives each registry's pending items to its client, and waits for the outcome. */
+static bool fall_back_to_clients(struct pool *pool, struct fetcher *fetcher,
+                                 struct workqueue *queue, struct error *err)
 {
-    const struct fetch_item *left = first_pending(state);
-    if (!left || state->route.client.count == 0)
-        return true;
-    if (left->has_error)
-        log_warning("%s", left->last_error.message);
-    if (state->fetcher->job->sources->options.mode == FETCH_DIRECT)
-        return go_direct(pool, state, queue, err);
-    workqueue_submit(queue, ask_client, state);
-    return true;
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        struct source_state *state = &fetcher->states[source];
+        const struct fetch_item *pending = first_pending(state);
+        if (!pending || state->route.client.count == 0)
+            continue;
+        if (pending->has_error)
+            log_warning("%s", pending->last_error.message);
+        if (fetcher->job->sources->options.mode != FETCH_DIRECT)
+            workqueue_submit(queue, fetch_with_client, state);
+        else if (!fetch_directly(pool, state, queue, err))
+            return false;
+    }
+    return workqueue_wait(queue, err);
 }
 
-/* Longest first, so that nothing big starts last. bzip2 is about ten times slower to unpack. */
-static uint64_t effort(const struct fetch_item *item)
+/* Costly archives start first, so that none holds up the end. bzip2 unpacks ten times slower. */
+static uint64_t cost(const struct fetch_item *item)
 {
     return item->package->size * (text_ends_with(item->package->file, ".bz2") ? 10 : 1);
 }
 
-static int by_falling_effort(const void *a, const void *b)
+static int compare_costliest_first(const void *a, const void *b)
 {
-    return (effort(a) < effort(b)) - (effort(a) > effort(b));
+    return (cost(a) < cost(b)) - (cost(a) > cost(b));
 }
 
-static void prepare(struct pool *pool, struct fetcher *fetcher)
+static void init_fetcher(struct pool *pool, struct fetcher *fetcher)
 {
     const struct sources *sources = fetcher->job->sources;
     struct strings names = {0};
@@ -219,13 +222,14 @@ static void prepare(struct pool *pool, struct fetcher *fetcher)
         LIST_ADD(pool, &fetcher->items, {.fetcher = fetcher, .package = package});
         LIST_ADD(pool, &names, package->file);
     }
-    LIST_SORT(fetcher->items, by_falling_effort);
+    LIST_SORT(fetcher->items, compare_costliest_first);
     EACH (path, sources->chosen_paths)
         strings_add_all(pool, &fetcher->local_files, local_find(pool, *path, names));
     EACH (path, sources->caches)
         strings_add_all(pool, &fetcher->local_files, local_find(pool, *path, names));
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        fetcher->states[source] = (struct source_state){fetcher, source, sources->routes[source]};
+        fetcher->states[source] = (struct source_state){
+            .fetcher = fetcher, .source = source, .route = sources->routes[source]};
 }
 
 bool fetch_all(const struct fetch_job *job, struct error *err)
@@ -234,7 +238,7 @@ bool fetch_all(const struct fetch_job *job, struct error *err)
         return true;
     SCOPED_POOL(memory);
     struct fetcher fetcher = {.job = job};
-    prepare(memory, &fetcher);
+    init_fetcher(memory, &fetcher);
     http_start();
 
     /* Declared last, so the threads end before the memory that they use. */
@@ -244,20 +248,23 @@ bool fetch_all(const struct fetch_job *job, struct error *err)
     workqueue_depend_on(queue, fetcher.unpackers);
     EACH (item, fetcher.items)
         workqueue_submit(queue, fetch_one, item);
+    if (!workqueue_wait(queue, err))
+        return false;
+    if (!fall_back_to_clients(memory, &fetcher, queue, err))
+        return false;
+    if (!check_none_pending(&fetcher.states[SOURCE_CONDA_FORGE], err))
+        return false;
 
-    struct source_state *conda = &fetcher.states[SOURCE_CONDA_FORGE];
     struct source_state *wheels = &fetcher.states[SOURCE_PYPI];
-    if (!workqueue_wait(queue, err) || !fall_back_to_client(memory, conda, queue, err) ||
-        !fall_back_to_client(memory, wheels, queue, err) || !workqueue_wait(queue, err) ||
-        !check_none_pending(conda, err))
-        return false;
-
-    bool may_bootstrap = job->bootstrap_pip && wheels->route.may_bootstrap_pip;
-    if (first_pending(wheels) && may_bootstrap &&
-        !(workqueue_wait(fetcher.unpackers, err) &&
-          job->bootstrap_pip(job->context, &wheels->route.client, err) &&
-          fall_back_to_client(memory, wheels, queue, err) && workqueue_wait(queue, err)))
-        return false;
+    if (first_pending(wheels) && job->bootstrap_pip && wheels->route.may_bootstrap_pip) {
+        /* That pip runs from the conda packages, so they have to be unpacked first. */
+        if (!workqueue_wait(fetcher.unpackers, err))
+            return false;
+        if (!job->bootstrap_pip(job->context, &wheels->route.client, err))
+            return false;
+        if (!fall_back_to_clients(memory, &fetcher, queue, err))
+            return false;
+    }
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (!check_none_pending(&fetcher.states[source], err))
             return false;

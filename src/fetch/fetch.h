@@ -16,6 +16,7 @@ struct fetch_job {
     void *context;
 };
 
+/* Archives that arrived stay in the store even when the call fails. */
 bool fetch_all(const struct fetch_job *job, struct error *err);
 
 /* NVIDIA makes accepting its licences a condition of downloading, so they are shown first. */

@@ -6,6 +6,7 @@
 #include "util/workqueue.h"
 
 #include <curl/curl.h>
+#include <string.h>
 
 enum {
     MAX_ATTEMPTS = 4,
@@ -19,7 +20,7 @@ enum {
 };
 
 /* For a file whose size no lock gives. */
-#define LARGEST_UNKNOWN (4ULL << 30)
+#define MAX_UNKNOWN_BYTES (4ULL << 30)
 
 /* One attempt. The body goes to `page`, or else to `file` and `hash`. */
 struct transfer {
@@ -44,7 +45,7 @@ void http_start(void)
         pool_out_of_memory();
 }
 
-static bool accept_bytes(struct transfer *transfer, const char *bytes, size_t length)
+static bool receive(struct transfer *transfer, const char *bytes, size_t length)
 {
     transfer->position += length;
     if (transfer->position > transfer->limit)
@@ -58,21 +59,34 @@ static bool accept_bytes(struct transfer *transfer, const char *bytes, size_t le
     return file_write(transfer->file, bytes, length, transfer->err);
 }
 
-static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
+static size_t on_write(char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
-    transfer->stopped = !accept_bytes(transfer, bytes, size * count);
+    transfer->stopped = !receive(transfer, bytes, size * count);
     return transfer->stopped ? 0 : size * count;
 }
 
-static int on_tick(void *context, curl_off_t to_come, curl_off_t b, curl_off_t c, curl_off_t d)
+static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_off_t upload_total,
+                       curl_off_t uploaded)
 {
-    (void)b, (void)c, (void)d;
+    (void)done, (void)upload_total, (void)uploaded;
     struct transfer *transfer = context;
-    if (transfer->limit == LARGEST_UNKNOWN && to_come > 0)
-        progress_set_total(transfer->progress, transfer->offset + (uint64_t)to_come);
-    transfer->stopped = transfer->stopped || !cancel_check(transfer->err);
+    if (transfer->limit == MAX_UNKNOWN_BYTES && total > 0)
+        progress_set_total(transfer->progress, transfer->offset + (uint64_t)total);
+    if (!transfer->stopped)
+        transfer->stopped = !cancel_check(transfer->err);
     return transfer->stopped;
+}
+
+static bool skips_verification(const struct network *network, const char *url)
+{
+    SCOPED_POOL(scratch);
+    const char *authority = url_authority(scratch, url);
+    const char *port = strrchr(authority, ':');
+    const char *host =
+        port ? text_slice(scratch, authority, (size_t)(port - authority)) : authority;
+    return network->trust_all || strings_contain(network->trusted_hosts, authority) ||
+           strings_contain(network->trusted_hosts, host);
 }
 
 static void apply_network(CURL *curl, const struct network *network, const char *url)
@@ -83,7 +97,7 @@ static void apply_network(CURL *curl, const struct network *network, const char 
     if (network->authorities)
         curl_easy_setopt(curl, fs_is_folder(network->authorities) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
                          network->authorities);
-    if (network_trusts(network, url)) {
+    if (skips_verification(network, url)) {
         curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
     }
@@ -92,17 +106,12 @@ static void apply_network(CURL *curl, const struct network *network, const char 
     curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
 }
 
-static void close_handle(void *curl)
-{
-    curl_easy_cleanup(curl);
-}
-
 static CURL *open_handle(struct pool *pool, const struct network *network, const char *url)
 {
     CURL *curl = curl_easy_init();
     if (!curl)
         pool_out_of_memory();
-    pool_defer(pool, close_handle, curl);
+    pool_defer(pool, curl_easy_cleanup, curl);
     curl_easy_setopt(curl, CURLOPT_URL, url);
 #if LIBCURL_VERSION_NUM >= 0x075500
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -118,14 +127,14 @@ static CURL *open_handle(struct pool *pool, const struct network *network, const
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_LIMIT_S);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_write);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     apply_network(curl, network, url);
     return curl;
 }
 
-static enum outcome judge_status(const char *who, long status, struct error *err)
+static enum outcome classify_status(const char *who, long status, struct error *err)
 {
     bool absent = status == 404 || status == 410;
     error_set(err, absent ? ERROR_NO_ARCHIVE : ERROR_NETWORK, "the %s answered %ld%s", who, status,
@@ -136,7 +145,7 @@ static enum outcome judge_status(const char *who, long status, struct error *err
     return status == 408 || status == 429 || status >= 500 ? WORTH_RETRYING : FAILED;
 }
 
-static enum outcome judge_failure(CURLcode code, const char *reason, struct error *err)
+static enum outcome classify_curl_error(CURLcode code, const char *reason, struct error *err)
 {
     error_set(err, ERROR_NETWORK, "%s", *reason ? reason : curl_easy_strerror(code));
     switch (code) {
@@ -176,31 +185,33 @@ static enum outcome perform(struct transfer *transfer)
     if (transfer->offset && (code == CURLE_RANGE_ERROR || status == 416))
         return CANNOT_RESUME;
     if (code != CURLE_OK && proxy_status >= 400)
-        return judge_status("proxy", proxy_status, transfer->err);
+        return classify_status("proxy", proxy_status, transfer->err);
     if (code == CURLE_HTTP_RETURNED_ERROR)
-        return judge_status("server", status, transfer->err);
-    return code == CURLE_OK ? SUCCEEDED : judge_failure(code, transfer->reason, transfer->err);
+        return classify_status("server", status, transfer->err);
+    return code == CURLE_OK ? SUCCEEDED
+                            : classify_curl_error(code, transfer->reason, transfer->err);
 }
 
-/* Doubling delays, or what the server asked for. False when it is time to give up. */
+/* Sleeps for a delay that doubles, or that the server asked for. Fails when no attempt is left. */
 static bool wait_to_retry(CURL *curl, const char *url, unsigned failures, struct error *err)
 {
     SCOPED_POOL(scratch);
     if (failures >= MAX_ATTEMPTS)
         return false;
-    curl_off_t asked_s = 0;
+    curl_off_t retry_after_s = 0;
 #if LIBCURL_VERSION_NUM >= 0x074200
-    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_s);
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after_s);
 #endif
     uint64_t delay_ms = (uint64_t)FIRST_DELAY_MS << (failures - 1);
-    if (asked_s > 0)
-        delay_ms = asked_s < MAX_DELAY_MS / 1000 ? (uint64_t)asked_s * 1000 : MAX_DELAY_MS;
+    if (retry_after_s > 0)
+        delay_ms =
+            retry_after_s < MAX_DELAY_MS / 1000 ? (uint64_t)retry_after_s * 1000 : MAX_DELAY_MS;
     log_detail("%s",
                url_redact(scratch, text_format(scratch, "retrying %s (%s)", url, err->message)));
     return cancel_sleep(delay_ms, err);
 }
 
-static bool give_up(const char *url, struct error *err)
+static bool transfer_error(const char *url, struct error *err)
 {
     SCOPED_POOL(scratch);
     if (err->code == ERROR_CANCELLED)
@@ -229,7 +240,7 @@ bool http_get_page(struct pool *pool, const struct network *network, const char 
             return true;
         }
         if (outcome == FAILED || !wait_to_retry(curl, url, failures, err))
-            return give_up(url, err);
+            return transfer_error(url, err);
     }
 }
 
@@ -242,7 +253,7 @@ static enum outcome continue_download(CURL *curl, struct http_download *download
         .hash = sha256_start(scratch),
         .progress = download->progress,
         .offset = fs_inspect(download->path).size,
-        .limit = download->size ? download->size : LARGEST_UNKNOWN,
+        .limit = download->size ? download->size : MAX_UNKNOWN_BYTES,
         .err = err,
     };
     if (!transfer.file || !file_pour(download->path, transfer.hash, NULL, err))
@@ -251,7 +262,9 @@ static enum outcome continue_download(CURL *curl, struct http_download *download
     enum outcome outcome = transfer.offset >= transfer.limit ? SUCCEEDED : perform(&transfer);
     download->digest = sha256_finish(transfer.hash);
     download->resumed = transfer.offset > 0;
-    return outcome != SUCCEEDED || file_close(transfer.file, err) ? outcome : FAILED;
+    if (outcome != SUCCEEDED)
+        return outcome;
+    return file_close(transfer.file, err) ? SUCCEEDED : FAILED;
 }
 
 bool http_download(const struct network *network, struct http_download *download, struct error *err)
@@ -271,6 +284,6 @@ bool http_download(const struct network *network, struct http_download *download
         failures = reached > furthest ? 1 : failures + 1;
         furthest = reached > furthest ? reached : furthest;
         if (outcome != WORTH_RETRYING || !wait_to_retry(curl, download->url, failures, err))
-            return give_up(download->url, err);
+            return transfer_error(download->url, err);
     }
 }

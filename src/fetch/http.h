@@ -1,11 +1,22 @@
-/* Transfers through libcurl, with retries. Messages never show an address's credentials.
+/* Downloads through libcurl, with retries. Messages never show an address's credentials.
  *
  * A file that the server does not have is ERROR_NO_ARCHIVE; other trouble is ERROR_NETWORK. */
 #pragma once
 
-#include "fetch/network.h"
+#include "base/error.h"
 #include "util/progress.h"
 #include "util/sha256.h"
+
+/* Proxies and certificates. NULL leaves a choice to libcurl, which reads the proxy variables. */
+struct network {
+    const char *http_proxy;
+    const char *https_proxy;
+    const char *authorities; /* a file or folder of trusted certificates */
+    const char *client_certificate;
+    const char *client_key;
+    bool trust_all;               /* no certificate is checked */
+    struct strings trusted_hosts; /* theirs are not checked */
+};
 
 /* Call before any thread transfers. */
 void http_start(void);
@@ -15,6 +26,7 @@ struct http_page {
     const char *url; /* after redirects */
 };
 
+/* Reads a page into memory that the pool owns. */
 bool http_get_page(struct pool *pool, const struct network *network, const char *url,
                    struct http_page *page, struct error *err);
 
@@ -27,5 +39,6 @@ struct http_download {
     bool resumed;         /* set on success: whether it holds bytes from an earlier transfer */
 };
 
+/* After a failure, the bytes that arrived stay at `path` for the next call. */
 bool http_download(const struct network *network, struct http_download *download,
                    struct error *err);

@@ -1,31 +1,17 @@
 #include "fetch/mirror.h"
 
 #include "base/path.h"
-#include "fetch/http.h"
 #include "format/simple_index.h"
 #include "format/url.h"
 #include "util/file.h"
 
 #include <string.h>
 
-static char *lacks(const char *location, const char *file, struct error *err)
+static char *not_found(const char *location, const char *file, struct error *err)
 {
     SCOPED_POOL(scratch);
     error_set(err, ERROR_NO_ARCHIVE, "%s does not have %s", url_redact(scratch, location), file);
     return NULL;
-}
-
-static char *project_folder(struct pool *pool, const char *location, const struct package *package)
-{
-    return path_join(pool, location,
-                     package->source == SOURCE_CONDA_FORGE
-                         ? package->subdir
-                         : simple_index_project(pool, package->name));
-}
-
-static const char *fragment_of(const char *link)
-{
-    return link + strcspn(link, "#");
 }
 
 static char *find_in_folder(struct pool *pool, const char *folder, const char *file,
@@ -34,36 +20,40 @@ static char *find_in_folder(struct pool *pool, const char *folder, const char *f
     const char *index = path_join(pool, folder, "index.html");
     const char *page = fs_is_file(index) ? file_read_text(pool, index, err) : NULL;
     const char *link = page ? simple_index_find(pool, page, file) : NULL;
-    link = link ? link : url_encode(pool, file);
-    const char *path = path_join(pool, fs_resolve(pool, folder),
-                                 url_decode(pool, text_slice(pool, link, strcspn(link, "#"))));
-    return fs_is_file(path)
-               ? text_format(pool, "%s%s", url_from_path(pool, path), fragment_of(link))
-               : NULL;
+    if (!link)
+        link = url_encode(pool, file);
+    size_t length = strcspn(link, "#");
+    const char *path =
+        path_join(pool, fs_resolve(pool, folder), url_decode(pool, text_slice(pool, link, length)));
+    if (!fs_is_file(path))
+        return NULL;
+    return text_format(pool, "%s%s", url_from_path(pool, path), link + length);
 }
 
 char *mirror_find(struct pool *pool, const struct network *network, const char *location,
                   const struct package *package, const char *file, struct error *err)
 {
-    const char *folder = project_folder(pool, location, package);
+    bool is_conda = package->source == SOURCE_CONDA_FORGE;
+    const char *folder = path_join(
+        pool, location, is_conda ? package->subdir : simple_index_project(pool, package->name));
     if (!url_is_remote(location)) {
         char *url = find_in_folder(pool, folder, file, err);
-        return url ? url : lacks(location, file, err);
+        return url ? url : not_found(location, file, err);
     }
-    if (package->source == SOURCE_CONDA_FORGE)
+    if (is_conda)
         return path_join(pool, folder, url_encode(pool, file));
 
     /* An index may keep its files anywhere, so the project's page has to say where. */
     struct http_page page;
     if (!http_get_page(pool, network, path_join(pool, folder, ""), &page, err))
-        return err->code == ERROR_NO_ARCHIVE ? lacks(location, file, err) : NULL;
+        return err->code == ERROR_NO_ARCHIVE ? not_found(location, file, err) : NULL;
     const char *link = simple_index_find(pool, page.text, file);
     if (!link)
-        return lacks(location, file, err);
+        return not_found(location, file, err);
     const char *url = url_resolve(pool, page.url, link);
     if (url && url_is_remote(url))
         return text_format(pool, "%s%s", url_inherit_credentials(pool, url, location),
-                           fragment_of(link));
+                           link + strcspn(link, "#"));
     error_set(err, ERROR_NETWORK, "%s has a malformed link to %s", url_redact(pool, location),
               file);
     return NULL;
@@ -81,9 +71,12 @@ static bool download(const struct store *store, const struct network *network, c
             progress_start(scratch, text_format(scratch, "fetch %s", package->name), package->size),
     };
     bool complete = http_download(network, &job, err);
-    /* The fault may lie in what an earlier transfer left, so that gets one fresh start. */
-    if (complete && job.resumed && !text_equal(job.digest.hex, package->sha256))
-        complete = fs_remove(job.path, err) && http_download(network, &job, err);
+    /* The bad bytes may be those of an earlier transfer, so the download starts over once. */
+    if (complete && job.resumed && !text_equal(job.digest.hex, package->sha256)) {
+        if (!fs_remove(job.path, err))
+            return false;
+        complete = http_download(network, &job, err);
+    }
     if (complete && store_check_hash(package, job.digest.hex, url_redact(scratch, url), err)) {
         progress_report(job.progress);
         return store_commit(store, package, job.path, err);
@@ -103,6 +96,9 @@ bool mirror_fetch(const struct store *store, const struct network *network, cons
     const char *url = text_slice(scratch, link, strcspn(link, "#"));
     if (!url_is_remote(url))
         return store_copy_in(store, package, url_to_path(scratch, url), err);
-    return download(store, network, url, package, err) ||
-           (err->code == ERROR_NO_ARCHIVE && lacks(location, package->file, err));
+    if (download(store, network, url, package, err))
+        return true;
+    if (err->code == ERROR_NO_ARCHIVE)
+        not_found(location, package->file, err);
+    return false;
 }

@@ -1,12 +1,12 @@
 #include "fetch/sources.h"
 
 #include "base/human.h"
-#include "base/path.h"
 #include "format/url.h"
 #include "host/conda.h"
 #include "host/pip.h"
 #include "host/user_file.h"
 #include "platform/fs.h"
+#include "platform/system.h"
 #include "util/data.h"
 #include "util/log.h"
 
@@ -21,15 +21,15 @@ static struct locations preset_named(struct json presets, const char *name)
 {
     struct locations locations = {0};
     JSON_EACH (preset, json_get(presets, "presets"))
-        for (enum source source = 0; source < SOURCE_COUNT; source++)
-            if (text_equal(json_string(json_get(preset, "name")), name))
+        if (text_equal(json_string(json_get(preset, "name")), name))
+            for (enum source source = 0; source < SOURCE_COUNT; source++)
                 locations.of[source] =
                     json_string_or(json_get(preset, package_source_id(source)), NULL);
     return locations;
 }
 
-static bool unknown_mirror(struct pool *pool, struct json presets, const char *mirror,
-                           struct error *err)
+static bool unknown_mirror_error(struct pool *pool, struct json presets, const char *mirror,
+                                 struct error *err)
 {
     struct strings names = {0};
     JSON_EACH (preset, json_get(presets, "presets"))
@@ -37,20 +37,21 @@ static bool unknown_mirror(struct pool *pool, struct json presets, const char *m
     const char *nearest = human_nearest(mirror, names);
     error_set(err, ERROR_USAGE, "the mirror %s is not an http(s) address, a folder or a preset",
               url_redact(pool, mirror));
-    return nearest ? error_hint(err, "Did you mean %s?", nearest)
-                   : error_hint(err, "The presets are %s. `envfix mirror` makes a folder.",
-                                text_join(pool, names, ", "));
+    if (nearest)
+        return error_hint(err, "Did you mean %s?", nearest);
+    return error_hint(err, "The presets are %s. `envfix mirror` makes a folder.",
+                      text_join(pool, names, ", "));
 }
 
-static bool locate_chosen(struct pool *pool, struct json presets, const char *mirror,
-                          struct locations *locations, struct error *err)
+static bool resolve_mirror_option(struct pool *pool, struct json presets, const char *mirror,
+                                  struct locations *locations, struct error *err)
 {
     *locations = preset_named(presets, text_lower(pool, mirror));
     if (locations->of[SOURCE_CONDA_FORGE] || locations->of[SOURCE_PYPI])
         return true;
     const char *root = url_to_path(pool, mirror);
     if (!url_is_remote(root) && !fs_is_folder(root))
-        return unknown_mirror(pool, presets, mirror, err);
+        return unknown_mirror_error(pool, presets, mirror, err);
     locations->of[SOURCE_CONDA_FORGE] = path_join(pool, root, "conda-forge");
     locations->of[SOURCE_PYPI] = path_join(pool, root, "pypi/simple");
     return true;
@@ -68,7 +69,7 @@ static void add_mirror(struct pool *pool, struct sources *sources, enum source s
         if (text_equal(mirror->location, location))
             return;
     log_detail("%s mirror: %s", package_source_id(source), url_redact(pool, location));
-    LIST_ADD(pool, &route->mirrors, {location, chosen});
+    LIST_ADD(pool, &route->mirrors, {.location = location, .chosen = chosen});
 }
 
 static bool is_address_of_conda_forge(const char *channel)
@@ -77,13 +78,14 @@ static bool is_address_of_conda_forge(const char *channel)
            (text_ends_with(channel, "/conda-forge") || text_ends_with(channel, "/conda-forge/"));
 }
 
-/* The strongest file's come first. Miniforge lists the public servers in its root's
- * mirrored_channels, so those come after every mirror that somebody chose. */
+/* The strongest file's mirrors come first. Miniforge lists the public servers in its root's
+ * mirrored_channels, so those come after every mirror that the user chose. */
 static void add_conda_mirrors(struct pool *pool, struct sources *sources,
                               const struct conda_setup *conda)
 {
     const char *parent_key = "custom_channels.conda-forge";
-    parent_key = settings_last(conda->settings, parent_key) ? parent_key : "channel_alias";
+    if (!settings_last(conda->settings, parent_key))
+        parent_key = "channel_alias";
     const char *parent = NULL;
     struct strings found = {0};
     struct strings from_installer = {0};
@@ -104,30 +106,33 @@ static void add_conda_mirrors(struct pool *pool, struct sources *sources,
         add_mirror(pool, sources, SOURCE_CONDA_FORGE, *location, false);
 }
 
-static struct strings words_of(struct pool *pool, setting_list settings, const char *key)
+static struct strings setting_words(struct pool *pool, setting_list settings, const char *key)
 {
     const char *value = settings_last(settings, key);
     return text_split(pool, value ? value : "", TEXT_SPACE);
 }
 
+static bool setting_is_one_of(struct pool *pool, const char *value, const char *words)
+{
+    return value && strings_contain(text_split(pool, words, " "), text_lower(pool, value));
+}
+
 static void add_pip_mirrors(struct pool *pool, struct sources *sources, setting_list settings)
 {
-    struct strings links = words_of(pool, settings, "find-links");
+    struct strings links = setting_words(pool, settings, "find-links");
     EACH (link, links)
         if (!url_is_remote(*link))
             LIST_ADD(pool, &sources->caches, url_to_path(pool, user_file_expand(pool, *link)));
 
-    const char *no_index = settings_last(settings, "no-index");
-    if (no_index &&
-        strings_contain(text_split(pool, "1 true yes on y t", " "), text_lower(pool, no_index)))
+    if (setting_is_one_of(pool, settings_last(settings, "no-index"), "1 true yes on y t"))
         return;
     add_mirror(pool, sources, SOURCE_PYPI, settings_last(settings, "index-url"), false);
-    struct strings extra = words_of(pool, settings, "extra-index-url");
+    struct strings extra = setting_words(pool, settings, "extra-index-url");
     EACH (location, extra)
         add_mirror(pool, sources, SOURCE_PYPI, *location, false);
 }
 
-/* A user who has named a mirror has said where to go, so no third party stands in for it. */
+/* The fallback preset is a third party, so it serves only a user with no client and no mirror. */
 static void add_clients(struct pool *pool, struct sources *sources, struct json presets,
                         struct locations chosen)
 {
@@ -155,7 +160,61 @@ static void add_nvidia_route(struct pool *pool, struct sources *sources, const c
     if (!index || sources->options.offline)
         return;
     log_detail("nvidia mirror: %s", index);
-    LIST_ADD(pool, &route->mirrors, {index, false});
+    LIST_ADD(pool, &route->mirrors, {.location = index});
+}
+
+/* Variables that Python's clients or the curl tool read, but libcurl does not. */
+static struct network network_from_variables(void)
+{
+    static const char *const authorities[] = {"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+                                              "SSL_CERT_FILE", "SSL_CERT_DIR"};
+    struct network network = {0};
+    for (size_t i = 0; i < COUNT_OF(authorities) && !network.authorities; i++)
+        network.authorities = system_variable(authorities[i]);
+    if (!network.authorities)
+        network.authorities = system_certificates();
+    if (!system_variable("http_proxy"))
+        network.http_proxy = system_variable("HTTP_PROXY");
+    return network;
+}
+
+static void override(const char **choice, const char *preferred)
+{
+    if (preferred)
+        *choice = preferred;
+}
+
+static struct network network_from_conda(struct pool *pool, setting_list settings)
+{
+    struct network network = network_from_variables();
+    override(&network.http_proxy, settings_last(settings, "proxy_servers.http"));
+    override(&network.https_proxy, settings_last(settings, "proxy_servers.https"));
+    network.client_certificate = settings_last(settings, "client_ssl_cert");
+    network.client_key = settings_last(settings, "client_ssl_cert_key");
+
+    const char *verify = settings_last(settings, "ssl_verify");
+    network.trust_all = setting_is_one_of(pool, verify, "false no off 0 <false>");
+    if (!network.trust_all && !setting_is_one_of(pool, verify, "true yes on 1 truststore <system>"))
+        override(&network.authorities, verify);
+    return network;
+}
+
+static const char *path_setting(struct pool *pool, setting_list settings, const char *key)
+{
+    const char *path = settings_last(settings, key);
+    return path ? user_file_expand(pool, path) : NULL;
+}
+
+static struct network network_from_pip(struct pool *pool, setting_list settings)
+{
+    struct network network = network_from_variables();
+    override(&network.http_proxy, settings_last(settings, "proxy"));
+    override(&network.https_proxy, settings_last(settings, "proxy"));
+    override(&network.authorities, path_setting(pool, settings, "cert"));
+    network.client_certificate = path_setting(pool, settings, "client-cert");
+    const char *trusted = settings_last(settings, "trusted-host");
+    network.trusted_hosts = text_split(pool, text_lower(pool, trusted ? trusted : ""), TEXT_SPACE);
+    return network;
 }
 
 bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct source_options options,
@@ -169,8 +228,9 @@ bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct sour
         }
     struct json presets;
     struct locations chosen = {0};
-    if (!data_load(pool, matrix->folder, "mirrors.json", &presets, err) ||
-        (options.mirror && !locate_chosen(pool, presets, options.mirror, &chosen, err)))
+    if (!data_load(pool, matrix->folder, "mirrors.json", &presets, err))
+        return false;
+    if (options.mirror && !resolve_mirror_option(pool, presets, options.mirror, &chosen, err))
         return false;
     if (options.mirror && options.mode == FETCH_CLIENT)
         log_warning("with --fetch client, the mirror is not used");

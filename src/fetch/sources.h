@@ -1,14 +1,14 @@
-/* Where archives may come from, worked out from the options and the user's conda and pip. */
+/* Works out where archives may come from, from the options and the user's conda and pip. */
 #pragma once
 
-#include "fetch/network.h"
+#include "fetch/http.h"
 #include "matrix/lock.h"
 
 enum fetch_mode {
     FETCH_AUTO,
     FETCH_CLIENT,  /* no mirrors */
     FETCH_DIRECT,  /* no downloads by a client: it only says where it would go */
-    FETCH_MIRRORS, /* no clients, and nobody in their place */
+    FETCH_MIRRORS, /* no clients, and no fallback preset */
 };
 
 struct source_options {
@@ -20,14 +20,14 @@ struct source_options {
 
 struct mirror {
     const char *location; /* a URL or folder: a conda channel, or the root of a simple index */
-    bool chosen;          /* named with --mirror, so its faults are not passed over */
+    bool chosen;          /* named with --mirror, so any error but "not found" ends the fetch */
 };
 
-/* The ways to one registry, in the order in which they are tried. */
+/* The ways to reach one registry, in the order in which they are tried. */
 struct route {
     LIST(struct mirror) mirrors;
     struct strings client;  /* the start of its command line; empty when there is none to use */
-    bool may_bootstrap_pip; /* pip from the stack itself may stand in */
+    bool may_bootstrap_pip; /* the stack's own pip may be the client */
     struct network network;
 };
 
