@@ -15,14 +15,15 @@ static struct owner *add_owner(struct pool *pool, struct inventory *inventory, e
                                const char *name, const char *version, const char *record)
 {
     const struct own_file *own = record ? own_files_find(inventory->own_files, record) : NULL;
-    bool is_stacks = own && own_files_is_unchanged(inventory->root, own);
+    bool is_from_stack = own && own_files_is_unchanged(inventory->root, own);
     struct owner *owner = POOL_NEW(pool, struct owner);
-    *owner = (struct owner){kind, name, version, record, kind != OWNER_ENVFIX && !is_stacks};
+    *owner = (struct owner){.kind = kind, .name = name, .version = version, .record = record};
+    owner->is_added = kind != OWNER_ENVFIX && !is_from_stack;
     LIST_ADD(pool, &inventory->owners, owner);
     return owner;
 }
 
-/* One with no path lies outside the prefix. */
+/* Skips a file with no path, which lies outside the prefix. */
 static void add_file(struct pool *pool, struct owner *owner, struct owned_file file)
 {
     file.owner = owner;
@@ -35,7 +36,7 @@ static void add_tree(struct pool *pool, const char *root, struct owner *owner, c
     fs_entry_list entries = fs_entries(pool, path_join(pool, root, folder));
     EACH (entry, entries) {
         const char *path = path_join(pool, folder, entry->name);
-        add_file(pool, owner, (struct owned_file){path, .is_folder = entry->is_folder});
+        add_file(pool, owner, (struct owned_file){.path = path, .is_folder = entry->is_folder});
         if (entry->is_folder)
             add_tree(pool, root, owner, path);
     }
@@ -46,7 +47,7 @@ static struct owned_file read_conda_path(struct pool *pool, struct json item)
     const char *type = json_string_or(json_get(item, "path_type"), "");
     const char *packaged = json_string_or(json_get(item, "sha256"), NULL);
     struct json size = json_get(item, "size_in_bytes");
-    return (struct owned_file){
+    struct owned_file file = {
         .path = path_confine(pool, json_string(json_get(item, "_path"))),
         .sha256 = json_string_or(json_get(item, "sha256_in_prefix"), packaged),
         .size = size.node ? json_count(size) : 0,
@@ -54,6 +55,10 @@ static struct owned_file read_conda_path(struct pool *pool, struct json item)
         .is_folder = text_equal(type, "directory"),
         .holds_prefix = json_get(item, "prefix_placeholder").node != NULL,
     };
+    /* micromamba does not record placeholders, but the two hashes show them. */
+    if (!file.is_link && packaged && !text_equal(file.sha256, packaged))
+        file.holds_prefix = true;
+    return file;
 }
 
 static void read_conda_record(struct pool *pool, struct inventory *inventory, const char *path)
@@ -65,26 +70,20 @@ static void read_conda_record(struct pool *pool, struct inventory *inventory, co
     struct owner *owner =
         add_owner(pool, inventory, OWNER_CONDA, json_string(json_get(record, "name")),
                   json_string(json_get(record, "version")), path);
-    JSON_EACH (item, json_get(json_get(record, "paths_data"), "paths")) {
-        struct owned_file file = read_conda_path(pool, item);
-        /* micromamba does not note placeholders, but the two hashes show them. */
-        file.holds_prefix |=
-            !file.is_link &&
-            !text_equal(file.sha256, json_string_or(json_get(item, "sha256"), file.sha256));
-        add_file(pool, owner, file);
-    }
-    add_file(pool, owner, (struct owned_file){path});
+    JSON_EACH (item, json_get(json_get(record, "paths_data"), "paths"))
+        add_file(pool, owner, read_conda_path(pool, item));
+    add_file(pool, owner, (struct owned_file){.path = path});
 }
 
-static const char *from_root(struct pool *pool, const char *root, const char *folder,
-                             const char *path)
+static const char *relative_to_root(struct pool *pool, const char *root, const char *folder,
+                                    const char *path)
 {
     return path_below(
         path_normalize(pool, path_is_absolute(path) ? path : path_join(pool, folder, path)), root);
 }
 
 /* A conda package brings pip's record along, sometimes with pip named as the installer. */
-static bool is_condas(const struct inventory *inventory, const char *record)
+static bool belongs_to_conda(const struct inventory *inventory, const char *record)
 {
     SCOPED_POOL(scratch);
     EACH (owner, inventory->owners)
@@ -105,22 +104,24 @@ static void read_pip_record(struct pool *pool, struct inventory *inventory,
     const char *record = path_join(pool, metadata, is_egg ? "installed-files.txt" : "RECORD");
     struct error ignored;
     const char *text = file_read_text(pool, record, &ignored);
-    if (!text || is_condas(inventory, path_below(record, root)))
+    if (!text || belongs_to_conda(inventory, path_below(record, root)))
         return;
     struct owner *owner = add_owner(pool, inventory, OWNER_PIP, distribution->project,
                                     distribution->version, path_below(record, root));
     if (is_egg) {
         struct strings lines = text_split(pool, text, "\n");
         EACH (line, lines)
-            add_file(pool, owner, (struct owned_file){from_root(pool, root, metadata, *line)});
-        add_file(pool, owner, (struct owned_file){owner->record});
+            add_file(pool, owner,
+                     (struct owned_file){.path = relative_to_root(pool, root, metadata, *line)});
+        add_file(pool, owner, (struct owned_file){.path = owner->record});
         return;
     }
     record_row_list rows = wheel_record_parse(pool, text);
-    EACH (row, rows)
+    EACH (row, rows) {
+        const char *path = relative_to_root(pool, root, distribution->site, row->path);
         add_file(pool, owner,
-                 (struct owned_file){from_root(pool, root, distribution->site, row->path),
-                                     row->sha256, row->size});
+                 (struct owned_file){.path = path, .sha256 = row->sha256, .size = row->size});
+    }
 }
 
 static bool is_setuptools_script(const char *path)
@@ -141,18 +142,18 @@ static void read_editable(struct pool *pool, struct inventory *inventory)
     EACH (name, names)
         if (text_ends_with(*name, ".egg-link") || text_equal(*name, "easy-install.pth"))
             add_file(pool, owner,
-                     (struct owned_file){path_join(pool, inventory->site_packages, *name)});
+                     (struct owned_file){.path = path_join(pool, inventory->site_packages, *name)});
     if (owner->files.count == 0)
         return;
     names = fs_list(pool, path_join(pool, inventory->root, layout()->scripts));
     EACH (name, names) {
         const char *path = path_join(pool, layout()->scripts, *name);
         if (is_setuptools_script(path_join(pool, inventory->root, path)))
-            add_file(pool, owner, (struct owned_file){path});
+            add_file(pool, owner, (struct owned_file){.path = path});
     }
 }
 
-static int by_path(const void *a, const void *b)
+static int compare_paths(const void *a, const void *b)
 {
     return path_compare(((const struct owned_file *)a)->path, ((const struct owned_file *)b)->path);
 }
@@ -160,13 +161,13 @@ static int by_path(const void *a, const void *b)
 struct inventory inventory_read(struct pool *pool, const char *root)
 {
     struct inventory inventory = {
-        root, .manifest = fs_inspect(path_join(pool, root, ENVIRONMENT_MANIFEST))};
+        .root = root, .manifest = fs_inspect(path_join(pool, root, ENVIRONMENT_MANIFEST))};
     if (inventory.manifest.kind == FS_MISSING)
         return inventory;
     inventory.own_files = own_files_read(pool, root);
     struct owner *envfix = add_owner(pool, &inventory, OWNER_ENVFIX, "envfix", "", NULL);
     EACH (file, inventory.own_files)
-        add_file(pool, envfix, (struct owned_file){file->path, file->sha256});
+        add_file(pool, envfix, (struct owned_file){.path = file->path, .sha256 = file->sha256});
     struct owner *repairs = add_owner(pool, &inventory, OWNER_REPAIRS, "repairs", "", NULL);
     add_tree(pool, root, repairs, path_join(pool, layout()->repairs, "journal"));
     add_tree(pool, root, repairs, path_join(pool, layout()->repairs, "runtime"));
@@ -188,7 +189,7 @@ struct inventory inventory_read(struct pool *pool, const char *root)
     EACH (owner, inventory.owners)
         EACH (file, (*owner)->files)
             LIST_ADD(pool, &inventory.by_path, *file);
-    LIST_SORT(inventory.by_path, by_path);
+    LIST_SORT(inventory.by_path, compare_paths);
     return inventory;
 }
 
@@ -206,15 +207,13 @@ static size_t lower_bound(const struct inventory *inventory, const char *path)
     return low;
 }
 
-static const struct owned_file *file_at(const struct inventory *inventory, size_t index,
-                                        const char *path)
+static bool is_path_at(const struct inventory *inventory, size_t index, const char *path)
 {
-    const struct owned_file *file =
-        index < inventory->by_path.count ? &inventory->by_path.items[index] : NULL;
-    return file && path_compare(file->path, path) == 0 ? file : NULL;
+    return index < inventory->by_path.count &&
+           path_compare(inventory->by_path.items[index].path, path) == 0;
 }
 
-/* What Python, conda and envfix write as they go, and nobody would miss. */
+/* Files that Python, conda and envfix write as they run, and that are safe to delete. */
 static bool is_generated(const char *path)
 {
     static const char *const patterns[] = {
@@ -264,10 +263,9 @@ enum file_origin inventory_origin(const struct inventory *inventory, const char 
     if (inventory->manifest.kind != FS_MISSING && is_generated(path))
         return ORIGIN_INSTALLED;
     enum file_origin origin = ORIGIN_USER;
-    const struct owned_file *file;
     /* Several packages may list one path. */
-    for (size_t i = lower_bound(inventory, path); (file = file_at(inventory, i, path)); i++) {
-        if (is_as_recorded(inventory, file))
+    for (size_t i = lower_bound(inventory, path); is_path_at(inventory, i, path); i++) {
+        if (is_as_recorded(inventory, &inventory->by_path.items[i]))
             return ORIGIN_INSTALLED;
         origin = ORIGIN_EDITED;
     }
@@ -278,7 +276,7 @@ bool inventory_has_folder(const struct inventory *inventory, const char *folder)
 {
     SCOPED_POOL(scratch);
     size_t first = lower_bound(inventory, text_format(scratch, "%s/", folder));
-    return file_at(inventory, lower_bound(inventory, folder), folder) ||
+    return is_path_at(inventory, lower_bound(inventory, folder), folder) ||
            (first < inventory->by_path.count &&
             path_below(inventory->by_path.items[first].path, folder));
 }

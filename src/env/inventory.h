@@ -1,5 +1,5 @@
-/* Who put each file in one of our prefixes, going by conda's and pip's records and by own_files.h.
- * A file that no record lists is the user's. Paths are from the prefix. */
+/* Tells who put each file in a prefix, from the records of conda, pip and envfix. A file that no
+ * record lists is the user's. Paths are relative to the prefix. */
 #pragma once
 
 #include "env/own_files.h"
@@ -28,7 +28,7 @@ struct owner {
     const char *name;    /* for pip, in its normal form */
     const char *version; /* "" when it is no package */
     const char *record;  /* the file that lists the others, or NULL */
-    bool is_added;       /* it is not the stack's, but came later */
+    bool is_added;       /* installed after the stack */
     LIST(struct owned_file) files;
 };
 
@@ -38,7 +38,7 @@ struct inventory {
     struct fs_info manifest;
     own_file_list own_files;
     LIST(const struct owner *) owners;
-    LIST(struct owned_file) by_path; /* every owner's */
+    LIST(struct owned_file) by_path; /* the files of all owners, sorted */
 };
 
 /* A record that cannot be read counts as absent, so its files count as the user's. A folder with no
@@ -51,7 +51,7 @@ enum file_origin {
     ORIGIN_EDITED,    /* in a record, but changed since */
 };
 
-/* For a file or link that is there. It reads the whole file. */
+/* For a file or link that exists. It may hash the whole file. */
 enum file_origin inventory_origin(const struct inventory *inventory, const char *path);
 
 /* Whether a record lists the folder, or anything below it. */

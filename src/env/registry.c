@@ -1,7 +1,6 @@
 #include "env/registry.h"
 
 #include "base/human.h"
-#include "base/path.h"
 #include "host/conda.h"
 #include "platform/fs.h"
 #include "platform/system.h"
@@ -11,7 +10,7 @@
 
 #include <string.h>
 
-/* A file for each prefix, so that no two installs ever write the same one. */
+/* Each prefix has its own file, so that no two installs ever write the same one. */
 char *registry_entry_path(struct pool *pool, const char *home, const char *prefix,
                           const char *ending)
 {
@@ -23,8 +22,9 @@ static const char *read_entry(struct pool *pool, const char *path, const char *k
 {
     struct json entry;
     struct error ignored;
-    return json_load(pool, path, &entry, &ignored) ? json_string_or(json_get(entry, key), NULL)
-                                                   : NULL;
+    if (!json_load(pool, path, &entry, &ignored))
+        return NULL;
+    return json_string_or(json_get(entry, key), NULL);
 }
 
 struct strings registry_prefixes(struct pool *pool, const char *home)
@@ -70,7 +70,7 @@ static bool is_environment(const char *prefix)
 }
 
 /* "building", "removed", or NULL for an environment that was whole when it was last seen. */
-static const char *state_of(struct pool *pool, const char *home, const char *prefix)
+static const char *entry_state(struct pool *pool, const char *home, const char *prefix)
 {
     return read_entry(pool, registry_entry_path(pool, home, prefix, ".json"), "state");
 }
@@ -80,7 +80,7 @@ struct strings registry_list_missing(struct pool *pool, const char *home)
     struct strings missing = {0};
     struct strings prefixes = registry_prefixes(pool, home);
     EACH (prefix, prefixes)
-        if (!is_environment(*prefix) && !state_of(pool, home, *prefix))
+        if (!is_environment(*prefix) && !entry_state(pool, home, *prefix))
             LIST_ADD(pool, &missing, *prefix);
     return missing;
 }
@@ -122,7 +122,7 @@ static const char *find_by_name(struct pool *pool, const char *home, const char 
     return NULL;
 }
 
-const char *registry_active(void)
+static const char *active_prefix(void)
 {
     static const char *const variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "ENVFIX_PREFIX"};
     for (size_t i = 0; i < COUNT_OF(variables); i++)
@@ -133,7 +133,7 @@ const char *registry_active(void)
 
 const char *registry_default(struct pool *pool)
 {
-    if (registry_active())
+    if (active_prefix())
         return NULL;
     const char *python = process_find(pool, "python", system_variable("PATH"));
     return python ? python : process_find(pool, "python3", system_variable("PATH"));
@@ -153,22 +153,15 @@ static bool open_by_python(struct pool *pool, const char *python, struct environ
     return true;
 }
 
-static const char *find_active(struct error *err)
-{
-    if (registry_active())
-        return registry_active();
-    error_set(err, ERROR_USAGE, "no environment is named, and none is active");
-    error_hint(err, "Give a name or a path. `envfix list` shows the environments.");
-    return NULL;
-}
-
 bool registry_find(struct pool *pool, const char *home, const char *word,
                    struct environment *environment, struct error *err)
 {
-    const char *prefix = word;
-    if (!word)
-        prefix = find_active(err);
-    else if (!fs_looks_like_path(word))
+    const char *prefix = word ? word : active_prefix();
+    if (!prefix) {
+        error_set(err, ERROR_USAGE, "no environment is named, and none is active");
+        return error_hint(err, "Give a name or a path. `envfix list` shows the environments.");
+    }
+    if (word && !fs_looks_like_path(word))
         prefix = find_by_name(pool, home, word, err);
     if (!prefix)
         return false;
@@ -196,8 +189,9 @@ bool registry_find_whole(struct pool *pool, const char *word, struct environment
                          struct error *err)
 {
     const char *home = home_find(pool, err);
-    return home && registry_find(pool, home, word, environment, err) &&
-           environment_check_whole(environment, err);
+    if (!home || !registry_find(pool, home, word, environment, err))
+        return false;
+    return environment_check_whole(environment, err);
 }
 
 const char *registry_checked_on(struct pool *pool, const char *home, const char *prefix)
@@ -210,7 +204,7 @@ bool registry_holds_only_user_files(const char *home, const char *prefix)
     SCOPED_POOL(scratch);
     /* The first release kept no entry after a removal, but nobody else makes folders in envs. */
     const char *envs = fs_resolve(scratch, path_join(scratch, home, "envs"));
-    bool is_recorded = text_equal(state_of(scratch, home, prefix), "removed");
+    bool is_recorded = text_equal(entry_state(scratch, home, prefix), "removed");
     return fs_is_folder(prefix) && !is_environment(prefix) &&
            (is_recorded || text_equal(path_parent(scratch, prefix), envs));
 }

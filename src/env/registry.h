@@ -1,23 +1,21 @@
-/* The environments that envfix has made: HOME/envs/NAME, and those elsewhere, which have an entry
- * in HOME/prefixes. */
+/* Finds environments by name or path. envfix's own are in HOME/envs/NAME, or elsewhere with an
+ * entry in HOME/prefixes. */
 #pragma once
 
 #include "env/environment.h"
 
 typedef LIST(struct environment) environment_list;
 
-/* One that cannot be read gets a warning, and is left out. */
+/* envfix's environments, sorted by prefix. One that cannot be read is left out with a warning. */
 environment_list registry_list(struct pool *pool, const char *home);
 
 /* Every prefix on record, with or without an environment there. */
 struct strings registry_prefixes(struct pool *pool, const char *home);
 
-/* Those whose environment has gone, although envfix did not remove it. */
+/* The prefixes whose environment has gone, although envfix did not remove it. */
 struct strings registry_list_missing(struct pool *pool, const char *home);
 
-/* The prefix of the environment that is activated, or NULL. */
-const char *registry_active(void);
-/* For registry_find, in a command that changes nothing: with none active, the Python on PATH. */
+/* The default `word` of a read-only command: the Python on PATH, or NULL if one is activated. */
 const char *registry_default(struct pool *pool);
 
 /* `word` is the path of a prefix or of its Python, an envfix name or a conda environment's name.
@@ -25,13 +23,14 @@ const char *registry_default(struct pool *pool);
 bool registry_find(struct pool *pool, const char *home, const char *word,
                    struct environment *environment, struct error *err);
 
-/* The prefix of that name or path which is on record, although no environment is there. Or NULL. */
+/* The recorded prefix of that name or path at which no environment is left, or NULL. */
 const char *registry_find_vanished(struct pool *pool, const char *home, const char *word);
 
-/* As registry_find in the usual home, for an environment that is about to be used. */
+/* As registry_find in envfix's home, but it also fails for an environment that is incomplete. */
 bool registry_find_whole(struct pool *pool, const char *word, struct environment *environment,
                          struct error *err);
 
+/* Identifies the machine on which the prefix last passed `verify`, or is NULL. */
 const char *registry_checked_on(struct pool *pool, const char *home, const char *prefix);
 
 /* Whether the folder holds only what the user kept when envfix removed an environment from it. */

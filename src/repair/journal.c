@@ -7,15 +7,15 @@
 #include "util/json.h"
 #include "util/log.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#define RECORD "journal.json" /* a journal is committed once it has this file */
 #define ABSENT "absent"
 
 struct entry {
     const char *path; /* from the root */
     bool was_there;
-    const char *becomes; /* as state_of gives it */
+    const char *becomes; /* as file_state gives it */
 };
 
 struct journal {
@@ -27,7 +27,7 @@ struct journal {
     struct strings new_folders; /* parents before their children */
 };
 
-static char *folder_numbered(struct pool *pool, const char *root, unsigned number)
+static char *journal_folder(struct pool *pool, const char *root, unsigned number)
 {
     return text_format(pool, "%s/%s/journal/%u", root, layout()->repairs, number);
 }
@@ -36,10 +36,15 @@ static unsigned count_committed(const char *root)
 {
     SCOPED_POOL(scratch);
     unsigned count = 0;
-    while (
-        fs_is_file(path_join(scratch, folder_numbered(scratch, root, count + 1), "journal.json")))
+    while (fs_is_file(path_join(scratch, journal_folder(scratch, root, count + 1), RECORD)))
         count++;
     return count;
+}
+
+static struct journal next_journal(struct pool *pool, const char *root)
+{
+    const char *folder = journal_folder(pool, root, count_committed(root) + 1);
+    return (struct journal){.pool = pool, .root = root, .folder = folder};
 }
 
 static void remove_empty_parents(const char *root, const char *path)
@@ -50,19 +55,21 @@ static void remove_empty_parents(const char *root, const char *path)
     while (strlen(path) > strlen(root) && fs_remove_if_empty(path));
 }
 
-/* The record goes first, so that what an interruption leaves counts as never begun. */
-static bool discard(const char *root, const char *folder, struct error *err)
+/* journal.json goes first, so that what an interruption leaves counts as uncommitted. */
+static bool discard(const struct journal *journal, struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (!fs_remove(path_join(scratch, folder, "journal.json"), err) || !fs_remove(folder, err))
+    if (!fs_remove(path_join(scratch, journal->folder, RECORD), err))
         return false;
-    fs_remove_if_empty(path_parent(scratch, folder));
-    fs_remove_if_empty(path_join(scratch, root, layout()->repairs));
+    if (!fs_remove(journal->folder, err))
+        return false;
+    fs_remove_if_empty(path_parent(scratch, journal->folder));
+    fs_remove_if_empty(path_join(scratch, journal->root, layout()->repairs));
     return true;
 }
 
 /* A file's hash, "link:" and a link's target, or ABSENT. NULL when it cannot be read. */
-static const char *state_of(struct pool *pool, const char *path, struct error *err)
+static const char *file_state(struct pool *pool, const char *path, struct error *err)
 {
     struct digest digest;
     enum fs_kind kind = fs_inspect(path).kind;
@@ -73,11 +80,11 @@ static const char *state_of(struct pool *pool, const char *path, struct error *e
     return file_digest(path, &digest, err) ? text_copy(pool, digest.hex) : NULL;
 }
 
-static bool save(struct journal *journal, const char *state, struct error *err)
+static bool save(const struct journal *journal, const char *state, struct error *err)
 {
     SCOPED_POOL(scratch);
     cJSON *document = json_new_document(scratch);
-    json_put_string(document, "state", journal->state = state);
+    json_put_string(document, "state", state);
     json_put_strings(document, "new_folders", journal->new_folders);
     cJSON *entries = cJSON_AddArrayToObject(document, "entries");
     EACH (entry, journal->entries) {
@@ -86,7 +93,7 @@ static bool save(struct journal *journal, const char *state, struct error *err)
         cJSON_AddBoolToObject(item, "was_there", entry->was_there);
         json_put_string(item, "becomes", entry->becomes);
     }
-    return json_save(path_join(scratch, journal->folder, "journal.json"), document, err);
+    return json_save(path_join(scratch, journal->folder, RECORD), document, err);
 }
 
 static const char *read_path(struct pool *pool, struct json value)
@@ -100,9 +107,9 @@ static bool load_latest(struct pool *pool, const char *root, struct journal *jou
                         struct error *err)
 {
     struct json document;
-    *journal =
-        (struct journal){pool, root, .folder = folder_numbered(pool, root, count_committed(root))};
-    if (!json_load(pool, path_join(pool, journal->folder, "journal.json"), &document, err))
+    const char *latest = journal_folder(pool, root, count_committed(root));
+    *journal = (struct journal){.pool = pool, .root = root, .folder = latest};
+    if (!json_load(pool, path_join(pool, latest, RECORD), &document, err))
         return false;
     json_expect_format(document);
     journal->state = json_string(json_get(document, "state"));
@@ -110,9 +117,9 @@ static bool load_latest(struct pool *pool, const char *root, struct journal *jou
         LIST_ADD(pool, &journal->new_folders, read_path(pool, folder));
     JSON_EACH (item, json_get(document, "entries"))
         LIST_ADD(pool, &journal->entries,
-                 {read_path(pool, json_get(item, "path")),
-                  json_bool_or(json_get(item, "was_there"), false),
-                  json_string(json_get(item, "becomes"))});
+                 {.path = read_path(pool, json_get(item, "path")),
+                  .was_there = json_bool_or(json_get(item, "was_there"), false),
+                  .becomes = json_string(json_get(item, "becomes"))});
     return json_check(document, err);
 }
 
@@ -121,15 +128,17 @@ static char *saved_path(struct pool *pool, const struct journal *journal, const 
     return text_format(pool, "%s/saved/%td", journal->folder, entry - journal->entries.items);
 }
 
-static bool is_there(const char *path)
+static bool exists(const char *path)
 {
     return fs_inspect(path).kind != FS_MISSING;
 }
 
-static bool move(const char *from, const char *to, struct error *err)
+static bool move_file(const char *from, const char *to, struct error *err)
 {
     SCOPED_POOL(scratch);
-    return fs_make_folders(path_parent(scratch, to), err) && fs_rename(from, to, err);
+    if (!fs_make_folders(path_parent(scratch, to), err))
+        return false;
+    return fs_rename(from, to, err);
 }
 
 /* This and `revert` can each be repeated from the start, wherever they were cut short. */
@@ -140,9 +149,10 @@ static bool apply(struct journal *journal, struct error *err)
         SCOPED_POOL(scratch);
         const char *path = path_join(scratch, journal->root, entry->path);
         const char *saved = saved_path(scratch, journal, entry);
-        const char *fresh = path_join(scratch, staged, entry->path);
-        if ((entry->was_there && !is_there(saved) && !move(path, saved, err)) ||
-            (is_there(fresh) && !move(fresh, path, err)))
+        const char *replacement = path_join(scratch, staged, entry->path);
+        if (entry->was_there && !exists(saved) && !move_file(path, saved, err))
+            return false;
+        if (exists(replacement) && !move_file(replacement, path, err))
             return false;
     }
     /* Python would take an empty folder for a package, and pip for a broken record. */
@@ -150,7 +160,9 @@ static bool apply(struct journal *journal, struct error *err)
         if (text_equal(entry->becomes, ABSENT))
             remove_empty_parents(journal->root,
                                  path_join(journal->pool, journal->root, entry->path));
-    return fs_remove(staged, err) && save(journal, "applied", err);
+    if (!fs_remove(staged, err))
+        return false;
+    return save(journal, "applied", err);
 }
 
 static bool revert(struct journal *journal, struct error *err)
@@ -159,21 +171,22 @@ static bool revert(struct journal *journal, struct error *err)
         SCOPED_POOL(scratch);
         const char *path = path_join(scratch, journal->root, entry->path);
         const char *saved = saved_path(scratch, journal, entry);
-        if (entry->was_there ? is_there(saved) && !move(saved, path, err) : !fs_remove(path, err))
+        if (!entry->was_there && !fs_remove(path, err))
+            return false;
+        if (entry->was_there && exists(saved) && !move_file(saved, path, err))
             return false;
     }
     for (size_t i = journal->new_folders.count; i-- > 0;)
         fs_remove_if_empty(path_join(journal->pool, journal->root, journal->new_folders.items[i]));
-    return discard(journal->root, journal->folder, err);
+    return discard(journal, err);
 }
 
 bool journal_recover(const char *root, size_t *restored, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct journal journal;
-    const char *unbegun = folder_numbered(scratch, root, count_committed(root) + 1);
+    struct journal journal = next_journal(scratch, root);
     *restored = 0;
-    if (is_there(path_join(scratch, root, layout()->repairs)) && !discard(root, unbegun, err))
+    if (exists(path_join(scratch, root, layout()->repairs)) && !discard(&journal, err))
         return false;
     if (!journal_has_changes(root))
         return true;
@@ -192,22 +205,21 @@ static void drop_unless_committed(void *resource)
     const struct journal *journal = resource;
     struct error ignored;
     SCOPED_POOL(scratch);
-    if (!fs_is_file(path_join(scratch, journal->folder, "journal.json")))
-        discard(journal->root, journal->folder, &ignored);
+    if (!fs_is_file(path_join(scratch, journal->folder, RECORD)))
+        discard(journal, &ignored);
 }
 
 char *journal_begin(struct pool *pool, const char *root, struct error *err)
 {
     struct journal *journal = POOL_NEW(pool, struct journal);
-    *journal = (struct journal){pool, root,
-                                .folder = folder_numbered(pool, root, count_committed(root) + 1)};
+    *journal = next_journal(pool, root);
     pool_defer(pool, drop_unless_committed, journal);
     char *staged = path_join(pool, journal->folder, "new");
     return fs_make_folders(staged, err) ? staged : NULL;
 }
 
 /* What Python has compiled from a source file. */
-static struct strings bytecode_of(struct pool *pool, const char *path)
+static struct strings find_pyc(struct pool *pool, const char *path)
 {
     struct strings files = {0};
     if (!text_ends_with(path, ".py"))
@@ -234,13 +246,13 @@ static void list_staged(struct journal *journal, const char *relative, struct st
             LIST_ADD(pool, paths, path);
             continue;
         }
-        if (!is_there(path))
+        if (!exists(path))
             LIST_ADD(pool, &journal->new_folders, inner);
         list_staged(journal, inner, paths);
     }
 }
 
-static int by_path(const void *a, const void *b)
+static int compare_paths(const void *a, const void *b)
 {
     return path_compare(*(const char *const *)a, *(const char *const *)b);
 }
@@ -257,29 +269,30 @@ static bool check_none_held(const struct journal *journal, struct error *err)
 bool journal_commit(const char *root, struct strings removals, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct journal journal = {scratch, root,
-                              .folder = folder_numbered(scratch, root, count_committed(root) + 1)};
+    struct journal journal = next_journal(scratch, root);
     struct strings paths = {0};
     strings_add_all(scratch, &paths, removals);
     list_staged(&journal, "", &paths);
     for (size_t i = paths.count; i-- > 0;)
-        strings_add_all(scratch, &paths, bytecode_of(scratch, paths.items[i]));
-    LIST_SORT(paths, by_path);
+        strings_add_all(scratch, &paths, find_pyc(scratch, paths.items[i]));
+    LIST_SORT(paths, compare_paths);
 
     EACH (path, paths) {
         const char *relative = path_below(*path, root);
-        if (!relative || (path > paths.items && path_compare(path[-1], *path) == 0) ||
-            fs_inspect(*path).kind == FS_FOLDER)
+        bool is_duplicate = path > paths.items && path_compare(path[-1], *path) == 0;
+        if (!relative || is_duplicate || fs_inspect(*path).kind == FS_FOLDER)
             continue;
         const char *becomes =
-            state_of(scratch, text_format(scratch, "%s/new/%s", journal.folder, relative), err);
+            file_state(scratch, text_format(scratch, "%s/new/%s", journal.folder, relative), err);
         if (!becomes)
             return false;
-        if (is_there(*path) || !text_equal(becomes, ABSENT))
-            LIST_ADD(scratch, &journal.entries, {relative, is_there(*path), becomes});
+        if (exists(*path) || !text_equal(becomes, ABSENT))
+            LIST_ADD(scratch, &journal.entries,
+                     {.path = relative, .was_there = exists(*path), .becomes = becomes});
     }
-    return check_none_held(&journal, err) && save(&journal, "applying", err) &&
-           apply(&journal, err);
+    if (!check_none_held(&journal, err) || !save(&journal, "applying", err))
+        return false;
+    return apply(&journal, err);
 }
 
 bool journal_has_changes(const char *root)
@@ -293,7 +306,7 @@ static bool check_unchanged(const struct journal *journal, struct error *err)
         SCOPED_POOL(scratch);
         const char *path = path_join(scratch, journal->root, entry->path);
         const char *state =
-            text_ends_with(path, ".pyc") ? entry->becomes : state_of(scratch, path, err);
+            text_ends_with(path, ".pyc") ? entry->becomes : file_state(scratch, path, err);
         if (!state)
             return false;
         if (!text_equal(state, entry->becomes)) {
@@ -309,7 +322,7 @@ static bool remove_bytecode(const struct journal *journal, struct error *err)
 {
     EACH (entry, journal->entries) {
         SCOPED_POOL(scratch);
-        struct strings files = bytecode_of(scratch, path_join(scratch, journal->root, entry->path));
+        struct strings files = find_pyc(scratch, path_join(scratch, journal->root, entry->path));
         EACH (file, files) {
             if (!fs_remove(*file, err))
                 return false;
@@ -323,10 +336,14 @@ bool journal_undo(const char *root, size_t *count, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct journal journal;
-    if (!load_latest(scratch, root, &journal, err) || !check_none_held(&journal, err) ||
-        !check_unchanged(&journal, err))
+    if (!load_latest(scratch, root, &journal, err))
+        return false;
+    if (!check_none_held(&journal, err) || !check_unchanged(&journal, err))
         return false;
     *count = journal.entries.count;
-    return remove_bytecode(&journal, err) && save(&journal, "undoing", err) &&
-           revert(&journal, err);
+    if (!remove_bytecode(&journal, err))
+        return false;
+    if (!save(&journal, "undoing", err))
+        return false;
+    return revert(&journal, err);
 }

@@ -1,4 +1,4 @@
-/* Changes to somebody else's environment that can be undone, and that survive an interruption.
+/* Changes an environment's files so that the change can be undone, or finished if interrupted.
  *
  *   ROOT/lib/envfix/journal/N/
  *       new/           the files to put in place, laid out as under ROOT
@@ -15,11 +15,12 @@
  * counts the paths of such an undo. */
 bool journal_recover(const char *root, size_t *restored, struct error *err);
 
-/* Returns the folder to fill. Unless it is committed, it goes when the pool is released. */
+/* Returns the folder to fill, or NULL. Unless it is committed, the pool's release removes it. */
 char *journal_begin(struct pool *pool, const char *root, struct error *err);
-/* Puts that folder's files in place, and takes the `removals`, which are absolute, away. */
+/* Puts that folder's files in place, and removes the `removals`, which are absolute paths. */
 bool journal_commit(const char *root, struct strings removals, struct error *err);
 
+/* Whether there is a change to undo. */
 bool journal_has_changes(const char *root);
 /* Undoes the latest change, and counts its paths. Refuses if one of them has changed since. */
 bool journal_undo(const char *root, size_t *count, struct error *err);
