@@ -1,27 +1,25 @@
-#include "base/path.h"
 #include "cli/command.h"
 #include "cli/kept.h"
 #include "cli/output.h"
 #include "env/registry.h"
-#include "install/jupyter.h"
 #include "install/prefix.h"
-#include "install/records.h"
 #include "platform/fs.h"
 #include "platform/system.h"
 #include "store/home.h"
 
-static bool find(struct pool *pool, const char *home, const char *word,
-                 struct environment *environment, struct error *err)
+static bool find_removable(struct pool *pool, const char *home, const char *word,
+                           struct environment *environment, struct error *err)
 {
     /* A manifest that cannot be read still shows whose environment this is. */
     if (registry_find(pool, home, word, environment, err) || environment->is_ours)
         return true;
-    /* The record goes last, so it leads to what an interrupted removal has left. */
+    /* A removal drops the registry's entry last, so the entry finds an interrupted one. */
     const char *prefix =
         err->code == ERROR_UNKNOWN_ENVIRONMENT ? registry_find_vanished(pool, home, word) : NULL;
     if (prefix)
-        *environment = (struct environment){path_name(prefix), prefix, .is_ours = true};
-    return prefix;
+        *environment =
+            (struct environment){.name = path_name(prefix), .prefix = prefix, .is_ours = true};
+    return prefix != NULL;
 }
 
 bool command_remove(struct invocation *call, struct error *err)
@@ -29,7 +27,7 @@ bool command_remove(struct invocation *call, struct error *err)
     struct pool *pool = call->pool;
     const char *home = home_find(pool, err);
     struct environment environment = {0};
-    if (!home || !find(pool, home, call->operands.items[0], &environment, err))
+    if (!home || !find_removable(pool, home, call->operands.items[0], &environment, err))
         return false;
     const char *prefix = environment.prefix;
     if (!environment.is_ours) {
@@ -40,14 +38,14 @@ bool command_remove(struct invocation *call, struct error *err)
         return error_set(err, ERROR_CANCELLED, "nothing was removed");
 
     system_catch_interrupts();
-    struct kept kept = {pool};
-    if (!registry_claim(pool, home, prefix, err) || !prefix_remove(prefix, &kept, err) ||
-        !jupyter_unregister(prefix, err) || !registry_forget(home, prefix, err))
+    struct kept kept = {.pool = pool};
+    if (!prefix_remove(home, prefix, &kept, err))
         return false;
     struct strings paths = kept.in_place;
     strings_add_all(pool, &paths, kept.set_aside);
-    /* An earlier call may have put them there. */
-    paths = paths.count ? paths : fs_list(pool, prefix);
+    /* An interrupted removal may have moved the user's files back already. */
+    if (paths.count == 0)
+        paths = fs_list(pool, prefix);
     if (call->options.json) {
         cJSON *result = json_new_document(pool);
         json_put_string(result, "name", environment.name);

@@ -9,7 +9,8 @@
 
 enum { MIN_SHARED_BYTES = 1 << 20, SAMPLE_SIZE = 4096 };
 
-bool binaries_is_shareable(const char *path, uint64_t size)
+/* Large binaries are the only files that a prefix may share. */
+static bool is_large_binary(const char *path, uint64_t size)
 {
     SCOPED_POOL(scratch);
     char sample[SAMPLE_SIZE];
@@ -24,13 +25,13 @@ bool binaries_place(const char *stored, uint64_t size, const char *to, bool may_
     if (!*cannot_clone && fs_try_clone(stored, to))
         return true;
     *cannot_clone = true;
-    if (may_link && binaries_is_shareable(stored, size) && fs_make_read_only(stored) &&
-        fs_try_hard_link(stored, to))
+    bool may_share = may_link && is_large_binary(stored, size) && fs_make_read_only(stored);
+    if (may_share && fs_try_hard_link(stored, to))
         return true;
     return file_copy(stored, to, err);
 }
 
-/* Large text, such as generated Python, is the user's to patch. */
+/* Only binaries are restored: the user may patch large text, such as generated Python. */
 static bool is_binary_by_name(const char *path)
 {
     static const char *const patterns[] = {"*.so", "*.so.*", "*.dll", "*.pyd"};
@@ -48,9 +49,9 @@ static bool has_changed(const struct inventory *inventory, const struct owned_fi
     if (info.kind != FS_FILE ||
         (info.size == file->size && !fs_is_newer(info, inventory->manifest)))
         return false;
-    /* What a write has left of it may no longer look like a binary. */
+    /* An overwritten binary may no longer look like one, so its links and name count too. */
     bool is_binary =
-        info.has_other_names || is_binary_by_name(path) || binaries_is_shareable(path, info.size);
+        info.has_other_names || is_binary_by_name(path) || is_large_binary(path, info.size);
     return is_binary && inventory_origin(inventory, file->path) == ORIGIN_EDITED;
 }
 
@@ -68,7 +69,7 @@ binary_list binaries_changed(struct pool *pool, const struct inventory *inventor
     return changed;
 }
 
-/* The path of a file in the store with that content. */
+/* The path of a file in the store with the recorded content, or NULL. */
 static const char *find_stored(struct pool *pool, const struct store *store, package_list packages,
                                const struct owned_file *file, struct error *err)
 {
@@ -87,11 +88,11 @@ static const char *find_stored(struct pool *pool, const struct store *store, pac
     return NULL;
 }
 
-static char *draft_of(struct pool *pool, const char *path)
+static char *temporary_path(struct pool *pool, const char *path)
 {
-    char *draft = text_format(pool, "%s.envfix-new", path);
-    file_remove_later(pool, draft);
-    return draft;
+    char *temporary = text_format(pool, "%s.envfix-new", path);
+    file_remove_later(pool, temporary);
+    return temporary;
 }
 
 bool binaries_restore(const struct store *store, package_list packages, const char *prefix,
@@ -104,12 +105,17 @@ bool binaries_restore(const struct store *store, package_list packages, const ch
         const struct owned_file *file = *each;
         const char *stored = find_stored(scratch, store, packages, file, err);
         const char *path = path_join(scratch, prefix, file->path);
-        const char *draft = draft_of(scratch, path);
-        /* The changed file gets its second name first, so that `path` is never absent. */
-        if (!stored || !(fs_try_hard_link(path, draft) || file_copy(path, draft, err)) ||
-            !user_files_set_aside(draft, prefix, folder, file->path, kept, err) ||
-            !binaries_place(stored, file->size, draft, true, &(bool){false}, err) ||
-            !fs_rename(draft, path, err))
+        const char *temporary = temporary_path(scratch, path);
+        if (!stored)
+            return false;
+        /* A link or copy of the changed file is set aside, so that `path` is never absent. */
+        if (!fs_try_hard_link(path, temporary) && !file_copy(path, temporary, err))
+            return false;
+        if (!user_files_set_aside(temporary, prefix, folder, file->path, kept, err))
+            return false;
+        if (!binaries_place(stored, file->size, temporary, true, &(bool){false}, err))
+            return false;
+        if (!fs_rename(temporary, path, err))
             return false;
     }
     return true;
@@ -122,10 +128,12 @@ bool binaries_unshare_rest(const struct inventory *inventory, struct error *err)
         const char *path = path_join(scratch, inventory->root, file->path);
         struct fs_info info = fs_inspect(path);
         if (info.kind != FS_FILE || !info.has_other_names ||
-            (binaries_is_shareable(path, info.size) && fs_make_read_only(path)))
+            (is_large_binary(path, info.size) && fs_make_read_only(path)))
             continue;
-        const char *draft = draft_of(scratch, path);
-        if (!cancel_check(err) || !file_copy(path, draft, err) || !fs_rename(draft, path, err))
+        const char *temporary = temporary_path(scratch, path);
+        if (!cancel_check(err) || !file_copy(path, temporary, err))
+            return false;
+        if (!fs_rename(temporary, path, err))
             return false;
     }
     return true;

@@ -2,17 +2,16 @@
 
 #include "base/embedded.h"
 #include "base/path.h"
-#include "env/environment.h"
 
 static const char cache_size[] = "CUDA_CACHE_MAXSIZE=2147483648";
 
-static const char *seen_from(struct pool *pool, const char *folder, const char *path)
+/* An absolute path stays as it is. path_confine rejects ".", so a dummy name is added meanwhile. */
+static const char *relative_to(struct pool *pool, const char *folder, const char *path)
 {
-    /* A name is added and taken off again, because the prefix itself has none. */
-    return path_is_absolute(path)
-               ? path
-               : path_parent(pool, path_relative(pool, folder,
-                                                 path_confine(pool, path_join(pool, path, "x"))));
+    if (path_is_absolute(path))
+        return path;
+    const char *dummy = path_confine(pool, path_join(pool, path, "x"));
+    return path_parent(pool, path_relative(pool, folder, dummy));
 }
 
 bool hook_install(struct staging *staging, struct hook_settings wanted, struct error *err)
@@ -35,13 +34,14 @@ bool hook_install(struct staging *staging, struct hook_settings wanted, struct e
         text_add(&settings, "# Leave out what `pip install --user` has installed.\nisolate\n");
     if (wanted.xla)
         text_addf(&settings, "# Where XLA finds nvvm/libdevice and bin/ptxas.\nxla %s\n",
-                  seen_from(scratch, folder, wanted.xla));
+                  relative_to(scratch, folder, wanted.xla));
     EACH (library, wanted.libraries)
-        text_addf(&settings, "preload %s\n", seen_from(scratch, folder, *library));
-    return staging_add_text(staging, path_join(scratch, folder, HOOK_SETTINGS), settings.data,
-                            err) &&
-           staging_add_text(staging, path_join(scratch, folder, "_envfix.py"),
-                            embedded_find("src/install/files/hook.py"), err) &&
-           staging_add_text(staging, path_join(scratch, folder, HOOK_TRIGGER), "import _envfix\n",
+        text_addf(&settings, "preload %s\n", relative_to(scratch, folder, *library));
+    if (!staging_add_text(staging, path_join(scratch, folder, HOOK_SETTINGS), settings.data, err))
+        return false;
+    const char *module = embedded_find("src/install/files/hook.py");
+    if (!staging_add_text(staging, path_join(scratch, folder, "_envfix.py"), module, err))
+        return false;
+    return staging_add_text(staging, path_join(scratch, folder, HOOK_TRIGGER), "import _envfix\n",
                             err);
 }

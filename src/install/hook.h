@@ -1,4 +1,4 @@
-/* The start-up hook (files/hook.py) and its settings, which apply however Python is started. */
+/* Installs the start-up hook (files/hook.py), whose settings apply however Python is started. */
 #pragma once
 
 #include "env/environment.h"

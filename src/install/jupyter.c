@@ -1,6 +1,5 @@
 #include "install/jupyter.h"
 
-#include "base/path.h"
 #include "host/layout.h"
 #include "host/program.h"
 #include "install/requirements.h"
@@ -27,8 +26,9 @@ bool jupyter_install_ipykernel(const struct environment *environment, const stru
                                        sources ? sources : &(struct sources){0}, "install");
     STRINGS_ADD(scratch, &command.arguments, "ipykernel");
     struct process *pip = program_run(scratch, command, err);
-    return pip && (program_succeeded(pip, "pip", err) ||
-                   error_hint(err, "Check that pip can reach its index, then try again."));
+    if (pip && !program_succeeded(pip, "pip", err))
+        return error_hint(err, "Check that pip can reach its index, then try again.");
+    return pip != NULL;
 }
 
 static char *kernels_folder(struct pool *pool)
@@ -72,15 +72,14 @@ char *jupyter_register(struct pool *pool, const struct environment *environment,
         struct digest digest = sha256_of(prefix, strlen(prefix));
         folder = text_format(pool, "%s-%.8s", folder, digest.hex);
     }
-    struct strings start = {0};
-    STRINGS_ADD(pool, &start, environment_python(pool, prefix), "-m", "ipykernel_launcher", "-f",
+    struct strings argv = {0};
+    STRINGS_ADD(pool, &argv, environment_python(pool, prefix), "-m", "ipykernel_launcher", "-f",
                 "{connection_file}");
     cJSON *spec = json_new(pool);
-    json_put_strings(spec, "argv", start);
+    json_put_strings(spec, "argv", argv);
     json_put_string(spec, "display_name", text_format(pool, "%s (envfix)", environment->name));
     json_put_string(spec, "language", "python");
-    /* So that `!pip install` in a notebook means this environment's pip. Jupyter fills in ${PATH}.
-     */
+    /* `!pip install` in a notebook then runs this environment's pip. Jupyter expands ${PATH}. */
     json_put_string(cJSON_AddObjectToObject(spec, "env"), "PATH",
                     layout_search_path(pool, prefix, "${PATH}"));
     cJSON *ours = cJSON_AddObjectToObject(cJSON_AddObjectToObject(spec, "metadata"), "envfix");

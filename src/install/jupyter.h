@@ -1,4 +1,4 @@
-/* An environment as an entry in Jupyter's list of kernels, for this user. */
+/* Adds an environment to this user's list of Jupyter kernels, and removes it again. */
 #pragma once
 
 #include "env/environment.h"
@@ -9,7 +9,7 @@
 bool jupyter_install_ipykernel(const struct environment *environment, const struct sources *sources,
                                struct error *err);
 
-/* Returns the entry's folder. Somebody else's entry of the same name is left alone. */
+/* Returns the entry's folder, or NULL. Somebody else's entry of the same name is left alone. */
 char *jupyter_register(struct pool *pool, const struct environment *environment, struct error *err);
 
 bool jupyter_is_registered(const char *prefix);

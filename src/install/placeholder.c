@@ -45,19 +45,23 @@ bool placeholder_copy_binary(const char *from, const char *placeholder, const ch
     enum { PIECE_SIZE = 256 << 10 };
     SCOPED_POOL(scratch);
     struct file *file = file_open(scratch, from, FS_READ, err);
-    struct text held = {.pool = scratch};
-    for (size_t fresh = 1; file && fresh;) {
-        fresh = fread(text_reserve(&held, PIECE_SIZE), 1, PIECE_SIZE, file->stream);
-        held.length += fresh;
-        /* A string is changed as a whole, so the last one waits for its end. */
-        struct text whole = {scratch, text_string(&held), held.length};
-        while (fresh && whole.length && whole.data[whole.length - 1])
+    if (!file)
+        return false;
+    struct text buffer = {.pool = scratch};
+    for (size_t count = 1; count;) {
+        count = fread(text_reserve(&buffer, PIECE_SIZE), 1, PIECE_SIZE, file->stream);
+        buffer.length += count;
+        /* A string is changed as a whole, so an unterminated one waits for the next piece. */
+        struct text whole = {
+            .pool = scratch, .data = text_string(&buffer), .length = buffer.length};
+        while (count && whole.length && whole.data[whole.length - 1])
             whole.length--;
-        if (!placeholder_replace_binary(&whole, placeholder, prefix, err) ||
-            !file_write(to, whole.data, whole.length, err))
+        if (!placeholder_replace_binary(&whole, placeholder, prefix, err))
+            return false;
+        if (!file_write(to, whole.data, whole.length, err))
             return false;
         sha256_add(hash, whole.data, whole.length);
-        text_drop_front(&held, whole.length);
+        text_drop_front(&buffer, whole.length);
     }
-    return file && (!ferror(file->stream) || error_from_errno(err, "cannot read %s", from));
+    return ferror(file->stream) ? error_from_errno(err, "cannot read %s", from) : true;
 }

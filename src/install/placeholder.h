@@ -1,9 +1,9 @@
-/* Conda packages are built under a long dummy prefix, which installing replaces. */
+/* Replaces the placeholder, a long dummy prefix under which a conda package was built. */
 #pragma once
 
 #include "util/file.h"
 
-/* Every occurrence. The result is in `content`'s pool. */
+/* Replaces every occurrence. The result is in `content`'s pool. */
 struct text placeholder_replace_text(const struct text *content, const char *placeholder,
                                      const char *prefix);
 

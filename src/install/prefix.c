@@ -1,15 +1,17 @@
 #include "install/prefix.h"
 
 #include "base/path.h"
-#include "env/environment.h"
-#include "platform/fs.h"
+#include "env/registry.h"
+#include "install/jupyter.h"
+#include "install/records.h"
 #include "util/file.h"
 
 #include <string.h>
 
+/* A prefix being built, a replaced one that may hold the user's files, and one being deleted. */
 static const char *const roles[] = {"new", "old", "trash"};
 
-/* Beside the prefix, since a rename cannot cross file systems. */
+/* Work folders stand beside the prefix, since a rename cannot cross file systems. */
 static char *sibling(struct pool *pool, const char *prefix, const char *role)
 {
     return path_join(pool, path_parent(pool, prefix),
@@ -18,19 +20,25 @@ static char *sibling(struct pool *pool, const char *prefix, const char *role)
 
 static bool check_idle(const char *prefix, struct error *err)
 {
-    return process_check_none_holds((struct strings){&prefix, 1, 0}, err);
+    return process_check_none_holds((struct strings){.items = &prefix, .count = 1}, err);
 }
 
-/* Hands the user's files back first. Only then is the rest named for deletion, so that a call
- * which is cut short at any point can be repeated. */
+/* The user's files move out before the rest is renamed for deletion, so that an interrupted call
+ * can be repeated. */
 static bool discard_old(const char *prefix, struct kept *kept, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *old = sibling(scratch, prefix, "old");
     const char *trash = sibling(scratch, prefix, "trash");
-    return fs_remove(trash, err) &&
-           (!fs_is_folder(old) || (user_files_rescue(old, prefix, kept, err) &&
-                                   fs_rename(old, trash, err) && fs_remove(trash, err)));
+    if (!fs_remove(trash, err))
+        return false;
+    if (!fs_is_folder(old))
+        return true;
+    if (!user_files_rescue(old, prefix, kept, err))
+        return false;
+    if (!fs_rename(old, trash, err))
+        return false;
+    return fs_remove(trash, err);
 }
 
 bool prefix_recover(const char *prefix, struct kept *kept, struct error *err)
@@ -43,31 +51,9 @@ bool prefix_recover(const char *prefix, struct kept *kept, struct error *err)
         fs_is_folder(old) && fs_is_folder(built) && fs_inspect(prefix).kind == FS_MISSING;
     if (is_between_renames && !fs_rename(old, prefix, err))
         return false;
-    return discard_old(prefix, kept, err) && fs_remove(built, err);
-}
-
-uint64_t prefix_leftover_size(const char *prefix)
-{
-    SCOPED_POOL(scratch);
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < COUNT_OF(roles); i++)
-        bytes += fs_unshared_size(sibling(scratch, prefix, roles[i]));
-    return bytes;
-}
-
-struct strings prefix_find_interrupted(struct pool *pool, const char *folder)
-{
-    struct strings prefixes = {0};
-    struct strings names = fs_list(pool, folder);
-    EACH (name, names)
-        for (size_t i = 0; i < COUNT_OF(roles); i++)
-            if (text_matches(*name, text_format(pool, ".*.envfix-%s", roles[i]))) {
-                size_t length = (size_t)(strrchr(*name, '.') - *name) - 1;
-                if (length)
-                    strings_add_once(pool, &prefixes,
-                                     path_join(pool, folder, text_slice(pool, *name + 1, length)));
-            }
-    return prefixes;
+    if (!discard_old(prefix, kept, err))
+        return false;
+    return fs_remove(built, err);
 }
 
 char *prefix_prepare(struct pool *pool, const char *prefix, struct error *err)
@@ -93,12 +79,62 @@ bool prefix_commit(const char *built, const char *prefix, struct kept *kept, str
     return false;
 }
 
-bool prefix_remove(const char *prefix, struct kept *kept, struct error *err)
+bool prefix_remove(const char *home, const char *prefix, struct kept *kept, struct error *err)
 {
     SCOPED_POOL(scratch);
+    if (!registry_claim(scratch, home, prefix, err))
+        return false;
     if (!check_idle(prefix, err) || !prefix_recover(prefix, kept, err))
         return false;
-    return !fs_is_file(path_join(scratch, prefix, ENVIRONMENT_MANIFEST)) ||
-           (fs_rename(prefix, sibling(scratch, prefix, "old"), err) &&
-            discard_old(prefix, kept, err));
+    if (fs_is_file(path_join(scratch, prefix, ENVIRONMENT_MANIFEST))) {
+        if (!fs_rename(prefix, sibling(scratch, prefix, "old"), err))
+            return false;
+        if (!discard_old(prefix, kept, err))
+            return false;
+    }
+    if (!jupyter_unregister(prefix, err))
+        return false;
+    return registry_forget(home, prefix, err);
+}
+
+/* The prefixes in `folder` that have a work folder beside them. */
+static struct strings find_interrupted(struct pool *pool, const char *folder)
+{
+    struct strings prefixes = {0};
+    struct strings names = fs_list(pool, folder);
+    EACH (name, names)
+        for (size_t i = 0; i < COUNT_OF(roles); i++)
+            if (text_matches(*name, text_format(pool, ".*.envfix-%s", roles[i]))) {
+                size_t length = (size_t)(strrchr(*name, '.') - *name) - 1;
+                if (length)
+                    strings_add_once(pool, &prefixes,
+                                     path_join(pool, folder, text_slice(pool, *name + 1, length)));
+            }
+    return prefixes;
+}
+
+bool prefix_recover_all(const char *home, void (*report)(const char *prefix, const struct kept *),
+                        uint64_t *freed_bytes, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct strings prefixes = registry_prefixes(pool, home);
+    const char *envs = fs_resolve(pool, path_join(pool, home, "envs"));
+    strings_add_all(pool, &prefixes, find_interrupted(pool, envs));
+    EACH (prefix, prefixes) {
+        SCOPED_POOL(scratch);
+        struct kept kept = {.pool = scratch};
+        if (!strings_contain(find_interrupted(scratch, path_parent(scratch, *prefix)), *prefix))
+            continue;
+        if (!registry_claim(scratch, home, *prefix, err))
+            return false;
+        uint64_t before = fs_unshared_size(*prefix);
+        for (size_t i = 0; i < COUNT_OF(roles); i++)
+            before += fs_unshared_size(sibling(scratch, *prefix, roles[i]));
+        if (!prefix_recover(*prefix, &kept, err))
+            return false;
+        uint64_t after = fs_unshared_size(*prefix);
+        *freed_bytes += before > after ? before - after : 0;
+        report(*prefix, &kept);
+    }
+    return true;
 }

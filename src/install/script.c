@@ -1,13 +1,50 @@
 #include "install/script.h"
 
 #include "base/path.h"
-#include "install/staging.h"
 #include "util/file.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <stdlib.h>
 #include <string.h>
+
+/* The longest #! line that every Linux reads whole. */
+enum { MAX_HEADER_BYTES = 127 };
+
+char *script_header(struct pool *pool, const char *interpreter, const char *arguments)
+{
+    const char *gap = *arguments ? " " : "";
+    char *plain = text_format(pool, "#!%s%s%s\n", interpreter, gap, arguments);
+    if (system_is_windows || (strlen(plain) <= MAX_HEADER_BYTES && !strchr(interpreter, ' ')))
+        return plain;
+    if (!text_after(path_name(interpreter), "python"))
+        return text_format(pool, "#!/usr/bin/env %s%s%s\n", path_name(interpreter), gap, arguments);
+    /* sh runs the second line, and Python sees a string. A prefix holds no quote or dollar sign. */
+    return text_format(pool, "#!/bin/sh\n'''exec' \"%s\"%s%s \"$0\" \"$@\" #'''\n", interpreter,
+                       gap, arguments);
+}
+
+struct text script_mend_header(const struct text *script, const char *prefix)
+{
+    struct pool *pool = script->pool;
+    const char *line = text_after(script->data, "#!");
+    const char *in_prefix = line ? text_after(line + strspn(line, " \t"), prefix) : NULL;
+    if (!in_prefix)
+        return *script;
+    size_t program_length = strcspn(in_prefix, TEXT_SPACE);
+    size_t line_length = strcspn(in_prefix, "\n");
+    const char *interpreter = text_format(pool, "%s%.*s", prefix, (int)program_length, in_prefix);
+    const char *arguments =
+        text_trim(pool, text_slice(pool, in_prefix + program_length, line_length - program_length));
+    const char *header = script_header(pool, interpreter, arguments);
+    if (text_after(header + strlen("#!"), interpreter))
+        return *script;
+
+    const char *body = in_prefix + line_length + (in_prefix[line_length] == '\n');
+    struct text result = {.pool = pool};
+    text_add(&result, header);
+    text_add_bytes(&result, body, script->length - (size_t)(body - script->data));
+    return result;
+}
 
 /* Python runs the __main__.py of a ZIP file, whatever stands in front of that. */
 static void add_zip(struct text *program, const char *source)
@@ -34,9 +71,9 @@ static void add_zip(struct text *program, const char *source)
     program->length += used;
 }
 
-/* Adds `file->path` with ".exe" after it. The program is the one that the environment's pip has. */
-static bool launcher_add(struct pool *pool, struct staging *staging, const char *source,
-                         struct staged_file *file, struct error *err)
+/* Writes `file->path` plus ".exe": pip's launcher, then a #! line, then the source in a ZIP. */
+static bool add_windows_launcher(struct pool *pool, struct staging *staging, const char *source,
+                                 struct staged_file *file, struct error *err)
 {
     const char *stub = path_join(pool, staging->site_packages, "pip/_vendor/distlib/t64.exe");
     const char *staged = path_join(pool, staging->root, stub);
@@ -48,44 +85,6 @@ static bool launcher_add(struct pool *pool, struct staging *staging, const char 
     add_zip(&program, source);
     file->path = text_format(pool, "%s.exe", file->path);
     return staging_add_bytes(staging, &program, true, file, err);
-}
-
-enum { MAX_HEADER_BYTES = 127 };
-
-char *script_header(struct pool *pool, const char *interpreter, const char *arguments)
-{
-    const char *gap = *arguments ? " " : "";
-    char *plain = text_format(pool, "#!%s%s%s\n", interpreter, gap, arguments);
-    if (system_is_windows || (strlen(plain) <= MAX_HEADER_BYTES && !strchr(interpreter, ' ')))
-        return plain;
-    if (!text_after(path_name(interpreter), "python"))
-        return text_format(pool, "#!/usr/bin/env %s%s%s\n", path_name(interpreter), gap, arguments);
-    /* A command to the shell and a string to Python. A prefix holds no quote or dollar sign. */
-    return text_format(pool, "#!/bin/sh\n'''exec' \"%s\"%s%s \"$0\" \"$@\" #'''\n", interpreter,
-                       gap, arguments);
-}
-
-struct text script_mend_header(const struct text *script, const char *prefix)
-{
-    struct pool *pool = script->pool;
-    const char *line = text_after(script->data, "#!");
-    const char *in_prefix = line ? text_after(line + strspn(line, " \t"), prefix) : NULL;
-    if (!in_prefix)
-        return *script;
-    size_t program_length = strcspn(in_prefix, TEXT_SPACE);
-    size_t line_length = strcspn(in_prefix, "\n");
-    const char *interpreter = text_format(pool, "%s%.*s", prefix, (int)program_length, in_prefix);
-    const char *arguments =
-        text_trim(pool, text_slice(pool, in_prefix + program_length, line_length - program_length));
-    const char *header = script_header(pool, interpreter, arguments);
-    if (text_after(header + strlen("#!"), interpreter))
-        return *script;
-
-    const char *body = in_prefix + line_length + (in_prefix[line_length] == '\n');
-    struct text mended = {.pool = pool};
-    text_add(&mended, header);
-    text_add_bytes(&mended, body, script->length - (size_t)(body - script->data));
-    return mended;
 }
 
 bool script_add_entry_point(struct pool *pool, struct staging *staging, const char *definition,
@@ -107,13 +106,13 @@ bool script_add_entry_point(struct pool *pool, struct staging *staging, const ch
         module, (int)strcspn(function, "."), function, function);
     file->path = path_join(pool, staging->scripts, parts.items[0]);
     if (system_is_windows)
-        return launcher_add(pool, staging, source, file, err);
+        return add_windows_launcher(pool, staging, source, file, err);
     struct text script = {.pool = pool};
     text_addf(&script, "%s%s", script_header(pool, staging->interpreter, ""), source);
     return staging_add_bytes(staging, &script, true, file, err);
 }
 
-/* The first name in the folder that matches, with that folder; or NULL. */
+/* The path of the first entry in `folder` whose name matches, or NULL. */
 static const char *find_in(const struct staging *staging, const char *folder, const char *pattern)
 {
     struct pool *pool = staging->pool;
@@ -133,8 +132,9 @@ bool script_mend_python_config(struct staging *staging, struct error *err)
     struct text script = {.pool = pool};
     if (!source || !file.path || !strpbrk(staging->prefix, " #&*?[]^"))
         return true;
-    if (!file_read(path_join(pool, staging->root, source), &script, err) ||
-        !staging_add_bytes(staging, &script, true, &file, err))
+    if (!file_read(path_join(pool, staging->root, source), &script, err))
+        return false;
+    if (!staging_add_bytes(staging, &script, true, &file, err))
         return false;
     staging_note_own(staging, file.path, file.digest.hex);
     return true;

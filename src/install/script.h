@@ -1,12 +1,12 @@
-/* Scripts that start the prefix's own interpreter, whatever its path and without activation. */
+/* Writes scripts that start the prefix's own interpreter, at any path and without activation. */
 #pragma once
 
 #include "install/staging.h"
 
-/* The first line or lines. `arguments` are the interpreter's, and may be "". */
+/* The #! line, or its equivalent if the path is too long or has a space. `arguments` may be "". */
 char *script_header(struct pool *pool, const char *interpreter, const char *arguments);
 
-/* Mends a #! line that names a program in `prefix` but that the kernel could not follow. */
+/* Rewrites a #! line that names a program in `prefix`, if the kernel could not follow it. */
 struct text script_mend_header(const struct text *script, const char *prefix);
 
 /* Writes the command that "name = module:object.function [extras]" describes. */

@@ -1,8 +1,6 @@
 #include "install/settings_files.h"
 
 #include "base/path.h"
-#include "env/environment.h"
-#include "env/own_files.h"
 #include "format/requirement.h"
 #include "install/records.h"
 #include "util/file.h"
@@ -23,26 +21,26 @@ static struct strings lines_of(struct pool *pool, const char *text)
 }
 
 /* The variable or package that a line is about, or else the whole line. */
-static const char *subject_of(struct pool *pool, const char *path, const char *line)
+static const char *line_key(struct pool *pool, const char *path, const char *line)
 {
     if (limits_versions(path) && strchr(TEXT_LETTERS, *line))
         return requirement_parse(pool, line).project;
     return text_after(line, "set ") ? text_slice(pool, line, strcspn(line, "=")) : line;
 }
 
-static bool has_subject(struct pool *pool, const char *path, struct strings lines, const char *line)
+static bool has_key(struct pool *pool, const char *path, struct strings lines, const char *line)
 {
     EACH (other, lines)
-        if (text_equal(subject_of(pool, path, *other), subject_of(pool, path, line)))
+        if (text_equal(line_key(pool, path, *other), line_key(pool, path, line)))
             return true;
     return false;
 }
 
-/* Without the other stack's original, only the user's variables can be told from its lines. */
+/* For when the old stack's text is unknown: of its lines, only "set" lines count as the user's. */
 static const char *guess_original(struct pool *pool, struct settings_versions versions)
 {
-    bool is_hooks = text_equal(path_name(versions.path), HOOK_SETTINGS);
-    if (versions.is_same_stack || !(is_hooks || limits_versions(versions.path)))
+    bool is_hook_settings = text_equal(path_name(versions.path), HOOK_SETTINGS);
+    if (versions.is_same_stack || !(is_hook_settings || limits_versions(versions.path)))
         return versions.fresh;
     struct text original = {.pool = pool};
     struct strings lines = lines_of(pool, versions.edited);
@@ -66,12 +64,12 @@ const char *settings_files_merge(struct pool *pool, struct settings_versions ver
     struct strings added = {0};
     EACH (line, edited)
         if (!strings_contain(original, *line) && !strings_contain(fresh, *line) &&
-            !(stack_wins && has_subject(pool, path, fresh, *line)))
+            !(stack_wins && has_key(pool, path, fresh, *line)))
             LIST_ADD(pool, &added, *line);
     struct text merged = {.pool = pool};
     EACH (line, fresh) {
         bool is_deleted = strings_contain(original, *line) && !strings_contain(edited, *line);
-        if ((stack_wins || !is_deleted) && !has_subject(pool, path, added, *line))
+        if ((stack_wins || !is_deleted) && !has_key(pool, path, added, *line))
             text_addf(&merged, "%s\n", *line);
     }
     EACH (line, added)
@@ -97,10 +95,10 @@ bool settings_files_widen(const char *prefix, const char *from, const char *to, 
     }
     if (!is_found)
         return true;
-    const char *widened = result.data;
     const struct own_file *own =
         own_files_find(own_files_read(scratch, prefix), ENVIRONMENT_CONSTRAINTS);
     bool is_edited = !own || !own_files_is_unchanged(prefix, own);
-    return file_replace(path, widened, err) &&
-           (is_edited || own_files_note(prefix, ENVIRONMENT_CONSTRAINTS, widened, err));
+    if (!file_replace(path, result.data, err))
+        return false;
+    return is_edited ? true : own_files_note(prefix, ENVIRONMENT_CONSTRAINTS, result.data, err);
 }

@@ -1,4 +1,4 @@
-/* The files in a prefix that envfix writes and the user may edit, and how those edits are kept. */
+/* Keeps the user's edits to the settings files that envfix writes in a prefix. */
 #pragma once
 
 #include "base/error.h"
@@ -11,8 +11,8 @@ struct settings_versions {
     bool is_same_stack;
 };
 
-/* `fresh`, with the user's edits. A line that the user added replaces the one about the same
- * variable or package, except that another stack's limits on versions stand. */
+/* Returns `fresh` with the user's edits. A line that the user added replaces the line about the
+ * same variable or package, except that the version limits of a different stack win. */
 const char *settings_files_merge(struct pool *pool, struct settings_versions versions);
 
 /* Swaps one of the stack's constraints for a wider one. If the user has edited that line, or it has

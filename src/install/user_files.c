@@ -9,7 +9,7 @@ struct rescue {
     struct inventory old;
     const char *prefix;
     const char *site_packages; /* the prefix's own, or NULL */
-    const char *aside;
+    const char *aside;         /* the numbered folder for what cannot stay in place */
     struct kept *kept;
 };
 
@@ -32,7 +32,7 @@ const char *user_files_translate(struct pool *pool, const char *path, const char
 }
 
 /* Whether nothing is at the path, and only real folders lead to it. */
-static bool is_free(const char *prefix, const char *path)
+static bool is_vacant(const char *prefix, const char *path)
 {
     SCOPED_POOL(scratch);
     if (fs_inspect(path_join(scratch, prefix, path)).kind != FS_MISSING)
@@ -40,15 +40,17 @@ static bool is_free(const char *prefix, const char *path)
     const char *parent = path_parent(scratch, path);
     return text_equal(parent, ".") ||
            fs_inspect(path_join(scratch, prefix, parent)).kind == FS_FOLDER ||
-           is_free(prefix, parent);
+           is_vacant(prefix, parent);
 }
 
-static bool move(const char *from, const char *to, struct error *err)
+static bool move_file(const char *from, const char *to, struct error *err)
 {
     SCOPED_POOL(scratch);
-    /* Moving a folder changes its own entry for "..". */
+    /* Moving a folder rewrites its ".." entry, which takes write permission. */
     fs_make_writable(from);
-    return fs_make_folders(path_parent(scratch, to), err) && fs_rename(from, to, err);
+    if (!fs_make_folders(path_parent(scratch, to), err))
+        return false;
+    return fs_rename(from, to, err);
 }
 
 bool user_files_set_aside(const char *file, const char *prefix, const char *folder,
@@ -59,26 +61,26 @@ bool user_files_set_aside(const char *file, const char *prefix, const char *fold
     while (fs_inspect(path_join(scratch, prefix, place)).kind != FS_MISSING)
         place = text_format(kept->pool, "%s.kept", place);
     LIST_ADD(kept->pool, &kept->set_aside, place);
-    return move(file, path_join(scratch, prefix, place), err);
+    return move_file(file, path_join(scratch, prefix, place), err);
 }
 
 /* An uninstalled package leaves bytecode and empty folders. An empty folder elsewhere is the
  * user's. */
-static bool holds_users_files(const struct inventory *old, const char *folder)
+static bool has_user_files(const struct inventory *old, const char *folder)
 {
     SCOPED_POOL(scratch);
     const char *path = path_join(scratch, old->root, folder);
     fs_entry_list entries = fs_entries(scratch, path);
     EACH (entry, entries) {
         const char *inner = path_join(scratch, folder, entry->name);
-        if (entry->is_folder ? holds_users_files(old, inner)
+        if (entry->is_folder ? has_user_files(old, inner)
                              : inventory_origin(old, inner) != ORIGIN_INSTALLED)
             return true;
     }
-    bool is_pythons = text_equal(path_name(folder), "__pycache__") ||
-                      path_below(folder, "include") ||
-                      (old->site_packages && path_below(folder, old->site_packages));
-    return entries.count == 0 && !(is_pythons && fs_is_writable(path));
+    bool is_left_by_python = text_equal(path_name(folder), "__pycache__") ||
+                             path_below(folder, "include") ||
+                             (old->site_packages && path_below(folder, old->site_packages));
+    return entries.count == 0 && !(is_left_by_python && fs_is_writable(path));
 }
 
 static bool rescue_folder(const struct rescue *rescue, const char *folder, struct error *err);
@@ -91,20 +93,20 @@ static bool rescue_entry(const struct rescue *rescue, const char *path, bool is_
     if (is_folder && inventory_has_folder(old, path))
         return rescue_folder(rescue, path, err);
     enum file_origin origin = is_folder ? ORIGIN_USER : inventory_origin(old, path);
-    if (origin == ORIGIN_INSTALLED || (is_folder && !holds_users_files(old, path)))
+    if (origin == ORIGIN_INSTALLED || (is_folder && !has_user_files(old, path)))
         return true;
 
     const char *from = path_join(scratch, old->root, path);
     const char *place =
         user_files_translate(scratch, path, old->site_packages, rescue->site_packages);
     const char *to = path_join(scratch, rescue->prefix, place);
-    if (origin == ORIGIN_USER && is_free(rescue->prefix, place)) {
+    if (origin == ORIGIN_USER && is_vacant(rescue->prefix, place)) {
         LIST_ADD(rescue->kept->pool, &rescue->kept->in_place, text_copy(rescue->kept->pool, place));
-        return move(from, to, err);
+        return move_file(from, to, err);
     }
     if (is_folder && fs_inspect(to).kind == FS_FOLDER)
         return rescue_folder(rescue, path, err);
-    /* It has gone over already, with its package or as a setting. */
+    /* carry_over has copied the file already, with its package or as a setting. */
     if (file_equal(from, to) ||
         file_equal(from, text_format(scratch, "%s/%s/%s", rescue->prefix, rescue->aside, path)))
         return true;

@@ -1,4 +1,4 @@
-/* Taking the user's files out of a prefix that is about to be deleted. */
+/* Moves the user's files out of a prefix that is about to be deleted. */
 #pragma once
 
 #include "base/error.h"
@@ -11,7 +11,7 @@ struct set_aside_package {
     const char *name;
     const char *version;
     const char *reason;
-    bool needs_pip; /* it is pip's, and the stack has nothing in its place */
+    bool needs_pip; /* pip installed it, and the stack has nothing in its place */
 };
 
 /* What became of the user's things. The pool owns the strings, and paths are from the prefix. */
@@ -26,11 +26,11 @@ struct kept {
 /* The first numbered folder that `root` does not have. */
 char *user_files_next_folder(struct pool *pool, const char *root);
 
-/* A path in one site-packages, as it would be in another. Any other path stays as it is. */
+/* Maps a path below the site-packages `from` to the same path below `to`. Others stay the same. */
 const char *user_files_translate(struct pool *pool, const char *path, const char *from,
                                  const char *to);
 
-/* Moves a file into `folder` in the prefix, where it replaces nothing. */
+/* Moves `file` to `folder`/`path` in the prefix, adding ".kept" while that name is taken. */
 bool user_files_set_aside(const char *file, const char *prefix, const char *folder,
                           const char *path, struct kept *kept, struct error *err);
 

@@ -53,7 +53,7 @@ static bool finish_record(struct installer *installer, struct error *err)
                             installer->record.data, err);
 }
 
-/* Spreads NAME-VERSION.data/SCHEME/ over the prefix. NULL for a scheme that is not one. */
+/* Files under NAME-VERSION.data/SCHEME/ go to the scheme's folder. NULL for an unknown scheme. */
 static const char *destination(const struct installer *installer, const struct package *package,
                                const char *path, bool *is_script)
 {
@@ -112,8 +112,9 @@ static bool add_file(struct installer *installer, const struct package *package,
         text_equal(file.path, metadata_path(installer, "INSTALLER")))
         return true;
     const char *stored = path_join(installer->pool, tree->files, entry->path);
-    if (is_script ? !add_script(installer, stored, &file, err)
-                  : !staging_add_stored(installer->staging, tree, entry, true, &file, err))
+    bool ok = is_script ? add_script(installer, stored, &file, err)
+                        : staging_add_stored(installer->staging, tree, entry, true, &file, err);
+    if (!ok)
         return false;
     add_record_row(installer, &file);
     return true;
@@ -130,7 +131,8 @@ static bool add_entry_points(struct installer *installer, const struct tree *tre
         return error_wrap(err, "entry_points.txt");
     EACH (entry, entries) {
         const char *name = text_after(entry->key, "console_scripts.");
-        name = name ? name : text_after(entry->key, "gui_scripts.");
+        if (!name)
+            name = text_after(entry->key, "gui_scripts.");
         struct staged_file file;
         if (!name)
             continue;
@@ -163,28 +165,30 @@ bool wheel_install(struct staging *staging, const struct package *package, const
                    struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct installer installer = {
-        scratch, staging, find_dist_info(scratch, tree, err), {.pool = scratch}};
+    struct installer installer = {.pool = scratch, .staging = staging, .record.pool = scratch};
+    installer.dist_info = find_dist_info(scratch, tree, err);
     if (!installer.dist_info)
         return false;
     EACH (entry, tree->entries)
         if (!add_file(&installer, package, tree, entry, err))
             return false;
-    return add_entry_points(&installer, tree, err) && finish_record(&installer, err);
+    if (!add_entry_points(&installer, tree, err))
+        return false;
+    return finish_record(&installer, err);
 }
 
 bool wheel_install_alias(struct staging *staging, const char *name, const char *provider,
                          const char *version, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct installer installer = {scratch,
-                                  staging,
-                                  text_format(scratch, "%s-%s.dist-info", name, version),
-                                  {.pool = scratch}};
+    struct installer installer = {.pool = scratch, .staging = staging, .record.pool = scratch};
+    installer.dist_info = text_format(scratch, "%s-%s.dist-info", name, version);
     const char *metadata = text_format(scratch,
                                        "Metadata-Version: 2.1\nName: %s\nVersion: %s\n"
                                        "Summary: Stands for %s, so that pip does not overwrite it\n"
                                        "Requires-Dist: %s==%s\n",
                                        name, version, provider, provider, version);
-    return add_metadata(&installer, "METADATA", metadata, err) && finish_record(&installer, err);
+    if (!add_metadata(&installer, "METADATA", metadata, err))
+        return false;
+    return finish_record(&installer, err);
 }

@@ -1,3 +1,4 @@
+/* Installs unpacked wheels into a prefix under construction, without running pip. */
 #pragma once
 
 #include "install/staging.h"
