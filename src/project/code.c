@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-/* Each includes the one before it. */
+/* What keeps a statement from running, the weakest first. */
 enum guard {
     GUARD_NONE,
     GUARD_CONDITION, /* an `if` */
@@ -20,13 +20,23 @@ struct guarded_block {
     enum guard guard;
 };
 
-/* Start from `{.pool = pool}`. */
-struct guards {
-    struct pool *pool;
-    LIST(struct guarded_block) open;
+struct scan {
+    struct pool *pool; /* for this file */
+    struct project *project;
+    const char *file;
+    import_list *imports;
+    size_t file_number;
+    bool is_test;
+    bool uses_tensorflow;
+    rule_set matched;                  /* each rule counts once in a file */
+    setting_list bindings;             /* what names stand for, such as tf for tensorflow */
+    const struct cell *cell;           /* or NULL */
+    LIST(struct guarded_block) blocks; /* this statement and those that enclose it */
+    enum guard guard;                  /* of this statement */
 };
 
-static bool mentions(const struct token *token, const char *words)
+/* Whether a name in the rest of the statement matches one of the space-separated patterns. */
+static bool has_name(const struct token *token, const char *words)
 {
     SCOPED_POOL(scratch);
     struct strings wanted = text_split(scratch, words, " ");
@@ -42,9 +52,9 @@ static bool mentions(const struct token *token, const char *words)
 
 static enum guard guard_of_if(const struct token *statement)
 {
-    if (mentions(statement, "*version* *_ver hasattr *tf1* *tf2* *tf_1* *tf_2* *tf_v* *py2 *py3"))
+    if (has_name(statement, "*version* *_ver hasattr *tf1* *tf2* *tf_1* *tf_2* *tf_v* *py2 *py3"))
         return GUARD_VERSION;
-    return mentions(statement, "__name__") ? GUARD_NONE : GUARD_CONDITION;
+    return has_name(statement, "__name__") ? GUARD_NONE : GUARD_CONDITION;
 }
 
 static enum guard guard_of_try(const struct token *statement)
@@ -52,58 +62,44 @@ static enum guard guard_of_try(const struct token *statement)
     const struct token *handler = token_next_statement(statement);
     while (handler->indent > statement->indent)
         handler = token_next_statement(handler);
-    if (!token_is(handler, "except") || mentions(token_next_statement(handler), "raise *exit"))
+    if (!token_is(handler, "except") || has_name(token_next_statement(handler), "raise *exit"))
         return GUARD_NONE;
     bool catches = token_is(handler + 1, ":") ||
-                   mentions(handler, "importerror modulenotfounderror attributeerror exception");
+                   has_name(handler, "importerror modulenotfounderror attributeerror exception");
     return catches ? GUARD_VERSION : GUARD_NONE;
 }
 
-static enum guard stronger(enum guard a, enum guard b)
+static enum guard max_guard(enum guard a, enum guard b)
 {
     return a > b ? a : b;
 }
 
-/* Call it with the first token of each statement in turn. */
-static enum guard guards_enter(struct guards *guards, const struct token *statement)
+/* Sets the scan's guard. Call it with the first token of each statement in turn. */
+static void enter_statement(struct scan *scan, const struct token *statement)
 {
-    struct guarded_block *open = guards->open.items;
-    size_t *count = &guards->open.count;
+    const struct guarded_block *blocks = scan->blocks.items;
+    size_t depth = scan->blocks.count;
     enum guard sibling = GUARD_NONE;
-    while (*count && open[*count - 1].indent >= statement->indent)
-        sibling = open[--*count].guard;
-    enum guard guard = *count ? open[*count - 1].guard : GUARD_NONE;
+    while (depth && blocks[depth - 1].indent >= statement->indent)
+        sibling = blocks[--depth].guard;
+    enum guard guard = depth ? blocks[depth - 1].guard : GUARD_NONE;
 
     bool is_elif = token_is(statement, "elif");
     if (is_elif || token_is(statement, "else") || token_is(statement, "except"))
-        guard = stronger(guard, sibling);
+        guard = max_guard(guard, sibling);
     if (is_elif || token_is(statement, "if"))
-        guard = stronger(guard, guard_of_if(statement));
+        guard = max_guard(guard, guard_of_if(statement));
     if (token_is(statement, "try"))
-        guard = stronger(guard, guard_of_try(statement));
-    LIST_ADD(guards->pool, &guards->open, {statement->indent, guard});
-    return guard;
+        guard = max_guard(guard, guard_of_try(statement));
+    scan->guard = guard;
+    scan->blocks.count = depth;
+    LIST_ADD(scan->pool, &scan->blocks, {.indent = statement->indent, .guard = guard});
 }
-
-struct scan {
-    struct pool *pool; /* for this file */
-    struct project *project;
-    const char *file;
-    import_list *imports;
-    size_t file_number;
-    bool is_test;
-    bool uses_tensorflow;
-    rule_set matched;        /* each counts once in a file */
-    setting_list bindings;   /* what names stand for, such as tf for tensorflow */
-    const struct cell *cell; /* or NULL */
-    enum guard guard;        /* of this statement */
-};
 
 static size_t line_of(const struct scan *scan, const struct token *token)
 {
-    return scan->cell && token->line <= scan->cell->lines.count
-               ? scan->cell->lines.items[token->line - 1]
-               : token->line;
+    bool is_in_cell = scan->cell && token->line <= scan->cell->lines.count;
+    return is_in_cell ? scan->cell->lines.items[token->line - 1] : token->line;
 }
 
 static void add_hazard(struct scan *scan, enum hazard_kind kind, const struct token *token,
@@ -117,23 +113,27 @@ static void add_claim(struct scan *scan, enum claim_rank rank, struct dependency
 {
     struct project *project = scan->project;
     LIST_ADD(project->pool, &project->claims,
-             {rank, dependency.project, dependency.specifiers, text_copy(project->pool, quote),
-              project_place(project, scan->file, line_of(scan, token)),
+             {.rank = rank,
+              .package = dependency.project,
+              .specifiers = dependency.specifiers,
+              .quote = text_copy(project->pool, quote),
+              .place = project_place(project, scan->file, line_of(scan, token)),
               .file_number = scan->file_number});
 }
 
-/* `name` is the full one, and `quote` is how the file has it. */
-static void use(struct scan *scan, const struct token *token, const char *name, const char *quote)
+/* Adds what a use of the API `name` implies. `quote` is the name as the file spells it. */
+static void add_use(struct scan *scan, const struct token *token, const char *name,
+                    const char *quote)
 {
     const struct knowledge *knowledge = &scan->project->knowledge;
     if (text_ends_with(name, ".load_op_library"))
         add_hazard(scan, HAZARD_CUSTOM_OPS, token, quote);
     if (scan->guard == GUARD_VERSION)
         return;
-    rule_set fresh = knowledge_rules_for(knowledge, name) & ~scan->matched;
-    scan->matched |= fresh;
-    for (const struct api_rule *rule = knowledge->rules.items; fresh; fresh >>= 1, rule++) {
-        if (!(fresh & 1))
+    rule_set new_rules = knowledge_rules_for(knowledge, name) & ~scan->matched;
+    scan->matched |= new_rules;
+    for (const struct api_rule *rule = knowledge->rules.items; new_rules; new_rules >>= 1, rule++) {
+        if (!(new_rules & 1))
             continue;
         EACH (need, rule->needs)
             add_claim(scan, CLAIM_CODE, *need, token, quote);
@@ -150,14 +150,14 @@ static struct setting *find_binding(const struct scan *scan, const char *name, s
     return NULL;
 }
 
-static void bind(struct scan *scan, const char *name, const char *meaning)
+static void bind_name(struct scan *scan, const char *name, const char *target)
 {
     struct setting *known = find_binding(scan, name, strlen(name));
-    /* Falling back from compat.v1 to plain tensorflow shows that the code runs on both. */
-    if (known && !(scan->guard && text_after(known->value, meaning)))
-        known->value = meaning;
-    else if (!known)
-        LIST_ADD(scan->pool, &scan->bindings, {name, meaning});
+    /* A fallback from compat.v1 to plain tensorflow shows that both work, so it rebinds nothing. */
+    if (!known)
+        LIST_ADD(scan->pool, &scan->bindings, {name, target});
+    else if (scan->guard == GUARD_NONE || !text_after(known->value, target))
+        known->value = target;
 }
 
 /* The full name, or NULL for one that no import gave. */
@@ -174,7 +174,7 @@ static const char *resolve(const struct scan *scan, const struct token *token)
                    : NULL;
 }
 
-static void import(struct scan *scan, const struct token *token, const char *name)
+static void add_import(struct scan *scan, const struct token *token, const char *name)
 {
     struct project *project = scan->project;
     /* The parts of "google" come in separate packages. */
@@ -186,8 +186,10 @@ static void import(struct scan *scan, const struct token *token, const char *nam
     scan->uses_tensorflow |= text_equal(module, "tensorflow") || text_equal(module, "keras");
     if (!scan->is_test)
         LIST_ADD(project->pool, scan->imports,
-                 {module, project_place(project, scan->file, line_of(scan, token)), scan->guard});
-    use(scan, token, name, name);
+                 {.module = module,
+                  .place = project_place(project, scan->file, line_of(scan, token)),
+                  .is_optional = scan->guard != GUARD_NONE});
+    add_use(scan, token, name, name);
 }
 
 static void read_import(struct scan *scan, const struct token *keyword)
@@ -200,17 +202,19 @@ static void read_import(struct scan *scan, const struct token *keyword)
         const char *word = token_text(scan->pool, at);
         const char *name = from ? text_format(scan->pool, "%s.%s", from, word) : word;
         const char *head = text_slice(scan->pool, word, strcspn(word, "."));
-        import(scan, at, name);
-        if (token_is(at + 1, "as") && at[2].kind == TOKEN_NAME)
-            bind(scan, token_text(scan->pool, at += 2), name);
-        else if (*word != '*')
-            bind(scan, head, from ? name : head);
-        else if (from && strstr(from, "keras"))
-            bind(scan, "*", from);
+        add_import(scan, at, name);
+        if (token_is(at + 1, "as") && at[2].kind == TOKEN_NAME) {
+            at += 2;
+            bind_name(scan, token_text(scan->pool, at), name);
+        } else if (*word != '*') {
+            bind_name(scan, head, from ? name : head);
+        } else if (from && strstr(from, "keras")) {
+            bind_name(scan, "*", from);
+        }
     }
 }
 
-static bool is_called_with(const struct token *token)
+static bool is_keyword_argument(const struct token *token)
 {
     return token->kind == TOKEN_NAME && token_is(token + 1, "=") &&
            (token_is(token - 1, "(") || token_is(token - 1, ","));
@@ -224,11 +228,11 @@ static void read_call(struct scan *scan, const struct token *callee, const char 
     for (const struct token *at = callee + 2;
          depth && at->kind != TOKEN_BREAK && at - callee < MAX_TOKENS; at++) {
         depth += token_nesting(at);
-        if (depth != 1 || !is_called_with(at))
+        if (depth != 1 || !is_keyword_argument(at))
             continue;
         const char *tail = text_format(scan->pool, "(%s=)", token_text(scan->pool, at));
-        use(scan, at, text_format(scan->pool, "%s%s", name, tail),
-            text_format(scan->pool, "%s%s", token_text(scan->pool, callee), tail));
+        add_use(scan, at, text_format(scan->pool, "%s%s", name, tail),
+                text_format(scan->pool, "%s%s", token_text(scan->pool, callee), tail));
     }
 }
 
@@ -236,15 +240,12 @@ static void read_name(struct scan *scan, const struct token *token)
 {
     const char *name = resolve(scan, token);
     bool is_call = token_is(token + 1, "(");
-    const char *dot = token->start + token->length;
-    while (dot > token->start && *--dot != '.')
-        ;
-    /* Whose method it is cannot be known, so it counts only where Keras is about. */
-    if (!name && is_call && *dot == '.' && scan->uses_tensorflow)
-        name = text_slice(scan->pool, dot, token->length - (size_t)(dot - token->start));
+    /* The object's type cannot be known, so a method counts only in a file that uses TensorFlow. */
+    if (!name && is_call && scan->uses_tensorflow)
+        name = strrchr(token_text(scan->pool, token), '.');
     if (!name)
         return;
-    use(scan, token, name, token_text(scan->pool, token));
+    add_use(scan, token, name, token_text(scan->pool, token));
     if (is_call)
         read_call(scan, token, name);
 }
@@ -256,7 +257,7 @@ static bool ends_with(const struct token *token, const char *ending)
            memcmp(token->start + token->length - length, ending, length) == 0;
 }
 
-static void read_setting(struct scan *scan, const struct token *token)
+static void read_gpu_setting(struct scan *scan, const struct token *token)
 {
     static const char fraction[] = "per_process_gpu_memory_fraction";
     static const char devices[] = "CUDA_VISIBLE_DEVICES";
@@ -301,23 +302,23 @@ static void read_statement(struct scan *scan, const struct token *first)
             add_hazard(scan, HAZARD_PYTHON_2, token, syntax);
         if (token->kind == TOKEN_NAME && !token_is(token - 1, "from"))
             read_name(scan, token);
-        read_setting(scan, token);
+        read_gpu_setting(scan, token);
     }
     if (token->kind != TOKEN_BREAK) {
         read_import(scan, token);
     } else if (token - first == 3 && token_is(first + 1, "=") && first[2].kind == TOKEN_NAME) {
-        const char *meaning = resolve(scan, first + 2);
-        if (meaning)
-            bind(scan, token_text(scan->pool, first), meaning);
+        const char *target = resolve(scan, first + 2);
+        if (target)
+            bind_name(scan, token_text(scan->pool, first), target);
     }
 }
 
 static void read_source(struct scan *scan, const char *source)
 {
-    struct guards guards = {.pool = scan->pool};
+    scan->blocks.count = 0;
     for (const struct token *statement = python_tokenize(scan->pool, source);
          statement->kind != TOKEN_END; statement = token_next_statement(statement)) {
-        scan->guard = guards_enter(&guards, statement);
+        enter_statement(scan, statement);
         read_statement(scan, statement);
     }
 }

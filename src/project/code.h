@@ -1,4 +1,4 @@
-/* What a script or a notebook imports, which versions its calls need, and what it hard-codes. */
+/* Reads a script or notebook for its imports, the versions its calls need, and its hazards. */
 #pragma once
 
 #include "project/project.h"

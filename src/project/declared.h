@@ -1,4 +1,4 @@
-/* The dependencies that a project declares, in any of the usual kinds of file. */
+/* Reads the dependencies that a project declares, in any of the usual kinds of file. */
 #pragma once
 
 #include "project/project.h"

@@ -6,8 +6,8 @@
 
 enum { MAX_LINE_BYTES = 4000 };
 
-/* These move past what they recognise in lower-case text. */
-static bool take_any(const char **at, const char *const *words)
+/* Moves `*at` past the first of `words` that the text starts with, and says whether one matched. */
+static bool accept_any(const char **at, const char *const *words)
 {
     for (; *words; words++) {
         const char *rest = text_after(*at, *words);
@@ -19,21 +19,22 @@ static bool take_any(const char **at, const char *const *words)
     return false;
 }
 
-#define TAKE(at, ...) take_any(at, (const char *[]){__VA_ARGS__, NULL})
+#define ACCEPT(at, ...) accept_any(at, (const char *[]){__VA_ARGS__, NULL})
 
-/* What stands between a name and its version: "[TensorFlow](address) version: 1.12". */
-static void take_filler(const char **at)
+/* Skips what stands between a name and its version: "[TensorFlow](address) version: 1.12". */
+static void skip_filler(const char **at)
 {
     for (bool has_moved = true; has_moved;) {
-        if (TAKE(at, "]("))
+        if (ACCEPT(at, "]("))
             *at += strcspn(*at, ")");
-        has_moved = TAKE(at, " ", "\t", "-", "_", ":", "\uff1a", "*", "`", "|", "(", ")", "]", "\"",
-                         "'", "[and-cuda", "gpu", "cpu", "version", "\u7248\u672c", "v", "r");
+        has_moved =
+            ACCEPT(at, " ", "\t", "-", "_", ":", "\uff1a", "*", "`", "|", "(", ")", "]", "\"", "'",
+                   "[and-cuda", "gpu", "cpu", "version", "\u7248\u672c", "v", "r");
     }
 }
 
 /* "1.12", "1.12.0" or "2"; NULL for another number. */
-static const char *take_version(struct pool *pool, const char **at)
+static const char *parse_version(struct pool *pool, const char **at)
 {
     size_t length = strspn(*at, TEXT_DIGITS ".");
     length -= length && (*at)[length - 1] == '.';
@@ -41,31 +42,35 @@ static const char *take_version(struct pool *pool, const char **at)
     if (!length || *version > '3' || (length > 1 && version[1] != '.'))
         return NULL;
     *at += length;
-    TAKE(at, ".x", ".*");
+    ACCEPT(at, ".x", ".*");
     return version;
 }
 
-static const char *take_specifiers(struct pool *pool, const char **at)
+static const char *parse_specifiers(struct pool *pool, const char **at)
 {
-    take_filler(at);
-    bool is_floor = TAKE(at, ">=", ">", "\u2265", "&gt;=");
-    const char *ceiling = TAKE(at, "<=", "\u2264") ? "<=" : TAKE(at, "<") ? "<" : NULL;
-    TAKE(at, "==", "~=", "=");
-    take_filler(at);
-    const char *version = take_version(pool, at);
+    skip_filler(at);
+    bool is_floor = ACCEPT(at, ">=", ">", "\u2265", "&gt;=");
+    const char *ceiling = NULL;
+    if (ACCEPT(at, "<=", "\u2264"))
+        ceiling = "<=";
+    else if (ACCEPT(at, "<"))
+        ceiling = "<";
+    ACCEPT(at, "==", "~=", "=");
+    skip_filler(at);
+    const char *version = parse_version(pool, at);
     if (!version)
         return NULL;
     if (ceiling)
         return text_format(pool, "%s%s", ceiling, version);
-    if (TAKE(at, "+", " or later", " or above", " or higher", " or newer", " or greater",
-             " and above", " and later", " and up", "\u4ee5\u4e0a", "\u53ca\u4ee5\u4e0a"))
+    if (ACCEPT(at, "+", " or later", " or above", " or higher", " or newer", " or greater",
+               " and above", " and later", " and up", "\u4ee5\u4e0a", "\u53ca\u4ee5\u4e0a"))
         is_floor = true;
 
     const char *rest = *at;
-    bool is_below = TAKE(&rest, ",<", ", <") && !TAKE(&rest, "=");
+    bool is_below = ACCEPT(&rest, ",<", ", <") && !ACCEPT(&rest, "=");
     bool is_range =
-        rest != *at || TAKE(&rest, " - ", "-", " ~ ", "~", " to ", " or ", " and ", "/");
-    const char *last = is_range ? take_version(pool, &rest) : NULL;
+        rest != *at || ACCEPT(&rest, " - ", "-", " ~ ", "~", " to ", " or ", " and ", "/");
+    const char *last = is_range ? parse_version(pool, &rest) : NULL;
     if (last) {
         *at = rest;
         return text_format(pool, ">=%s,<%s%s", version, last, is_below ? "" : ".99");
@@ -73,17 +78,17 @@ static const char *take_specifiers(struct pool *pool, const char **at)
     return text_format(pool, is_floor ? ">=%s" : "==%s.*", version);
 }
 
-/* As in "TensorFlow 2.x is not supported." */
-static bool is_denied(const char *line, const char *start, const char *end)
+/* Whether the clause around the words is negative, as in "TensorFlow 2.x is not supported." */
+static bool is_negated(const char *line, const char *start, const char *end)
 {
-    static const char *const denials[] = {"not ", "n't ", "unsupported", "incompatible",
-                                          "\u4e0d\u652f\u6301"};
+    static const char *const negations[] = {"not ", "n't ", "unsupported", "incompatible",
+                                            "\u4e0d\u652f\u6301"};
     while (start > line && !(strchr(".,;!?(", start[-1]) && *start == ' '))
         start--;
     while (*end && !(strchr(".,;!?", *end) && end[1] == ' ') && *end != '(')
         end++;
-    for (size_t i = 0; i < COUNT_OF(denials); i++)
-        if (text_find(start, (size_t)(end - start), denials[i]))
+    for (size_t i = 0; i < COUNT_OF(negations); i++)
+        if (text_find(start, (size_t)(end - start), negations[i]))
             return true;
     return false;
 }
@@ -97,15 +102,17 @@ void notes_read_line(struct project *project, const char *file, size_t number, c
         const char *end = start;
         if ((*start != 't' && *start != 'k') ||
             (start > lower && strchr(TEXT_LETTERS TEXT_DIGITS, start[-1])) ||
-            !TAKE(&end, "tensorflow", "tf", "keras"))
+            !ACCEPT(&end, "tensorflow", "tf", "keras"))
             continue;
-        const char *specifiers = take_specifiers(scratch, &end);
-        if (!specifiers || is_denied(lower, start, end))
+        const char *specifiers = parse_specifiers(scratch, &end);
+        if (!specifiers || is_negated(lower, start, end))
             continue;
         LIST_ADD(pool, &project->claims,
-                 {CLAIM_NOTE, *start == 'k' ? "keras" : "tensorflow", text_copy(pool, specifiers),
-                  text_slice(pool, line + (start - lower), (size_t)(end - start)),
-                  project_place(project, file, number)});
+                 {.rank = CLAIM_NOTE,
+                  .package = *start == 'k' ? "keras" : "tensorflow",
+                  .specifiers = text_copy(pool, specifiers),
+                  .quote = text_slice(pool, line + (start - lower), (size_t)(end - start)),
+                  .place = project_place(project, file, number)});
     }
 }
 
@@ -129,8 +136,11 @@ void notes_read(struct project *project, const char *file)
     bool is_script = walk_path_mentions(file, "sh bat dockerfile");
     for (size_t number = 1; text && *text; number++) {
         size_t length = strcspn(text, "\n");
-        (is_script ? notes_read_command : notes_read_line)(project, file, number,
-                                                           text_slice(scratch, text, length));
+        const char *line = text_slice(scratch, text, length);
+        if (is_script)
+            notes_read_command(project, file, number, line);
+        else
+            notes_read_line(project, file, number, line);
         text += length + (text[length] == '\n');
     }
 }

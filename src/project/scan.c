@@ -5,18 +5,18 @@
 #include "project/code.h"
 #include "project/declared.h"
 #include "project/notes.h"
-#include "project/project.h"
 #include "project/walk.h"
 
 #include <string.h>
 
-/* Of one module's imports, one that the code cannot do without comes first. */
-static int by_module(const void *left, const void *right)
+/* Among the imports of one module, a required one comes first. */
+static int compare_imports(const void *left, const void *right)
 {
     const struct import *a = left;
     const struct import *b = right;
     int order = strcmp(a->module, b->module);
-    order = order ? order : a->is_optional - b->is_optional;
+    if (order == 0)
+        order = a->is_optional - b->is_optional;
     return order ? order : strcmp(a->place, b->place);
 }
 
@@ -28,8 +28,8 @@ static bool has_module(struct pool *pool, const char *folder, const char *module
 
 /* Scripts add all sorts of folders to sys.path, so a name counts wherever it is. But a file such as
  * utils/yaml.py hides a known package only where Python looks by itself. */
-static bool is_own(const struct project *project, struct strings modules,
-                   const struct import *import)
+static bool is_own_module(const struct project *project, struct strings modules,
+                          const struct import *import)
 {
     SCOPED_POOL(scratch);
     const char *module = import->module;
@@ -42,24 +42,25 @@ static bool is_own(const struct project *project, struct strings modules,
            (has_module(scratch, beside, module) && !has_module(scratch, beside, "__init__"));
 }
 
-/* Fills the project's imports, in the order of their names. */
-static void third_party_select(struct project *project, const struct project_files *files,
+/* Gives the project the imports that neither it nor Python provides: each once, sorted by name. */
+static void select_third_party(struct project *project, const struct project_files *files,
                                import_list imports)
 {
     struct strings standard = knowledge_list(&project->knowledge, "standard_library");
     struct strings of_python_2 = knowledge_list(&project->knowledge, "python_2_library");
     struct hazard *python_2 = &project->hazards[HAZARD_PYTHON_2];
-    LIST_SORT(imports, by_module);
+    LIST_SORT(imports, compare_imports);
     EACH (import, imports) {
         if ((import > imports.items && text_equal(import[-1].module, import->module)) ||
             strings_contain_sorted(standard, import->module) ||
-            is_own(project, files->modules, import))
+            is_own_module(project, files->modules, import))
             continue;
         if (!strings_contain_sorted(of_python_2, import->module))
             LIST_ADD(project->pool, &project->imports, *import);
         else if (!import->is_optional && !python_2->quote)
-            *python_2 = (struct hazard){text_format(project->pool, "import %s", import->module),
-                                        {&import->place, 1}};
+            *python_2 =
+                (struct hazard){.quote = text_format(project->pool, "import %s", import->module),
+                                .places = {.items = &import->place, .count = 1}};
     }
 }
 
@@ -72,7 +73,7 @@ struct project *project_read(struct pool *pool, const struct matrix *matrix, con
         return NULL;
     }
     struct project *project = POOL_NEW(pool, struct project);
-    *project = (struct project){pool, .folder = fs_resolve(pool, folder)};
+    *project = (struct project){.pool = pool, .folder = fs_resolve(pool, folder)};
     if (!knowledge_load(pool, matrix, &project->knowledge, err))
         return NULL;
 
@@ -85,6 +86,6 @@ struct project *project_read(struct pool *pool, const struct matrix *matrix, con
         project_add_hazard(project, HAZARD_CUSTOM_OPS, *file, 1, "CUDA source");
     EACH (file, files.code)
         code_read(project, *file, &imports);
-    third_party_select(project, &files, imports);
+    select_third_party(project, &files, imports);
     return project;
 }

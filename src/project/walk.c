@@ -11,8 +11,7 @@ struct walk {
     struct pool *pool;
     const char *root;
     struct strings folders; /* found so far; those not yet visited are at the end */
-    struct strings dockerfiles;
-    struct strings readmes;
+    struct strings readmes; /* these two follow the Dockerfiles in `files.notes` */
     struct strings other_notes;
     struct project_files files;
 };
@@ -38,32 +37,22 @@ bool walk_path_mentions(const char *path, const char *words)
     return false;
 }
 
-static size_t depth_of(const char *path)
-{
-    size_t depth = 0;
-    for (; *path; path++)
-        depth += *path == '/';
-    return depth;
-}
-
 /* The list that the file belongs in, or NULL. `name` is in lower case. */
-static struct strings *list_for(struct walk *walk, const char *path, const char *name)
+static struct strings *list_for(struct walk *walk, const char *path, const char *name, size_t depth)
 {
     struct project_files *files = &walk->files;
     if (MATCHES(name, "setup.py", "setup.cfg", "pyproject.toml", "pipfile", "*requirement*.txt",
                 "requirements*.in", "reqs*.txt", "*env*.y*ml", "*conda*.y*ml") ||
-        MATCHES(path, "requirements/*.txt") ||
-        (!depth_of(path) && MATCHES(name, "*.yml", "*.yaml")))
+        MATCHES(path, "requirements/*.txt") || (depth == 0 && MATCHES(name, "*.yml", "*.yaml")))
         return &files->declarations;
     if (MATCHES(name, "*.py", "*.ipynb"))
         return MATCHES(path, "doc/conf.py", "docs/*conf.py") ? NULL : &files->code;
     if (MATCHES(name, "*.cu", "*.cu.cc"))
         return &files->kernels;
-    if (depth_of(path) > MAX_NOTE_DEPTH ||
-        MATCHES(name, "change*", "history*", "release*", "news*"))
+    if (depth > MAX_NOTE_DEPTH || MATCHES(name, "change*", "history*", "release*", "news*"))
         return NULL;
     if (MATCHES(name, "dockerfile*", "*.dockerfile"))
-        return &walk->dockerfiles;
+        return &files->notes;
     if (MATCHES(name, "readme*", "install*"))
         return &walk->readmes;
     return MATCHES(name, "*.md", "*.rst", "*.sh", "*.bat") ? &walk->other_notes : NULL;
@@ -99,6 +88,7 @@ static void visit(struct walk *walk, const char *folder)
     fs_entry_list entries = fs_entries(scratch, path_join(scratch, walk->root, folder));
     if (*folder && is_environment(entries))
         return;
+    size_t depth = text_split(scratch, folder, "/").count;
     bool has_modules = false;
     EACH (entry, entries) {
         const char *path = text_format(scratch, "%s%s", folder, entry->name);
@@ -112,7 +102,7 @@ static void visit(struct walk *walk, const char *folder)
             add_modules(walk, path, !has_modules);
             has_modules = true;
         }
-        struct strings *list = list_for(walk, path, text_lower(scratch, entry->name));
+        struct strings *list = list_for(walk, path, text_lower(scratch, entry->name), depth);
         if (list && fs_is_file(path_join(scratch, walk->root, path)))
             STRINGS_ADD(walk->pool, list, text_copy(walk->pool, path));
     }
@@ -120,11 +110,10 @@ static void visit(struct walk *walk, const char *folder)
 
 struct project_files walk_project(struct pool *pool, const char *folder)
 {
-    struct walk walk = {pool, folder};
+    struct walk walk = {.pool = pool, .root = folder};
     STRINGS_ADD(pool, &walk.folders, "");
     for (size_t i = 0; i < walk.folders.count; i++)
         visit(&walk, walk.folders.items[i]);
-    strings_add_all(pool, &walk.files.notes, walk.dockerfiles);
     strings_add_all(pool, &walk.files.notes, walk.readmes);
     strings_add_all(pool, &walk.files.notes, walk.other_notes);
     strings_sort(&walk.files.modules);

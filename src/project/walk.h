@@ -1,4 +1,4 @@
-/* Finding the files that matter among a project's data sets, environments and build products. */
+/* Finds the files that matter among a project's data sets, environments and build products. */
 #pragma once
 
 #include "base/text.h"
@@ -15,5 +15,5 @@ struct project_files {
 /* Follows no link to a folder. */
 struct project_files walk_project(struct pool *pool, const char *folder);
 
-/* Whether the path's words include one of these, as in "requirements-dev.txt" or "tests/a.py". */
+/* Whether the path has one of the space-separated `words`, as "reqs-dev.txt" has "dev". */
 bool walk_path_mentions(const char *path, const char *words);
