@@ -13,10 +13,11 @@ struct parser {
     LIST(const struct option *) given;
 };
 
-static bool point_to_help(const struct invocation *call, struct error *err)
+static bool hint_help(const struct invocation *call, struct error *err)
 {
-    return call->command ? error_hint(err, "See `envfix %s --help`.", call->command->name)
-                         : error_hint(err, "See `envfix --help`.");
+    if (!call->command)
+        return error_hint(err, "See `envfix --help`.");
+    return error_hint(err, "See `envfix %s --help`.", call->command->name);
 }
 
 static bool reject_unknown(const struct invocation *call, const char *kind, const char *word,
@@ -24,35 +25,37 @@ static bool reject_unknown(const struct invocation *call, const char *kind, cons
 {
     const char *nearest = human_nearest(word, known);
     error_set(err, ERROR_USAGE, "unknown %s \"%s\"", kind, word);
-    return nearest ? error_hint(err, "Did you mean %s?", nearest) : point_to_help(call, err);
+    return nearest ? error_hint(err, "Did you mean %s?", nearest) : hint_help(call, err);
 }
 
-static bool take_command(struct invocation *call, const char *word, struct error *err)
+static bool parse_command(struct invocation *call, const char *word, struct error *err)
 {
+    call->command = command_find(word);
+    if (call->command)
+        return true;
     struct strings names = {0};
-    for (const struct command *command = command_table; command->name; command++) {
-        if (text_equal(command->name, word))
-            call->command = command;
+    for (const struct command *command = command_table; command->name; command++)
         LIST_ADD(call->pool, &names, command->name);
-    }
-    return call->command || reject_unknown(call, "command", word, names, err);
+    return reject_unknown(call, "command", word, names, err);
 }
 
-static bool assign(struct invocation *call, const struct option *option, const char *origin,
-                   const char *value, struct error *err)
+static bool set_option(struct invocation *call, const struct option *option, const char *origin,
+                       const char *value, struct error *err)
 {
     void *member = (char *)&call->options + option->offset;
     if (option->kind == OPTION_FLAG) {
         *(bool *)member = true;
-        return !value || error_set(err, ERROR_USAGE, "%s takes no value", origin) ||
-               point_to_help(call, err);
+        if (!value)
+            return true;
+        error_set(err, ERROR_USAGE, "%s takes no value", origin);
+        return hint_help(call, err);
     }
     bool is_choice = option->value_name[0] >= 'a';
     if (!value || !*value ||
         (is_choice && !strings_contain(text_split(call->pool, option->value_name, "|"), value))) {
         error_set(err, ERROR_USAGE, "%s needs %s: %s", origin, is_choice ? "one of" : "a value",
                   option->value_name);
-        return point_to_help(call, err);
+        return hint_help(call, err);
     }
     const char *kind = option->value_name;
     if (strstr(kind, "DIR") || strstr(kind, "FILE") || strstr(kind, "PATH"))
@@ -87,7 +90,7 @@ static const char *next_argument(struct parser *parser)
     return parser->next < parser->arguments.count ? parser->arguments.items[parser->next++] : NULL;
 }
 
-static bool take_long_option(struct parser *parser, const char *word, struct error *err)
+static bool parse_long_option(struct parser *parser, const char *word, struct error *err)
 {
     size_t length = strcspn(word, "=");
     const char *spelled = text_slice(parser->call->pool, word, length);
@@ -97,11 +100,11 @@ static bool take_long_option(struct parser *parser, const char *word, struct err
     const char *value = word[length] ? word + length + 1 : NULL;
     if (!value && option->kind != OPTION_FLAG)
         value = next_argument(parser);
-    return assign(parser->call, option, spelled, value, err);
+    return set_option(parser->call, option, spelled, value, err);
 }
 
 /* "-qy", "-n NAME" and "-nNAME". */
-static bool take_letters(struct parser *parser, const char *letters, struct error *err)
+static bool parse_short_options(struct parser *parser, const char *letters, struct error *err)
 {
     for (; *letters; letters++) {
         const char spelled[] = {'-', *letters, '\0'};
@@ -109,32 +112,33 @@ static bool take_letters(struct parser *parser, const char *letters, struct erro
         if (!option)
             return false;
         if (option->kind != OPTION_FLAG)
-            return assign(parser->call, option, spelled,
-                          letters[1] ? letters + 1 : next_argument(parser), err);
-        assign(parser->call, option, spelled, NULL, err);
+            return set_option(parser->call, option, spelled,
+                              letters[1] ? letters + 1 : next_argument(parser), err);
+        set_option(parser->call, option, spelled, NULL, err);
     }
     return true;
 }
 
-static bool take_words(struct parser *parser, struct error *err)
+static bool parse_words(struct parser *parser, struct error *err)
 {
     struct invocation *call = parser->call;
     bool valid = true;
     bool options_ended = false;
-    for (const char *word; (word = next_argument(parser));) {
-        struct error later_mistake;
-        struct error *mistake = valid ? err : &later_mistake;
+    while (parser->next < parser->arguments.count) {
+        const char *word = next_argument(parser);
+        struct error ignored;
+        struct error *first_error = valid ? err : &ignored;
         bool is_option = !options_ended && word[0] == '-' && word[1];
         if (is_option && text_equal(word, "--"))
             options_ended = true;
         else if (is_option && word[1] == '-')
-            valid &= take_long_option(parser, word, mistake);
+            valid &= parse_long_option(parser, word, first_error);
         else if (is_option)
-            valid &= take_letters(parser, word + 1, mistake);
+            valid &= parse_short_options(parser, word + 1, first_error);
         else if (!call->command && text_equal(word, "help"))
             call->options.help = true;
         else if (!call->command)
-            valid &= take_command(call, word, mistake);
+            valid &= parse_command(call, word, first_error);
         else
             LIST_ADD(call->pool, &call->operands, word);
         options_ended |=
@@ -151,7 +155,7 @@ static bool check_against_command(const struct parser *parser, struct error *err
         if (!((*option)->group & (command->groups | GROUP_COMMON))) {
             error_set(err, ERROR_USAGE, "`envfix %s` has no option --%s", command->name,
                       (*option)->name);
-            return point_to_help(call, err);
+            return hint_help(call, err);
         }
     if (call->options.no_verify && call->options.require_gpu) {
         error_set(err, ERROR_USAGE, "--require-gpu needs the check that --no-verify skips");
@@ -168,14 +172,14 @@ static bool check_against_command(const struct parser *parser, struct error *err
                       command->examples);
 }
 
-static bool take_variables(struct invocation *call, struct error *err)
+static bool apply_variables(struct invocation *call, struct error *err)
 {
     for (const struct option *option = option_table; option->name; option++) {
         if (!option->variable || !(option->group & call->command->groups))
             continue;
         const char *value = system_variable(option->variable);
         bool is_given = *(const char **)(void *)((char *)&call->options + option->offset);
-        if (value && !is_given && !assign(call, option, option->variable, value, err))
+        if (value && !is_given && !set_option(call, option, option->variable, value, err))
             return false;
     }
     return true;
@@ -184,12 +188,15 @@ static bool take_variables(struct invocation *call, struct error *err)
 bool arguments_parse(struct strings arguments, struct invocation *call, struct error *err)
 {
     struct parser parser = {.call = call, .arguments = arguments};
-    if (!take_words(&parser, err))
+    if (!parse_words(&parser, err))
         return false;
     if (call->options.help)
         return true;
-    if (call->command)
-        return check_against_command(&parser, err) && take_variables(call, err);
-    error_set(err, ERROR_USAGE, "no command given");
-    return error_hint(err, "Start with `envfix install tf1.15`, or see `envfix --help`.");
+    if (!call->command) {
+        error_set(err, ERROR_USAGE, "no command given");
+        return error_hint(err, "Start with `envfix install tf1.15`, or see `envfix --help`.");
+    }
+    if (!check_against_command(&parser, err))
+        return false;
+    return apply_variables(call, err);
 }

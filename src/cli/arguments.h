@@ -1,3 +1,4 @@
+/* Parses the command line, by the tables of commands and options. */
 #pragma once
 
 #include "cli/command.h"

@@ -229,3 +229,11 @@ const struct command command_table[] = {
     },
     {0},
 };
+
+const struct command *command_find(const char *name)
+{
+    const struct command *command = command_table;
+    while (command->name && !text_equal(command->name, name))
+        command++;
+    return command->name ? command : NULL;
+}

@@ -1,4 +1,4 @@
-/* The commands, in one table. Each has a file of its own. */
+/* Lists the commands in one table, which parsing, help, completion and the manual page read. */
 #pragma once
 
 #include "base/error.h"
@@ -32,6 +32,8 @@ struct command {
 
 /* A NULL name ends the table. */
 extern const struct command command_table[];
+/* NULL when there is none of that name. */
+const struct command *command_find(const char *name);
 
 command_function command_clean, command_completion, command_manual, command_detect,
     command_dockerfile, command_doctor, command_explain, command_image, command_install,

@@ -1,4 +1,4 @@
-/* What the shells' completion scripts ask: envfix --complete=START EARLIER-WORD... */
+/* Answers the shells' completion scripts, which run: envfix --complete=START EARLIER-WORD... */
 #pragma once
 
 #include "base/list.h"

@@ -1,3 +1,4 @@
+/* Prints --help. help.c also makes the manual page, from the same tables. */
 #pragma once
 
 #include "cli/command.h"

@@ -1,4 +1,3 @@
-#include "base/path.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "env/registry.h"
@@ -10,8 +9,9 @@ bool command_kernel(struct invocation *call, struct error *err)
     struct pool *pool = call->pool;
     struct environment environment;
     system_catch_interrupts();
-    if (!registry_find_whole(pool, call->operands.items[0], &environment, err) ||
-        !jupyter_install_ipykernel(&environment, NULL, err))
+    if (!registry_find_whole(pool, call->operands.items[0], &environment, err))
+        return false;
+    if (!jupyter_install_ipykernel(&environment, NULL, err))
         return false;
     const char *folder = jupyter_register(pool, &environment, err);
     if (!folder)

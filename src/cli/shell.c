@@ -1,4 +1,3 @@
-#include "base/path.h"
 #include "cli/command.h"
 #include "env/registry.h"
 #include "platform/system.h"
@@ -6,10 +5,10 @@
 
 /* The user's start-up files often put conda's or pyenv's Python first again. Each shell has its
  * own way to run something after them. */
-static void outlast_start_up_files(struct pool *pool, const struct environment *environment,
-                                   const char *shell, struct command_line *command)
+static void keep_first_on_path(struct pool *pool, const struct environment *environment,
+                               const char *shell, struct command_line *command)
 {
-    const char *own_zdotdir = system_variable("ZDOTDIR");
+    const char *user_zdotdir = system_variable("ZDOTDIR");
     if (text_equal(shell, "fish"))
         STRINGS_ADD(pool, &command->arguments, "--init-command",
                     "set -gx PATH $ENVFIX_PREFIX/bin $PATH");
@@ -19,7 +18,7 @@ static void outlast_start_up_files(struct pool *pool, const struct environment *
     else if (text_equal(shell, "zsh") && environment->is_ours)
         STRINGS_ADD(pool, &command->variables,
                     text_format(pool, "ZDOTDIR=%s/%s", environment->prefix, ENVIRONMENT_ZDOTDIR),
-                    text_format(pool, "ENVFIX_ZDOTDIR=%s", own_zdotdir ? own_zdotdir : ""));
+                    text_format(pool, "ENVFIX_ZDOTDIR=%s", user_zdotdir ? user_zdotdir : ""));
 }
 
 bool command_shell(struct invocation *call, struct error *err)
@@ -30,7 +29,7 @@ bool command_shell(struct invocation *call, struct error *err)
         return false;
     struct command_line command = environment_command(pool, &environment);
     STRINGS_ADD(pool, &command.arguments, system_shell());
-    outlast_start_up_files(pool, &environment, path_name(system_shell()), &command);
+    keep_first_on_path(pool, &environment, path_name(system_shell()), &command);
     log_info("This shell is in %s. Type exit to leave it.", environment.name);
     return process_become(command, err);
 }
