@@ -1,4 +1,4 @@
-/* Lists the commands in one table, which parsing, help, completion and the manual page read. */
+/* Lists the commands in one table, and declares the parser, help and completion that read it. */
 #pragma once
 
 #include "base/error.h"
@@ -39,3 +39,17 @@ command_function command_clean, command_completion, command_manual, command_dete
     command_dockerfile, command_doctor, command_explain, command_image, command_install,
     command_kernel, command_list, command_matrix, command_mirror, command_plan, command_ps,
     command_remove, command_repair, command_report, command_run, command_shell, command_verify;
+
+/* Fills in the command, options and operands. The command stays NULL when there is none.
+ * It reads on past a mistake, so that --json and --color apply to the error too. */
+bool arguments_parse(struct strings arguments, struct invocation *call, struct error *err);
+
+/* Prints --help for one command, or for the program when `command` is NULL. */
+void help_print(const struct command *command);
+
+/* The shells' completion scripts run: envfix --complete=START EARLIER-WORD... */
+#define COMPLETE_ARGUMENT "--complete="
+
+/* Prints a line for each candidate, with a tab before its description. Where it prints none, the
+ * shell offers files. */
+void complete_word(struct strings arguments);

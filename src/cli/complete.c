@@ -1,8 +1,7 @@
-#include "cli/complete.h"
+#include "cli/command.h"
 
 #include "base/embedded.h"
 #include "base/unicode.h"
-#include "cli/command.h"
 #include "env/registry.h"
 #include "format/settings.h"
 #include "matrix/matrix.h"

@@ -1,4 +1,5 @@
-#include "cli/help.h"
+/* Prints --help and the manual page, from the tables of commands and options. */
+#include "cli/command.h"
 
 #include "base/embedded.h"
 #include "cli/output.h"

@@ -1,7 +1,5 @@
 /* Only this file chooses the exit status. */
-#include "cli/arguments.h"
-#include "cli/complete.h"
-#include "cli/help.h"
+#include "cli/command.h"
 #include "cli/output.h"
 #include "host/cuda.h"
 #include "host/cudnn_version.h"

@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "fetch/client.h"
-#include "fetch/local.h"
 #include "format/requirement.h"
 #include "format/url.h"
 #include "store/unpack.h"
@@ -65,9 +64,8 @@ static void consider_record(struct lookup *lookup, const char *file, const cJSON
     if (!file || !record_matches(record, package) ||
         (lookup->best && build_number(record) < build_number(lookup->best)))
         return;
-    struct package found = {.entry.node = record};
     lookup->best = json_new_document(lookup->pool);
-    package_put_conda_record(lookup->best, &found);
+    package_put_conda_record(lookup->best, &(struct package){.entry.node = record});
     json_put_string(lookup->best, "file", file);
     json_put_string(lookup->best, "source", package_source_id(package->source));
     if (!record_string(record, "subdir"))

@@ -2,7 +2,7 @@
 
 #include "base/human.h"
 #include "base/path.h"
-#include "fetch/local.h"
+#include "fetch/sources.h"
 #include "format/url.h"
 #include "host/program.h"
 #include "util/file.h"

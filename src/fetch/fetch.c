@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "fetch/client.h"
-#include "fetch/local.h"
 #include "fetch/mirror.h"
 #include "format/url.h"
 #include "util/log.h"

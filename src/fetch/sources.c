@@ -12,6 +12,9 @@
 
 #include <string.h>
 
+/* micromamba's cache goes as deep as SCHEME/HOST/PATH.../CHANNEL/SUBDIR/FILE. */
+enum { MAX_SEARCH_DEPTH = 8 };
+
 /* One location for each registry. NULL where there is none. */
 struct locations {
     const char *of[SOURCE_COUNT];
@@ -248,4 +251,29 @@ bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct sour
         add_clients(pool, sources, presets, chosen);
     add_nvidia_route(pool, sources, json_string_or(json_get(presets, "nvidia"), NULL));
     return json_check(presets, err);
+}
+
+static void search(struct pool *pool, const char *path, unsigned depth, struct strings patterns,
+                   struct strings *found)
+{
+    SCOPED_POOL(scratch);
+    EACH (pattern, patterns)
+        if (text_matches(path_name(path), *pattern) && fs_is_file(path)) {
+            LIST_ADD(pool, found, text_copy(pool, path));
+            return;
+        }
+    bool is_folder = depth == 0 ? fs_is_folder(path) : fs_inspect(path).kind == FS_FOLDER;
+    if (!is_folder || depth == MAX_SEARCH_DEPTH ||
+        fs_is_file(path_join(scratch, path, "info/index.json")))
+        return;
+    struct strings names = fs_list(scratch, path);
+    EACH (name, names)
+        search(pool, path_join(scratch, path, *name), depth + 1, patterns, found);
+}
+
+struct strings local_find(struct pool *pool, const char *path, struct strings patterns)
+{
+    struct strings found = {0};
+    search(pool, path, 0, patterns, &found);
+    return found;
 }

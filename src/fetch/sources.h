@@ -41,3 +41,6 @@ struct sources {
 /* Reads files, but starts no program and contacts nobody. */
 bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct source_options options,
                      struct sources *sources, struct error *err);
+
+/* The files at or below `path` whose names match a pattern. Unpacked packages are not searched. */
+struct strings local_find(struct pool *pool, const char *path, struct strings patterns);
