@@ -269,11 +269,3 @@ bool fetch_all(const struct fetch_job *job, struct error *err)
             return false;
     return workqueue_wait(fetcher.unpackers, err);
 }
-
-void fetch_show_licences(licence_list licences)
-{
-    if (licences.count)
-        log_info("By downloading or using this, you accept:");
-    EACH (licence, licences)
-        log_info("  %s: %s", licence->name, licence->url);
-}

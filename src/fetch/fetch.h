@@ -18,6 +18,3 @@ struct fetch_job {
 
 /* Archives that arrived stay in the store even when the call fails. */
 bool fetch_all(const struct fetch_job *job, struct error *err);
-
-/* NVIDIA makes accepting its licences a condition of downloading, so they are shown first. */
-void fetch_show_licences(licence_list licences);
