@@ -1,62 +1,33 @@
 #include "cause/finding.h"
 
-static const char *const cause_ids[] = {
-    [CAUSE_NONE] = "none",
-    [CAUSE_UNDETERMINED] = "undetermined",
-    [CAUSE_NO_DRIVER] = "no-driver",
-    [CAUSE_NO_DEVICE] = "no-device",
-    [CAUSE_DRIVER_MISMATCH] = "driver-mismatch",
-    [CAUSE_DRIVER_TOO_OLD] = "driver-too-old",
-    [CAUSE_GPU_TOO_NEW] = "gpu-too-new",
-    [CAUSE_GPU_TOO_OLD] = "gpu-too-old",
-    [CAUSE_GPU_MEMORY] = "gpu-memory",
-    [CAUSE_MEMORY_GROWTH_OFF] = "memory-growth-off",
-    [CAUSE_CPU_NO_AVX] = "cpu-no-avx",
-    [CAUSE_CPU_BUILD] = "cpu-build",
-    [CAUSE_GLIBC_TOO_OLD] = "glibc-too-old",
-    [CAUSE_NO_ARCHIVE] = "no-archive",
-    [CAUSE_LIBRARY_MISSING] = "library-missing",
-    [CAUSE_CUDNN_VERSION] = "cudnn-version",
-    [CAUSE_XLA_TOOLCHAIN] = "xla-toolchain",
-    [CAUSE_PYTHON_DEPS] = "python-deps",
-    [CAUSE_WRONG_RESULT] = "wrong-result",
-    [CAUSE_TIMEOUT] = "timeout",
-    [CAUSE_CRASH] = "crash",
-    [CAUSE_MODEL_TOO_LARGE] = "model-too-large",
-    [CAUSE_ZLIB_MISSING] = "zlib-missing",
-    [CAUSE_MSVC_RUNTIME] = "msvc-runtime",
-    [CAUSE_LIBRARY_SHADOWED] = "library-shadowed",
-    [CAUSE_CONTAINER_TOOLKIT] = "container-toolkit",
-    [CAUSE_CUSTOM_OPS] = "custom-ops",
-    [CAUSE_PYTHON_2] = "python-2",
-    [CAUSE_GPU_BUSY] = "gpu-busy",
-    [CAUSE_DRIVER_NOT_READY] = "driver-not-ready",
-    [CAUSE_ENVIRONMENT_MOVED] = "environment-moved",
-    [CAUSE_FILE_CHANGED] = "file-changed",
-};
-
 static const char *const severity_ids[] = {
     [SEVERITY_INFO] = "info",
     [SEVERITY_WARNING] = "warning",
     [SEVERITY_ERROR] = "error",
 };
 
-const char *finding_cause_id(enum cause cause)
+static const char *fix_id(const struct finding *finding)
 {
-    return cause_ids[cause];
+    return finding->fix || finding->stored.fix ? finding->fix : finding->cause;
+}
+
+struct advice finding_advice(struct pool *pool, const struct finding *finding)
+{
+    const struct advice *stored = &finding->stored;
+    struct advice advice = advice_find(pool, finding->cause, fix_id(finding), finding->facts);
+    if (!advice.summary || (!advice.fix && finding->fix && stored->summary))
+        advice.summary = stored->summary ? stored->summary : "";
+    if (!advice.fix)
+        advice = (struct advice){.summary = advice.summary,
+                                 .fix = stored->fix ? stored->fix : "",
+                                 .used = finding->facts};
+    advice.command = stored->fix ? stored->command : advice.command;
+    return advice;
 }
 
 const char *finding_severity_id(enum severity severity)
 {
     return severity_ids[severity];
-}
-
-enum cause finding_cause_named(const char *id)
-{
-    for (size_t i = 0; i < COUNT_OF(cause_ids); i++)
-        if (text_equal(cause_ids[i], id))
-            return (enum cause)i;
-    return CAUSE_UNDETERMINED;
 }
 
 const struct finding *finding_gravest(finding_list findings)
@@ -68,20 +39,44 @@ const struct finding *finding_gravest(finding_list findings)
     return gravest;
 }
 
+bool finding_has_error(finding_list findings)
+{
+    return findings.count && finding_gravest(findings)->severity == SEVERITY_ERROR;
+}
+
+void finding_add_all(struct pool *pool, finding_list *findings, finding_list more)
+{
+    EACH (finding, more)
+        LIST_ADD(pool, findings, *finding);
+}
+
 void finding_put_all(cJSON *object, finding_list findings)
 {
+    SCOPED_POOL(scratch);
     cJSON *list = cJSON_AddArrayToObject(object, "findings");
     EACH (finding, findings) {
+        struct advice advice = finding_advice(scratch, finding);
         cJSON *item = json_append_object(list);
-        json_put_string(item, "cause", cause_ids[finding->cause]);
+        json_put_string(item, "cause", finding->cause);
         json_put_string(item, "severity", severity_ids[finding->severity]);
-        if (finding->summary)
-            json_put_string(item, "summary", finding->summary);
+        json_put_string(item, "summary", advice.summary);
         json_put_string(item, "evidence", finding->evidence);
         cJSON *fix = cJSON_AddObjectToObject(item, "fix");
-        json_put_string(fix, "text", finding->fix);
-        json_put_string(fix, "command", finding->command);
+        json_put_string(fix, "text", advice.fix);
+        json_put_string(fix, "command", advice.command);
+        /* With these two, whoever reads the finding back can show it in their own language. */
+        json_put_string(fix, "id", fix_id(finding));
+        cJSON *facts = cJSON_AddObjectToObject(fix, "facts");
+        EACH (fact, advice.used.known)
+            json_put_string(facts, fact->key, fact->value);
     }
+}
+
+void finding_put_with_cause(cJSON *object, finding_list findings)
+{
+    json_put_string(object, "cause",
+                    findings.count ? finding_gravest(findings)->cause : CAUSE("none"));
+    finding_put_all(object, findings);
 }
 
 static enum severity read_severity(struct json value)
@@ -93,20 +88,33 @@ static enum severity read_severity(struct json value)
     return SEVERITY_ERROR;
 }
 
+static const char *copy_or_null(struct pool *pool, struct json value)
+{
+    return value.node ? text_copy(pool, json_string(value)) : NULL;
+}
+
 finding_list finding_read_all(struct pool *pool, struct json object)
 {
     finding_list findings = {0};
-    struct json list = json_get(object, "findings");
-    if (!list.node)
+    if (!json_get(object, "findings").node)
         return findings;
-    JSON_EACH (item, list) {
+    JSON_EACH (item, json_get(object, "findings")) {
+        struct json fix = json_get(item, "fix");
+        struct json facts = json_get(fix, "facts");
         struct finding finding = {
-            .cause = finding_cause_named(json_string(json_get(item, "cause"))),
+            .cause = text_copy(pool, json_string(json_get(item, "cause"))),
             .severity = read_severity(json_get(item, "severity")),
-            .evidence = json_string(json_get(item, "evidence")),
-            .fix = json_string(json_get(json_get(item, "fix"), "text")),
-            .command = json_string_or(json_get(json_get(item, "fix"), "command"), NULL),
+            .evidence = text_copy(pool, json_string(json_get(item, "evidence"))),
+            .fix = copy_or_null(pool, json_get(fix, "id")),
+            .facts.pool = pool,
+            .stored.summary = copy_or_null(pool, json_get(item, "summary")),
+            .stored.fix = text_copy(pool, json_string(json_get(fix, "text"))),
+            .stored.command = copy_or_null(pool, json_get(fix, "command")),
         };
+        for (const cJSON *fact = cJSON_IsObject(facts.node) ? facts.node->child : NULL; fact;
+             fact = fact->next)
+            facts_set(&finding.facts, text_copy(pool, fact->string),
+                      copy_or_null(pool, json_get(facts, fact->string)));
         LIST_ADD(pool, &findings, finding);
     }
     return findings;

@@ -44,6 +44,7 @@ bool command_detect(struct invocation *call, struct error *err)
     if (call->options.json) {
         cJSON *result = json_new_document(call->pool);
         machine_put(result, &machine);
+        finding_put_all(result, machine.findings);
         output_json(result);
     } else {
         print_machine(call->pool, &machine);

@@ -1,10 +1,9 @@
-#include "base/path.h"
-#include "cli/diagnosing.h"
+#include "doctor/doctor.h"
+#include "cli/command.h"
 #include "cli/output.h"
 #include "env/registry.h"
+#include "host/detect.h"
 #include "matrix/compat.h"
-#include "project/scan.h"
-#include "project/warnings.h"
 #include "store/home.h"
 
 static void put_tensorflow(cJSON *result, const struct installed *tensorflow)
@@ -39,7 +38,7 @@ static void put_libraries(cJSON *list, const struct libraries *libraries)
 static void print_json(struct pool *pool, const struct doctor_result *doctor_result)
 {
     cJSON *result = json_new_document(pool);
-    diagnosing_put(result, doctor_result->findings);
+    finding_put_with_cause(result, doctor_result->findings);
     json_put_string(result, "prefix", doctor_result->environment->prefix);
     json_put_string(result, "python", doctor_result->sites.python);
     put_tensorflow(result, &doctor_result->tensorflow);
@@ -95,41 +94,32 @@ static void print_text(struct pool *pool, const struct doctor_result *doctor_res
         output_heading("\nStarted without activation, as by an IDE:");
         print_libraries(pool, &doctor_result->bare_libraries);
     }
-    output_line("%s", "");
-    diagnosing_print(output_line, "", doctor_result->advice, doctor_result->findings);
+    output_findings(doctor_result->findings);
     if (!doctor_result->findings.count)
-        output_line("%s", advice_word(doctor_result->advice, "healthy"));
-}
-
-static bool add_project(const struct invocation *call, struct doctor_result *doctor_result,
-                        struct error *err)
-{
-    const struct toolkit *cuda = doctor_result->tensorflow.build.runtime.cuda;
-    const struct project *project =
-        project_read(call->pool, doctor_result->matrix, call->options.project, err);
-    if (!project)
-        return false;
-    finding_list warnings =
-        warnings_for(project, doctor_result->advice, cuda ? cuda->version : NULL);
-    EACH (warning, warnings)
-        LIST_ADD(call->pool, &doctor_result->findings, *warning);
-    return true;
+        output_line("\n%s", advice_sentence(pool, SENTENCE("healthy"), (struct facts){0}));
 }
 
 bool command_doctor(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
-    struct diagnosing diagnosing;
+    const char *project = call->options.project;
+    struct matrix matrix;
+    struct machine machine;
     struct environment environment;
-    struct doctor_result doctor_result;
+    struct doctor_result result;
     const char *home = home_find(pool, err);
     const char *word = call->operands.count ? call->operands.items[0] : registry_default(pool);
-    if (!home || !diagnosing_start(call, &diagnosing, err) ||
-        !registry_find(pool, home, word, &environment, err) ||
-        !diagnosing_examine(pool, &diagnosing, &environment, &doctor_result, err) ||
-        (call->options.project && !add_project(call, &doctor_result, err)))
+    if (!home || !matrix_load(pool, call->options.matrices, &matrix, err))
         return false;
-    (call->options.json ? print_json : print_text)(pool, &doctor_result);
-    call->outcome = diagnosing_has_error(doctor_result.findings) ? OUTCOME_FAILED : OUTCOME_DONE;
+    if (!registry_find(pool, home, word, &environment, err))
+        return false;
+    if (!detect_machine(pool, &machine, err))
+        return false;
+    if (!doctor_examine(pool, &matrix, &machine, &environment, &result, err))
+        return false;
+    if (project && !doctor_examine_project(pool, project, &result, err))
+        return false;
+    (call->options.json ? print_json : print_text)(pool, &result);
+    call->outcome = finding_has_error(result.findings) ? OUTCOME_FAILED : OUTCOME_DONE;
     return true;
 }

@@ -1,4 +1,5 @@
-#include "cli/diagnosing.h"
+#include "explain/explain.h"
+#include "cli/command.h"
 #include "cli/output.h"
 #include "platform/system.h"
 #include "platform/terminal.h"
@@ -31,21 +32,24 @@ static bool read_log(const char *path, struct scanner *scanner, struct error *er
 bool command_explain(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
-    struct diagnosing diagnosing;
+    struct matrix matrix;
     struct explainer explainer;
     struct explanation explanation;
-    if (!diagnosing_start(call, &diagnosing, err) ||
-        !explain_start(pool, &diagnosing.matrix, &diagnosing.advice, &explainer, err) ||
-        !read_log(call->operands.count ? call->operands.items[0] : NULL, explainer.scanner, err) ||
-        !explain_finish(&explainer, NULL, &explanation, err))
+    if (!matrix_load(pool, call->options.matrices, &matrix, err))
+        return false;
+    if (!explain_start(pool, &matrix, &explainer, err))
+        return false;
+    if (!read_log(call->operands.count ? call->operands.items[0] : NULL, explainer.scanner, err))
+        return false;
+    if (!explain_finish(&explainer, (struct facts){0}, &explanation, err))
         return false;
 
     if (call->options.json) {
         cJSON *result = json_new_document(pool);
-        diagnosing_put(result, explanation.findings);
+        finding_put_with_cause(result, explanation.findings);
         output_json(result);
     } else {
-        diagnosing_print(output_line, "", &diagnosing.advice, explanation.findings);
+        output_findings_to(stdout, "", explanation.findings);
     }
     return true;
 }

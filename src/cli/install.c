@@ -1,7 +1,6 @@
 #include "install/install.h"
 #include "base/human.h"
 #include "base/path.h"
-#include "cli/diagnosing.h"
 #include "cli/kept.h"
 #include "cli/output.h"
 #include "cli/planning.h"
@@ -146,6 +145,10 @@ static const char *fingerprint(struct pool *pool, const struct machine *machine)
 {
     cJSON *facts = json_new(pool);
     machine_put(facts, machine);
+    struct strings faults = {0};
+    EACH (finding, machine->findings)
+        STRINGS_ADD(pool, &faults, finding->cause, finding->evidence);
+    json_put_strings(facts, "findings", faults);
     const char *text = json_print(pool, facts, false);
     struct digest digest = sha256_of(text, strlen(text));
     return text_copy(pool, digest.hex);
@@ -256,7 +259,7 @@ bool command_install(struct invocation *call, struct error *err)
     else
         print_text(call, &result);
     call->outcome = report_text_outcome(result.report, options->require_gpu);
-    if (diagnosing_has_error(result.failed_imports))
+    if (finding_has_error(result.failed_imports))
         call->outcome = OUTCOME_FAILED;
     return true;
 }

@@ -78,7 +78,7 @@ static int run_command(struct strings arguments)
     struct error err;
     bool understood = arguments_parse(arguments, &call, &err);
     output_configure(&call.options);
-    if (!understood)
+    if (!understood || !advice_configure(call.options.matrices, call.options.lang, &err))
         return report_error(&call, &err);
     if (call.options.help)
         help_print(call.command);

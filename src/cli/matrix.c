@@ -29,7 +29,7 @@ static void add_row(struct pool *pool, struct strings *cells, const struct plan 
     if (build->variant)
         verdict = text_format(pool, "%s to %s", verdict, build->distribution);
     else if (plan->verdict == VERDICT_UNSUPPORTED)
-        verdict = text_format(pool, "%s [%s]", verdict, finding_cause_id(plan->cause));
+        verdict = text_format(pool, "%s [%s]", verdict, plan->cause);
     const char *pythons = build->oldest_python;
     if (!text_equal(pythons, build->newest_python))
         pythons = text_format(pool, "%s-%s", pythons, build->newest_python);

@@ -95,21 +95,53 @@ void output_table(struct strings cells, size_t columns)
     }
 }
 
+static const char *word(struct pool *pool, const char *id)
+{
+    return advice_sentence(pool, id, (struct facts){0});
+}
+
+void output_findings_to(FILE *stream, const char *label, finding_list findings)
+{
+    /* Both are in the order of enum severity. */
+    static const enum style styles[] = {STYLE_BOLD, STYLE_WARNING, STYLE_BAD};
+    static const char *const words[] = {SENTENCE("info"), SENTENCE("warning"), SENTENCE("error")};
+    SCOPED_POOL(scratch);
+    line_printer *print = stream == stdout ? output_line : log_result;
+    /* Candidates rest on the same line of a log as the undetermined finding before them. */
+    bool has_candidates = findings.count > 1 &&
+                          text_equal(findings.items[0].cause, CAUSE("undetermined")) &&
+                          text_equal(findings.items[0].evidence, findings.items[1].evidence);
+    EACH (finding, findings) {
+        struct advice advice = finding_advice(scratch, finding);
+        ptrdiff_t rank = finding - findings.items;
+        bool is_candidate = has_candidates && rank > 0;
+        const char *heading = text_format(scratch, "%s%s", rank ? "" : label,
+                                          word(scratch, words[finding->severity]));
+        if (rank == 1 && is_candidate)
+            print("\n%s", word(scratch, SENTENCE("candidates")));
+        else if (rank > 0 && !is_candidate)
+            print("%s", "");
+
+        if (is_candidate)
+            print("%td. [%s] %s", rank, finding->cause, advice.summary);
+        else if (stream == stdout)
+            output_labelled(styles[finding->severity], heading, " [%s] %s", finding->cause,
+                            advice.summary);
+        else
+            print("%s [%s] %s", heading, finding->cause, advice.summary);
+        if (*finding->evidence && !is_candidate)
+            print("  %s%s", word(scratch, SENTENCE("evidence")), finding->evidence);
+        print("  %s%s", is_candidate ? " " : word(scratch, SENTENCE("fix")), advice.fix);
+        if (advice.command)
+            print("      %s", advice.command);
+    }
+}
+
 void output_findings(finding_list findings)
 {
-    static const enum style styles[] = {
-        [SEVERITY_INFO] = STYLE_BOLD,
-        [SEVERITY_WARNING] = STYLE_WARNING,
-        [SEVERITY_ERROR] = STYLE_BAD,
-    };
-    EACH (finding, findings) {
+    if (findings.count)
         output_line("%s", "");
-        output_labelled(styles[finding->severity], finding_severity_id(finding->severity),
-                        " [%s]: %s", finding_cause_id(finding->cause), finding->evidence);
-        output_line("  fix: %s", finding->fix);
-        if (finding->command)
-            output_line("       %s", finding->command);
-    }
+    output_findings_to(stdout, "", findings);
 }
 
 void output_json(const cJSON *result)

@@ -35,9 +35,10 @@ static void print_plan(const struct invocation *call, const struct plan *plan)
     };
     struct pool *pool = call->pool;
     output_labelled(STYLE_BOLD, "Stack:    ", "%s", stack_describe(pool, &plan->stack));
-    output_labelled(styles[plan->verdict],
-                    text_format(pool, "Verdict:  %s", plan_verdict_id(plan->verdict)), "%s",
-                    plan->cause ? text_format(pool, " [%s]", finding_cause_id(plan->cause)) : "");
+    output_labelled(
+        styles[plan->verdict], text_format(pool, "Verdict:  %s", plan_verdict_id(plan->verdict)),
+        "%s",
+        text_equal(plan->cause, CAUSE("none")) ? "" : text_format(pool, " [%s]", plan->cause));
     EACH (reason, plan->reasons)
         output_line("          %s", *reason);
     EACH (alternative, plan->alternatives)

@@ -1,6 +1,5 @@
 #include "cli/planning.h"
 
-#include "cli/diagnosing.h"
 #include "cli/project_output.h"
 #include "fetch/user_cuda.h"
 #include "format/version.h"
@@ -156,10 +155,7 @@ static bool complete_for_project(const struct invocation *call, struct planning 
     strings_add_all(pool, &reasons, plan->reasons);
     strings_add_all(pool, &reasons, planning->dependencies.reasons);
     plan->reasons = reasons;
-    if (!advice_load(pool, planning->matrix.folder, diagnosing_language(&call->options),
-                     &planning->advice, err))
-        return false;
-    planning->warnings = warnings_for(project, &planning->advice, plan->stack.cuda);
+    planning->warnings = warnings_for(project, plan->stack.cuda);
     return knowledge_check(&project->knowledge, err);
 }
 
@@ -231,7 +227,7 @@ bool planning_refuse(struct pool *pool, const struct plan *plan, struct error *e
     strings_add_all(pool, &advice, plan->alternatives);
     if (plan->lock)
         STRINGS_ADD(pool, &advice, "To install it all the same, add --allow-unsupported.");
-    error_set(err, ERROR_UNSUPPORTED, "%s is unsupported here [%s]: %s", plan->name,
-              finding_cause_id(plan->cause), plan->deciding_reason);
+    error_set(err, ERROR_UNSUPPORTED, "%s is unsupported here [%s]: %s", plan->name, plan->cause,
+              plan->deciding_reason);
     return error_hint(err, "%s", text_join(pool, advice, "\n      "));
 }

@@ -1,7 +1,7 @@
 /* What the commands that take a SPEC share: from the options to a plan and its sources. */
 #pragma once
 
-#include "cause/advice.h"
+#include "cause/finding.h"
 #include "cli/command.h"
 #include "container/steps.h"
 #include "fetch/sources.h"
@@ -19,7 +19,6 @@ struct planning {
     const struct project *project; /* NULL when SPEC is a version; then the rest is empty */
     struct choice choice;
     struct dependencies dependencies;
-    struct advice advice;
     finding_list warnings;
 };
 

@@ -1,6 +1,5 @@
 #include "cli/project_output.h"
 
-#include "cli/diagnosing.h"
 #include "cli/output.h"
 #include "install/requirements.h"
 
@@ -67,7 +66,9 @@ void project_output_print(struct pool *pool, const struct planning *planning)
     setting_list lines = describe(pool, planning);
     EACH (line, lines)
         output_labelled(STYLE_BOLD, line->key, "%s", line->value);
-    diagnosing_print_apart(&planning->advice, planning->warnings);
+    output_findings(planning->warnings);
+    if (planning->warnings.count)
+        output_line("%s", "");
 }
 
 void project_output_log(struct pool *pool, const struct planning *planning)
@@ -75,7 +76,7 @@ void project_output_log(struct pool *pool, const struct planning *planning)
     setting_list lines = describe(pool, planning);
     EACH (line, lines)
         log_info("%s%s", line->key, line->value);
-    diagnosing_print(log_result, "", &planning->advice, planning->warnings);
+    output_findings_to(stderr, "", planning->warnings);
 }
 
 static cJSON *append_place(struct pool *pool, cJSON *list, const char *place)

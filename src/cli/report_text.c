@@ -56,7 +56,7 @@ void report_text_print(const struct report *report)
     print_checks(report);
     output_findings(report->findings);
     output_line("%s", "");
-    const char *cause = finding_cause_id(report_cause(report));
+    const char *cause = report_cause(report);
     switch (report_status(report)) {
     case REPORT_PASSED:
         output_labelled(STYLE_GOOD, "Passed", ": training on the GPU works, and works again.");

@@ -1,6 +1,7 @@
-#include "cli/diagnosing.h"
+#include "cli/command.h"
+#include "cli/output.h"
 #include "env/registry.h"
-#include "util/log.h"
+#include "explain/explain.h"
 
 #include <string.h>
 
@@ -13,24 +14,27 @@ static bool run_and_explain(const struct invocation *call, const struct environm
                             struct command_line command, struct error *err)
 {
     struct pool *pool = call->pool;
-    struct diagnosing diagnosing;
+    struct matrix matrix;
     struct explainer explainer;
     struct explanation explanation;
     struct process ended;
-    if (!diagnosing_start(call, &diagnosing, err) ||
-        !explain_start(pool, &diagnosing.matrix, &diagnosing.advice, &explainer, err) ||
-        !process_watch(command, feed, explainer.scanner, &ended, err))
+    if (!matrix_load(pool, call->options.matrices, &matrix, err))
+        return false;
+    if (!explain_start(pool, &matrix, &explainer, err))
+        return false;
+    if (!process_watch(command, feed, explainer.scanner, &ended, err))
         return false;
 
     /* A shell would add "Illegal instruction", which may be all that there is to go on. */
     const char *last_words = text_format(pool, "\n%s\n", process_describe_end(pool, &ended));
     scanner_feed(explainer.scanner, last_words, strlen(last_words));
     bool has_failed = ended.state == PROCESS_CRASHED || ended.code != 0;
-    if (!explain_finish(&explainer, environment->prefix, &explanation, err)) {
+    if (!explain_finish(&explainer, FACTS(pool, {"environment", environment->prefix}), &explanation,
+                        err)) {
         log_error(err);
     } else if ((has_failed && !process_was_interrupted(&ended)) || explanation.fell_back) {
         log_result("%s", "");
-        diagnosing_print(log_result, "envfix: ", &diagnosing.advice, explanation.findings);
+        output_findings_to(stderr, "envfix: ", explanation.findings);
     }
     process_end_like(&ended);
 }

@@ -25,29 +25,6 @@ static bool read_count(const char *option, const char *value, unsigned most, uns
     return error_hint(err, "See `envfix verify --help`.");
 }
 
-/* By its index in `envfix detect`, or by the start of its UUID. */
-static bool choose_gpu(struct pool *pool, const struct machine *machine, const char *word,
-                       const struct gpu **chosen, struct error *err)
-{
-    if (!word || machine->gpus.count == 0)
-        return true;
-    size_t matches = 0;
-    EACH (gpu, machine->gpus)
-        if (text_equal(word, text_format(pool, "%td", gpu - machine->gpus.items)) ||
-            (gpu->uuid && text_after(gpu->uuid, word)) ||
-            (gpu->parent_uuid && text_after(gpu->parent_uuid, word))) {
-            *chosen = gpu;
-            matches++;
-        }
-    /* When CUDA can use no card at all, the report says why. */
-    if (matches == 1 && ((*chosen)->visible || machine_driver_error(machine)))
-        return true;
-    error_set(err, ERROR_USAGE, "--device %s %s", word,
-              matches == 1 ? "is hidden from CUDA" : "does not name one GPU");
-    return error_hint(err,
-                      "`envfix detect` numbers the GPUs, and CUDA_VISIBLE_DEVICES hides them.");
-}
-
 static bool check_here(const struct invocation *call, const struct machine *machine,
                        struct verify_options options, struct report *report, struct error *err)
 {
@@ -59,7 +36,7 @@ static bool check_here(const struct invocation *call, const struct machine *mach
     return home && registry_find(pool, home, word, environment, err) &&
            environment_check_unmoved(environment, err) &&
            matrix_load(pool, call->options.matrices, matrix, err) &&
-           choose_gpu(pool, machine, call->options.device, &options.gpu, err) &&
+           machine_find_gpu(pool, machine, call->options.device, &options.gpu, err) &&
            verify_environment(pool, matrix, machine, environment, options, report, err);
 }
 

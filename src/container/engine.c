@@ -13,17 +13,11 @@
 
 enum { DOCKER, PODMAN, BUILDAH, APPTAINER };
 
-static const char cdi_fix[] = "Install the NVIDIA Container Toolkit, and run `sudo nvidia-ctk cdi "
-                              "generate --output=/etc/cdi/nvidia.yaml`.";
-
 static const struct engine engines[] = {
-    [DOCKER] = {"docker", "--gpus=all",
-                "Install the NVIDIA Container Toolkit, run `sudo nvidia-ctk runtime configure "
-                "--runtime=docker`, and restart Docker."},
-    [PODMAN] = {"podman", "--device=nvidia.com/gpu=all", cdi_fix},
-    [BUILDAH] = {"buildah", "--device=nvidia.com/gpu=all", cdi_fix},
-    [APPTAINER] = {"apptainer", "--nv",
-                   "Check that ldconfig lists libcuda.so.1, since that is where Apptainer looks."},
+    [DOCKER] = {"docker", "--gpus=all"},
+    [PODMAN] = {"podman", "--device=nvidia.com/gpu=all"},
+    [BUILDAH] = {"buildah", "--device=nvidia.com/gpu=all"},
+    [APPTAINER] = {"apptainer", "--nv"},
 };
 
 static bool is_installed(struct pool *pool, const struct engine *engine)

@@ -6,7 +6,6 @@
 struct engine {
     const char *name;
     const char *gpu_option; /* gives a container every GPU */
-    const char *gpu_fix;    /* what to do when that fails */
 };
 
 /* The one named, or else the first of docker, podman and buildah that is installed and answers. */

@@ -41,10 +41,12 @@ static void report_no_portable(struct pool *pool, const struct inside_job *job,
 {
     *report = (struct report){POOL_NEW(pool, struct environment), job->host, job->image};
     LIST_ADD(pool, &report->findings,
-             {CAUSE_UNDETERMINED, SEVERITY_WARNING,
-              "this envfix cannot run in the image, and no portable one for Linux is beside it",
-              "Build dist/envfix with scripts/package, and name it with --portable.",
-              text_format(pool, "envfix verify --image %s --portable dist/envfix", job->image)});
+             {.cause = CAUSE("undetermined"),
+              .severity = SEVERITY_WARNING,
+              .evidence =
+                  "this envfix cannot run in the image, and no portable one for Linux is beside it",
+              .fix = FIX("no-portable"),
+              .facts = FACTS(pool, {"image", job->image})});
 }
 
 /* `answer->node` stays NULL when envfix did not run. */
@@ -72,6 +74,15 @@ static struct process *ask(struct pool *pool, const struct inside_job *job, cons
     return process;
 }
 
+static struct finding toolkit_error(struct pool *pool, const struct inside_job *job,
+                                    const char *evidence)
+{
+    return (struct finding){.cause = CAUSE("container-toolkit"),
+                            .severity = SEVERITY_ERROR,
+                            .evidence = evidence,
+                            .facts = FACTS(pool, {job->engine->name, ""})};
+}
+
 static struct finding explain_refusal(struct pool *pool, const struct inside_job *job,
                                       struct process *process)
 {
@@ -80,15 +91,11 @@ static struct finding explain_refusal(struct pool *pool, const struct inside_job
     const char *evidence =
         text_format(pool, "the image starts, but not with the GPUs: %s", said.message);
     if (strstr(said.message, "unsatisfied condition: cuda"))
-        return (struct finding){CAUSE_DRIVER_TOO_OLD, SEVERITY_ERROR, evidence,
-                                "Update this machine's driver, or build the image for it."};
-    return (struct finding){CAUSE_CONTAINER_TOOLKIT, SEVERITY_ERROR, evidence,
-                            job->engine->gpu_fix};
-}
-
-static bool is_about_driver(const struct finding *finding)
-{
-    return finding->cause == CAUSE_NO_DRIVER || finding->cause == CAUSE_NO_DEVICE;
+        return (struct finding){.cause = CAUSE("driver-too-old"),
+                                .severity = SEVERITY_ERROR,
+                                .evidence = evidence,
+                                .fix = FIX("driver-for-image")};
+    return toolkit_error(pool, job, evidence);
 }
 
 /* From inside, every missing driver looks alike. The host knows why it is missing. */
@@ -96,10 +103,10 @@ static void replace_driver_findings(struct pool *pool, struct report *report, fi
 {
     finding_list findings = {0};
     EACH (finding, report->findings)
-        if (!is_about_driver(finding))
+        if (!text_equal(finding->cause, CAUSE("no-driver")) &&
+            !text_equal(finding->cause, CAUSE("no-device")))
             LIST_ADD(pool, &findings, *finding);
-    EACH (finding, reasons)
-        LIST_ADD(pool, &findings, *finding);
+    finding_add_all(pool, &findings, reasons);
     report->findings = findings;
 }
 
@@ -149,17 +156,14 @@ bool inside_verify(struct pool *pool, const struct inside_job *job, struct repor
 
     report->image = job->image;
     EACH (finding, report->findings)
-        if (finding->command && text_after(finding->command, "envfix verify "))
-            finding->command =
-                text_format(pool, "%s --image %s", finding->command, human_quote(pool, job->image));
+        if (finding->stored.command && text_after(finding->stored.command, "envfix verify "))
+            finding->stored.command = text_format(pool, "%s --image %s", finding->stored.command,
+                                                  human_quote(pool, job->image));
     if (has_gpus && reasons.count == 0 && report->gpus.count == 0)
         LIST_ADD(pool, &reasons,
-                 {CAUSE_CONTAINER_TOOLKIT, SEVERITY_ERROR,
-                  "this machine has a GPU, but the container was given no driver or no card",
-                  text_format(pool,
-                              "%s If the image sets NVIDIA_DRIVER_CAPABILITIES, it must "
-                              "include compute.",
-                              job->engine->gpu_fix)});
+                 toolkit_error(
+                     pool, job,
+                     "this machine has a GPU, but the container was given no driver or no card"));
     if (report->gpus.count == 0)
         replace_driver_findings(pool, report, reasons);
     return true;

@@ -118,7 +118,7 @@ static bool try_import(struct pool *pool, const struct environment *environment,
 
 #define FAILS "`import tensorflow` fails"
 
-/* For a traps.json from before it had the key. */
+/* A --matrices folder may hold an earlier release's traps.json, which has no limit. */
 enum { USUAL_LIMIT_S = 300 };
 
 static bool attempt_import(const struct doctor *doctor, struct strings without,
@@ -133,39 +133,33 @@ static bool explain_attempt(const struct doctor *doctor, const struct import_att
                             struct finding *finding, struct error *err)
 {
     const struct doctor_result *result = doctor->result;
-    struct explainer explainer;
-    struct explanation explanation;
-    if (!explain_start(doctor->pool, result->matrix, result->advice, &explainer, err))
-        return false;
-    /* TensorFlow logs what it can do without, such as CUDA, and that is not why the import failed.
-     */
+    struct pool *pool = doctor->pool;
+    struct text errors = {.pool = pool};
+    /* TensorFlow's notes and warnings are about what it can do without, such as CUDA. */
     struct strings lines = text_split(doctor->pool, attempt->errors, "\r\n");
     EACH (line, lines)
-        if (!text_matches(*line, "*: I *.cc:*] *") && !text_matches(*line, "*: W *.cc:*] *")) {
-            scanner_feed(explainer.scanner, *line, strlen(*line));
-            scanner_feed(explainer.scanner, "\n", 1);
-        }
-    if (!explain_finish(&explainer, environment_word(result->environment), &explanation, err))
+        if (!text_matches(*line, "*: I *.cc:*] *") && !text_matches(*line, "*: W *.cc:*] *"))
+            text_addf(&errors, "%s\n", *line);
+    struct facts known = FACTS(pool, {"environment", environment_word(result->environment)});
+    if (!explain_text(pool, result->matrix, text_string(&errors), known, finding, err))
         return false;
-    *finding = explanation.findings.items[0];
-    if (finding->cause == CAUSE_NONE || finding->severity != SEVERITY_ERROR)
-        finding->cause = CAUSE_UNDETERMINED;
-    if (finding->cause == CAUSE_UNDETERMINED && strstr(attempt->reason, "No module named"))
-        *finding = (struct finding){CAUSE_PYTHON_DEPS, .evidence = attempt->reason};
+    if (text_equal(finding->cause, CAUSE("undetermined")) &&
+        strstr(attempt->reason, "No module named"))
+        *finding = (struct finding){.cause = CAUSE("python-deps"), .evidence = attempt->reason};
     return true;
 }
 
 /* A package that is known to be wrong explains only a failure that mentions it. */
 static bool is_already_found(const struct doctor *doctor, const struct import_attempt *attempt,
-                             enum cause cause)
+                             const char *cause)
 {
     const char *errors = text_lower(doctor->pool, attempt->errors);
     bool is_found = doctor->knows_why_import_fails;
     EACH (project, doctor->broken_projects)
         is_found |= strstr(errors, *project) != NULL;
-    if (cause != CAUSE_PYTHON_DEPS && cause != CAUSE_UNDETERMINED)
+    if (!text_equal(cause, CAUSE("python-deps")) && !text_equal(cause, CAUSE("undetermined")))
         EACH (finding, doctor->result->findings)
-            is_found |= finding->severity == SEVERITY_ERROR && finding->cause == cause;
+            is_found |= finding->severity == SEVERITY_ERROR && text_equal(finding->cause, cause);
     return is_found;
 }
 
@@ -208,20 +202,22 @@ static void report_failure(struct doctor *doctor, const struct import_attempt *a
     const char *place = attempt->files.count
                             ? text_format(doctor->pool, " in %s", attempt->files.items[0].file)
                             : "";
-    const char *reason = named.cause == CAUSE_UNDETERMINED ? attempt->reason : named.evidence;
+    const char *reason =
+        text_equal(named.cause, CAUSE("undetermined")) ? attempt->reason : named.evidence;
     const char *evidence = text_format(doctor->pool, FAILS "%s: %s", place, reason);
+    const char *command = finding_advice(doctor->pool, &named).command;
     const char *fix = NULL;
-    if (named.cause == CAUSE_UNDETERMINED)
-        fix = "import-fails";
-    else if (named.cause == CAUSE_PYTHON_DEPS)
-        fix = "import-dependencies";
-    else if (named.command && text_after(named.command, "envfix repair"))
-        fix = "start-afresh";
+    if (text_equal(named.cause, CAUSE("undetermined")))
+        fix = FIX("import-fails");
+    else if (text_equal(named.cause, CAUSE("python-deps")))
+        fix = FIX("import-dependencies");
+    else if (command && text_after(command, "envfix repair"))
+        fix = FIX("start-afresh");
     named.evidence = evidence;
     if (fix)
         checks_find(doctor, named.cause, SEVERITY_ERROR, fix, "%s", evidence);
     else
-        checks_add_unmendable(doctor, named);
+        LIST_ADD(doctor->pool, &doctor->result->findings, named);
 }
 
 bool check_import(struct doctor *doctor, struct error *err)
@@ -235,7 +231,7 @@ bool check_import(struct doctor *doctor, struct error *err)
     if (attempt.has_worked)
         return true;
     if (attempt.has_timed_out) {
-        checks_find(doctor, CAUSE_TIMEOUT, SEVERITY_ERROR, "import-hangs", FAILS ": %s",
+        checks_find(doctor, CAUSE("timeout"), SEVERITY_ERROR, FIX("import-hangs"), FAILS ": %s",
                     attempt.reason);
         return true;
     }
@@ -247,7 +243,7 @@ bool check_import(struct doctor *doctor, struct error *err)
         return false;
     facts_note_if(&doctor->facts, "by-uv", site_packages_is_from_uv(tensorflow->distribution));
     if (shadow)
-        checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR,
+        checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR,
                     checks_fix_for_shadow(doctor, shadow->folder),
                     FAILS " with %s, and works without that copy: %s", shadow->file,
                     attempt.reason);

@@ -12,11 +12,11 @@ static const char *fix_for_files(struct doctor *doctor, const struct missing_fil
 {
     const struct installed *tensorflow = &doctor->result->tensorflow;
     if (missing->conda_package)
-        return "files-by-conda";
+        return FIX("files-by-conda");
     if (site_packages_is_from_uv(tensorflow->distribution))
-        return "files-by-uv";
+        return FIX("files-by-uv");
     doctor->result->needs.own_files = true;
-    return "repair-files";
+    return FIX("repair-files");
 }
 
 bool check_files(struct doctor *doctor)
@@ -31,7 +31,7 @@ bool check_files(struct doctor *doctor)
     facts_note_if(&doctor->facts, "conda-forge", missing.is_from_conda_forge);
     if (!missing.paths.count)
         return true;
-    checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, fix_for_files(doctor, &missing),
+    checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, fix_for_files(doctor, &missing),
                 "%s has lost %zu of the %zu files of its code, such as %s",
                 missing.conda_package
                     ? missing.conda_package
@@ -51,21 +51,22 @@ static void examine_build(struct doctor *doctor)
                             own->version, rival->project, rival->version)
               : NULL;
     if (doctor->build->is_cpu_only && !tensorflow->has_cuda) {
-        checks_find(doctor, CAUSE_CPU_BUILD, SEVERITY_ERROR, "native-windows",
+        checks_find(doctor, CAUSE("cpu-build"), SEVERITY_ERROR, FIX("native-windows"),
                     "%s %s has no GPU support on native Windows", own->project, own->version);
     } else if (!tensorflow->has_cuda && !tensorflow->uses_directml) {
         needs->gpu_build = doctor->build->distribution != NULL;
-        checks_find(doctor, CAUSE_CPU_BUILD, SEVERITY_ERROR,
-                    needs->gpu_build ? "repair-build" : "start-afresh",
+        checks_find(doctor, CAUSE("cpu-build"), SEVERITY_ERROR,
+                    needs->gpu_build ? FIX("repair-build") : FIX("start-afresh"),
                     "%s %s was built without CUDA%s%s", own->project, own->version,
                     clash ? "; " : "", clash ? clash : "");
     } else if (rival && !text_equal(own->version, rival->version) && doctor->build->distribution) {
         needs->gpu_build = true;
-        checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, "repair-build", "%s", clash);
+        checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, FIX("repair-build"), "%s", clash);
     } else if (rival && version_compare(own->version, "2.1") < 0) {
         /* From 2.1 the two names hold the same build. */
         needs->one_record = true;
-        checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_WARNING, "repair-record", "%s", clash);
+        checks_find(doctor, CAUSE("python-deps"), SEVERITY_WARNING, FIX("repair-record"), "%s",
+                    clash);
     }
 }
 
@@ -116,8 +117,8 @@ static void report_trap(struct doctor *doctor, struct json trap, struct dependen
                  mend ? read_dependency(doctor, mend) : safe);
     if (!is_warning)
         LIST_ADD(doctor->pool, &doctor->broken_projects, safe.project);
-    checks_find(doctor, CAUSE_PYTHON_DEPS, is_warning ? SEVERITY_WARNING : SEVERITY_ERROR,
-                shadowed ? checks_fix_for_shadow(doctor, present->site) : "repair-package",
+    checks_find(doctor, CAUSE("python-deps"), is_warning ? SEVERITY_WARNING : SEVERITY_ERROR,
+                shadowed ? checks_fix_for_shadow(doctor, present->site) : FIX("repair-package"),
                 "%s %s is installed%s, and TensorFlow %s needs %s%s. It fails with: %s",
                 safe.project, present->version, describe_place(doctor, present, shadowed),
                 doctor->build->minor, safe.project, safe.specifiers,
@@ -146,7 +147,7 @@ static void examine_place(struct doctor *doctor)
     const struct distribution *own = doctor->result->tensorflow.distribution;
     const struct distribution *shadowed = site_packages_find_shadowed(&doctor->result->sites, own);
     if (shadowed)
-        checks_find(doctor, CAUSE_LIBRARY_SHADOWED, SEVERITY_WARNING,
+        checks_find(doctor, CAUSE("library-shadowed"), SEVERITY_WARNING,
                     checks_fix_for_shadow(doctor, own->site),
                     "%s %s is installed in %s, where it shadows the environment's %s", own->project,
                     own->version, own->site, shadowed->version);

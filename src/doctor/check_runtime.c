@@ -142,15 +142,14 @@ static bool examine_fit(struct doctor *doctor)
     bool knows_kernels = runtime.series && build->machine_code.count + build->ptx.count;
     enum compat fit = knows_kernels ? compat_cards(doctor, &runtime, &card) : COMPAT_NATIVE;
     if (card && fit == COMPAT_JIT) {
-        checks_find(doctor, CAUSE_GPU_TOO_NEW, SEVERITY_WARNING, "ptx",
+        checks_find(doctor, CAUSE("gpu-too-new"), SEVERITY_WARNING, FIX("ptx"),
                     "TensorFlow has only PTX for %s (capability %s)", card->name, card->capability);
     } else if (card) {
         bool is_mendable = result->runtime &&
                            compat_cards(doctor, &result->runtime->runtime, &ignored) <= COMPAT_JIT;
-        enum cause cause = fit == COMPAT_TOO_OLD ? CAUSE_GPU_TOO_OLD : CAUSE_GPU_TOO_NEW;
+        const char *cause = fit == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
         facts_set(&doctor->facts, "capability", card->capability);
-        checks_find(doctor, cause, SEVERITY_ERROR,
-                    is_mendable ? "repair-libraries" : finding_cause_id(cause),
+        checks_find(doctor, cause, SEVERITY_ERROR, is_mendable ? FIX("repair-libraries") : NULL,
                     "TensorFlow %s with CUDA %s and cuDNN %s cannot run on %s (capability %s)",
                     build->minor, runtime.cuda->version, runtime.cudnn, card->name,
                     card->capability);
@@ -163,7 +162,7 @@ static bool examine_fit(struct doctor *doctor)
     const char *oldest = compat_oldest_driver(cuda, machine->system.platform, fit == COMPAT_JIT);
     facts_set(&doctor->facts, "driver", oldest);
     if (machine->driver && !compat_driver_runs(machine, cuda, fit == COMPAT_JIT))
-        checks_find(doctor, CAUSE_DRIVER_TOO_OLD, SEVERITY_ERROR, "driver-too-old",
+        checks_find(doctor, CAUSE("driver-too-old"), SEVERITY_ERROR, NULL,
                     "the driver is %s, and CUDA %s needs %s or later", machine->driver,
                     cuda->version, oldest);
     return true;
@@ -180,7 +179,8 @@ static void examine_libraries(struct doctor *doctor, bool is_worth_mending)
     bool lacks_cudnn = libraries->usable_cudnn.count == 0;
     bool can_supply = result->runtime || (!lacks_cuda && !lacks_cudnn);
     bool is_forced = is_refused && cudnn->origin == ORIGIN_LD_PRELOAD;
-    const char *fix = can_supply && is_worth_mending ? "repair-libraries" : "cannot-supply";
+    const char *fix =
+        can_supply && is_worth_mending ? FIX("repair-libraries") : FIX("cannot-supply");
 
     if (can_supply && is_worth_mending && (missing.count || (is_refused && !is_forced))) {
         result->needs.preloads = true;
@@ -192,19 +192,19 @@ static void examine_libraries(struct doctor *doctor, bool is_worth_mending)
         return;
     bool lacks_only_zlib = missing.count == 1 && text_equal(missing.items[0], "zlibwapi.dll");
     if (lacks_only_zlib)
-        checks_find(doctor, CAUSE_ZLIB_MISSING, SEVERITY_ERROR,
-                    is_worth_mending ? fix : "zlib-missing",
+        checks_find(doctor, CAUSE("zlib-missing"), SEVERITY_ERROR, is_worth_mending ? fix : NULL,
                     "%s is cuDNN %s, and will not find zlibwapi.dll", cudnn->path, cudnn->version);
     else if (missing.count)
-        checks_find(
-            doctor, CAUSE_LIBRARY_MISSING, SEVERITY_ERROR, is_worth_mending ? fix : "start-afresh",
-            "TensorFlow %s was built for CUDA %s, and will not find %s", doctor->build->minor,
-            doctor->build->runtime.cuda->version, text_join(doctor->pool, missing, ", "));
+        checks_find(doctor, CAUSE("library-missing"), SEVERITY_ERROR,
+                    is_worth_mending ? fix : FIX("start-afresh"),
+                    "TensorFlow %s was built for CUDA %s, and will not find %s",
+                    doctor->build->minor, doctor->build->runtime.cuda->version,
+                    text_join(doctor->pool, missing, ", "));
     if (is_refused)
-        checks_find(doctor, CAUSE_CUDNN_VERSION, SEVERITY_ERROR, is_forced ? "unset-preload" : fix,
-                    "%s is cuDNN %s, and TensorFlow %s needs %s", cudnn->path, cudnn->version,
-                    doctor->build->minor,
-                    compat_describe_accepted_cudnn(doctor->pool, doctor->build));
+        checks_find(
+            doctor, CAUSE("cudnn-version"), SEVERITY_ERROR, is_forced ? FIX("unset-preload") : fix,
+            "%s is cuDNN %s, and TensorFlow %s needs %s", cudnn->path, cudnn->version,
+            doctor->build->minor, compat_describe_accepted_cudnn(doctor->pool, doctor->build));
 }
 
 static void examine_xla(struct doctor *doctor)
@@ -217,8 +217,8 @@ static void examine_xla(struct doctor *doctor)
     if (!checks_is_within(xla, doctor->build->minor) || missing.count == 0)
         return;
     result->needs.xla = result->runtime && result->runtime->cuda.ptxas;
-    checks_find(doctor, CAUSE_XLA_TOOLCHAIN, SEVERITY_ERROR,
-                result->needs.xla ? "repair-xla" : "start-afresh",
+    checks_find(doctor, CAUSE("xla-toolchain"), SEVERITY_ERROR,
+                result->needs.xla ? FIX("repair-xla") : FIX("start-afresh"),
                 "XLA will not find %s, and Keras trains through XLA from TensorFlow 2.11",
                 text_join(doctor->pool, missing, " or "));
 }

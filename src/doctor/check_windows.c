@@ -19,8 +19,9 @@ static void examine_imports(struct doctor *doctor)
         doctor->knows_why_import_fails |= missing != NULL;
         if (!missing || strings_contain(reported, missing))
             continue;
-        checks_find(doctor, is_visual_cpp(missing) ? CAUSE_MSVC_RUNTIME : CAUSE_LIBRARY_MISSING,
-                    SEVERITY_ERROR, is_visual_cpp(missing) ? "msvc-runtime" : "start-afresh",
+        checks_find(doctor,
+                    is_visual_cpp(missing) ? CAUSE("msvc-runtime") : CAUSE("library-missing"),
+                    SEVERITY_ERROR, is_visual_cpp(missing) ? NULL : FIX("start-afresh"),
                     "importing TensorFlow ends in \"DLL load failed\", for want of %s", missing);
     }
 }
@@ -46,11 +47,11 @@ static const char *find_intruder(const struct doctor *doctor, const struct libra
 }
 
 static const char *find_fault(const struct doctor *doctor, const struct libraries *libraries,
-                              enum cause *cause)
+                              const char **cause)
 {
     const struct library *cudnn = &libraries->all.items[libraries->all.count - 1];
     struct strings missing = libraries_missing(doctor->pool, libraries);
-    *cause = missing.count ? CAUSE_LIBRARY_MISSING : CAUSE_CUDNN_VERSION;
+    *cause = missing.count ? CAUSE("library-missing") : CAUSE("cudnn-version");
     if (missing.count)
         return text_format(doctor->pool, "TensorFlow will not find %s",
                            text_join(doctor->pool, missing, ", "));
@@ -68,8 +69,8 @@ static void examine_search(struct doctor *doctor)
     const struct libraries *bare = &result->bare_libraries;
     bool can_mend =
         result->needs.preloads || (activated->usable_cuda.count && activated->usable_cudnn.count);
-    const char *fix = can_mend ? "repair-libraries" : "start-afresh";
-    enum cause cause;
+    const char *fix = can_mend ? FIX("repair-libraries") : FIX("start-afresh");
+    const char *cause;
     const char *fault =
         find_fault(doctor, activated, &cause) ? NULL : find_fault(doctor, bare, &cause);
     const char *intruder = find_intruder(doctor, activated);
@@ -79,7 +80,8 @@ static void examine_search(struct doctor *doctor)
         checks_find(doctor, cause, SEVERITY_WARNING, fix,
                     "started without activation, as by an IDE, %s", fault);
     if (intruder)
-        checks_find(doctor, CAUSE_LIBRARY_SHADOWED, SEVERITY_WARNING, fix, "%s%s", when, intruder);
+        checks_find(doctor, CAUSE("library-shadowed"), SEVERITY_WARNING, fix, "%s%s", when,
+                    intruder);
     result->needs.preloads |= can_mend && (fault || intruder);
 }
 

@@ -13,13 +13,11 @@ struct doctor {
     struct strings broken_projects; /* that have an error among the findings */
 };
 
-/* `fix` is one of advice.json's. Those whose names start with "repair" are what repair carries out.
- */
+/* Adds a finding with the facts that are known so far. `fix` is NULL for the cause's usual one.
+ * repair carries out the fixes whose ids start with "repair-". */
 PRINTF_LIKE(5, 6)
-void checks_find(struct doctor *doctor, enum cause cause, enum severity severity, const char *fix,
+void checks_find(struct doctor *doctor, const char *cause, enum severity severity, const char *fix,
                  const char *format, ...);
-/* Adds a finding that is complete, and that repair can do nothing about. */
-void checks_add_unmendable(struct doctor *doctor, struct finding finding);
 /* The fix that keeps Python from searching a folder that is not the environment's. */
 const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder);
 /* Whether the minor is between an entry's "from" and "to". */

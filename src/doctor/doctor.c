@@ -7,31 +7,27 @@
 #include "host/usage.h"
 #include "platform/fs.h"
 #include "platform/system.h"
+#include "project/scan.h"
+#include "project/warnings.h"
 #include "util/data.h"
 #include "verify/diagnosis.h"
 
 #define GROWTH "TF_FORCE_GPU_ALLOW_GROWTH"
-
-/* For a finding that another part of envfix has made, in English. */
-static void adopt(struct doctor *doctor, struct finding finding)
-{
-    checks_add_unmendable(doctor, advice_translate(doctor->result->advice, finding));
-}
 
 static void examine_growth(struct doctor *doctor)
 {
     const char *value = system_variable_or_empty(GROWTH);
     bool is_hooked = strings_contain(doctor->result->imports->hook.variables, GROWTH "=true");
     if (version_compare(doctor->build->minor, "1.12") < 0) {
-        checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "growth-in-code",
+        checks_find(doctor, CAUSE("memory-growth-off"), SEVERITY_WARNING, FIX("growth-in-code"),
                     "TensorFlow %s takes the whole card unless the code turns growth on",
                     doctor->build->minor);
     } else if (value && !text_equal(value, "true")) {
-        checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "growth-variable",
+        checks_find(doctor, CAUSE("memory-growth-off"), SEVERITY_WARNING, FIX("growth-variable"),
                     GROWTH " is \"%s\", and only \"true\" turns growth on", value);
     } else if (!value && !is_hooked) {
         doctor->result->needs.settings = true;
-        checks_find(doctor, CAUSE_MEMORY_GROWTH_OFF, SEVERITY_WARNING, "repair-growth",
+        checks_find(doctor, CAUSE("memory-growth-off"), SEVERITY_WARNING, FIX("repair-growth"),
                     "nothing sets " GROWTH ", so the first process takes the whole card");
     }
 }
@@ -42,14 +38,14 @@ static bool examine_tensorflow(struct doctor *doctor, struct error *err)
     const struct build *build = doctor->build;
     const struct system_facts *system = &result->machine->system;
     if (build->needs_avx && !system->avx && text_equal(system->platform, build->platform))
-        checks_find(doctor, CAUSE_CPU_NO_AVX, SEVERITY_ERROR, "cpu-no-avx", "this CPU has no AVX");
+        checks_find(doctor, CAUSE("cpu-no-avx"), SEVERITY_ERROR, NULL, "this CPU has no AVX");
     facts_set(&doctor->facts, "tf", build->minor);
     check_packages(doctor);
     bool can_use_cuda = !build->is_cpu_only && !result->tensorflow.uses_directml;
     if (can_use_cuda && build->runtime.cuda && !check_runtime(doctor, err))
         return false;
     if (!build->runtime.cuda && result->tensorflow.has_cuda)
-        checks_find(doctor, CAUSE_UNDETERMINED, SEVERITY_WARNING, "verify",
+        checks_find(doctor, CAUSE("undetermined"), SEVERITY_WARNING, NULL,
                     "its files do not say which CUDA it needs, so its libraries were not examined");
     if (system_is_windows && !check_windows(doctor, err))
         return false;
@@ -74,7 +70,7 @@ static bool examine_python(struct doctor *doctor, struct error *err)
             &doctor->facts, "requirement",
             text_format(doctor->pool, "%s==%s", distribution->project, distribution->version));
     if (is_32_bits(environment)) {
-        checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, "python-32-bits",
+        checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, FIX("python-32-bits"),
                     "%s is a 32-bit program", environment->python);
         return true;
     }
@@ -82,8 +78,8 @@ static bool examine_python(struct doctor *doctor, struct error *err)
         return true;
     if (distribution)
         return examine_tensorflow(doctor, err) && check_import(doctor, err);
-    checks_find(doctor, CAUSE_PYTHON_DEPS, SEVERITY_ERROR, "no-tensorflow", "%s has no TensorFlow",
-                environment->python);
+    checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, FIX("no-tensorflow"),
+                "%s has no TensorFlow", environment->python);
     return true;
 }
 
@@ -91,8 +87,7 @@ static bool examine_machine(struct doctor *doctor, struct error *err)
 {
     const struct machine *machine = doctor->result->machine;
     usage_list cards = {0};
-    EACH (finding, machine->findings)
-        adopt(doctor, *finding);
+    finding_add_all(doctor->pool, &doctor->result->findings, machine->findings);
     if (machine_visible_gpus(machine) && !usage_read(doctor->pool, &cards, err))
         return false;
     EACH (card, cards) {
@@ -101,14 +96,18 @@ static bool examine_machine(struct doctor *doctor, struct error *err)
             is_visible |= gpu->visible && text_equal(gpu->uuid, card->uuid);
         EACH (holder, card->holders)
             if (is_visible && usage_is_much(card, holder->memory_mib))
-                adopt(doctor, diagnosis_of_holder(doctor->pool, card, holder));
+                LIST_ADD(doctor->pool, &doctor->result->findings,
+                         diagnosis_of_holder(doctor->pool, card, holder));
     }
     return true;
 }
 
-bool doctor_examine(struct pool *pool, struct doctor_result *result, struct error *err)
+bool doctor_examine(struct pool *pool, const struct matrix *matrix, const struct machine *machine,
+                    const struct environment *environment, struct doctor_result *result,
+                    struct error *err)
 {
-    const struct environment *environment = result->environment;
+    *result =
+        (struct doctor_result){.matrix = matrix, .machine = machine, .environment = environment};
     struct installed *tensorflow = &result->tensorflow;
     struct doctor doctor = {pool, result, &tensorflow->build, .facts = {.pool = pool}};
     if (!environment_check_python(environment, err) ||
@@ -127,5 +126,16 @@ bool doctor_examine(struct pool *pool, struct doctor_result *result, struct erro
 
     check_prefix(&doctor);
     return examine_python(&doctor, err) && examine_machine(&doctor, err) &&
-           json_check(doctor.traps, err) && json_check(result->advice->root, err);
+           json_check(doctor.traps, err);
+}
+
+bool doctor_examine_project(struct pool *pool, const char *folder, struct doctor_result *result,
+                            struct error *err)
+{
+    const struct toolkit *cuda = result->tensorflow.build.runtime.cuda;
+    const struct project *project = project_read(pool, result->matrix, folder, err);
+    if (!project)
+        return false;
+    finding_add_all(pool, &result->findings, warnings_for(project, cuda ? cuda->version : NULL));
+    return true;
 }

@@ -4,5 +4,11 @@
 
 #include "doctor/result.h"
 
-/* The caller sets the first four members, and zeroes the rest. */
-bool doctor_examine(struct pool *pool, struct doctor_result *result, struct error *err);
+/* The result borrows the matrix, the machine and the environment. What is wrong with the
+ * environment is a finding; this fails only when it cannot be examined. */
+bool doctor_examine(struct pool *pool, const struct matrix *matrix, const struct machine *machine,
+                    const struct environment *environment, struct doctor_result *result,
+                    struct error *err);
+/* Adds a warning for each hazard in the code of the project in that folder. */
+bool doctor_examine_project(struct pool *pool, const char *folder, struct doctor_result *result,
+                            struct error *err);

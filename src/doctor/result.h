@@ -1,7 +1,7 @@
 /* What doctor found in an environment. */
 #pragma once
 
-#include "cause/advice.h"
+#include "cause/finding.h"
 #include "env/imports.h"
 #include "host/machine.h"
 #include "matrix/lock.h"
@@ -41,7 +41,6 @@ struct needs {
 
 struct doctor_result {
     const struct matrix *matrix;
-    const struct advice *advice;
     const struct machine *machine;
     const struct environment *environment;
 
@@ -52,6 +51,5 @@ struct doctor_result {
     struct libraries bare_libraries; /* on Windows, for a Python that starts without activation */
     const struct runtime_parts *runtime; /* that envfix can supply for this build, or NULL */
     finding_list findings;
-    finding_list unmendable; /* those of them that repair can do nothing about */
     struct needs needs;
 };

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-bool explain_start(struct pool *pool, const struct matrix *matrix, const struct advice *advice,
-                   struct explainer *explainer, struct error *err)
+bool explain_start(struct pool *pool, const struct matrix *matrix, struct explainer *explainer,
+                   struct error *err)
 {
-    *explainer = (struct explainer){.matrix = matrix, .advice = advice};
+    *explainer = (struct explainer){.matrix = matrix};
     if (!data_load(pool, matrix->folder, "logs.json", &explainer->rules, err))
         return false;
     explainer->scanner = scanner_start(pool, explainer->rules);
@@ -85,42 +85,40 @@ static void infer_driver(struct facts *facts)
                   library && kernel && version_compare(library, kernel) != 0);
 }
 
-static enum cause read_cause(struct json value)
-{
-    enum cause cause = finding_cause_named(json_string(value));
-    if (!text_equal(finding_cause_id(cause), json_string(value)))
-        json_reject(value, "the id of a cause");
-    return cause;
-}
-
 /* The line that the rule rests on, or NULL when it does not apply. */
 static const char *evidence_for(struct json rule, const struct facts *facts)
 {
     const char *signal = json_string_or(json_get(rule, "when"), NULL);
-    if (!facts_have_all(facts, json_strings(json_get(rule, "with"))) ||
+    bool falls_back = json_bool_or(json_get(rule, "falls_back"), false);
+    if ((falls_back && facts_get(facts, "needs-no-gpu")) ||
+        !facts_have_all(facts, json_strings(json_get(rule, "with"))) ||
         facts_have_any(facts, json_strings(json_get(rule, "unless"))))
         return NULL;
     return signal ? facts_get(facts, signal) : "";
 }
 
-static void add_finding(const struct explainer *explainer, struct json rule, struct finding finding,
-                        const struct facts *facts, finding_list *findings)
+static void add_finding(struct json rule, struct finding finding, finding_list *findings)
 {
-    finding.cause = read_cause(json_get(rule, "cause"));
-    const char *fix = json_string_or(json_get(rule, "fix"), finding_cause_id(finding.cause));
-    if (finding.cause == CAUSE_NONE)
+    struct pool *pool = finding.facts.pool;
+    finding.cause = json_string(json_get(rule, "cause"));
+    finding.fix = json_string_or(json_get(rule, "fix"), finding.cause);
+    if (text_equal(finding.cause, CAUSE("none")))
         finding.severity = SEVERITY_INFO;
-    LIST_ADD(facts->pool, findings, advice_complete(explainer->advice, finding, fix, facts));
+    struct advice advice = advice_find(pool, finding.cause, finding.fix, finding.facts);
+    if (!advice.summary || !advice.fix)
+        json_reject(rule, "a rule whose cause and fix are in advice.json");
+    LIST_ADD(pool, findings, finding);
 }
 
-bool explain_finish(const struct explainer *explainer, const char *environment,
+bool explain_finish(const struct explainer *explainer, struct facts known,
                     struct explanation *explanation, struct error *err)
 {
     struct facts facts = scanner_finish(explainer->scanner);
+    EACH (fact, known.known)
+        facts_set(&facts, fact->key, fact->value);
     infer_release(explainer->matrix, &facts);
     infer_card(&facts);
     infer_driver(&facts);
-    facts_set(&facts, "environment", environment);
 
     *explanation = (struct explanation){0};
     JSON_EACH (rule, json_get(explainer->rules, "rules")) {
@@ -129,16 +127,33 @@ bool explain_finish(const struct explainer *explainer, const char *environment,
             continue;
         bool is_warning = json_bool_or(json_get(rule, "warning"), false);
         struct finding finding = {.severity = is_warning ? SEVERITY_WARNING : SEVERITY_ERROR,
-                                  .evidence = evidence};
-        add_finding(explainer, rule, finding, &facts, &explanation->findings);
+                                  .evidence = evidence,
+                                  .facts = facts};
+        add_finding(rule, finding, &explanation->findings);
         finding.severity = SEVERITY_INFO;
         if (json_get(rule, "candidates").node)
             JSON_EACH (candidate, json_get(rule, "candidates"))
-                add_finding(explainer, candidate, finding, &facts, &explanation->findings);
+                add_finding(candidate, finding, &explanation->findings);
         explanation->fell_back = json_bool_or(json_get(rule, "falls_back"), false);
         break;
     }
     if (explanation->findings.count == 0)
         json_reject(json_get(explainer->rules, "rules"), "a list whose last rule always applies");
-    return json_check(explainer->rules, err) && json_check(explainer->advice->root, err);
+    return json_check(explainer->rules, err);
+}
+
+bool explain_text(struct pool *pool, const struct matrix *matrix, const char *text,
+                  struct facts known, struct finding *finding, struct error *err)
+{
+    struct explainer explainer;
+    struct explanation explanation;
+    if (!explain_start(pool, matrix, &explainer, err))
+        return false;
+    scanner_feed(explainer.scanner, text, strlen(text));
+    if (!explain_finish(&explainer, known, &explanation, err))
+        return false;
+    *finding = explanation.findings.items[0];
+    if (finding->severity != SEVERITY_ERROR)
+        finding->cause = CAUSE("undetermined");
+    return true;
 }

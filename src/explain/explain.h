@@ -1,12 +1,13 @@
-/* From a log to its one cause. The rules are in matrices/logs.json. */
+/* Names the one cause that a log shows, by the rules in matrices/logs.json. The functions here fail
+ * only when that file is bad. */
 #pragma once
 
-#include "cause/advice.h"
+#include "cause/finding.h"
 #include "explain/scanner.h"
+#include "matrix/matrix.h"
 
 struct explainer {
     const struct matrix *matrix;
-    const struct advice *advice;
     struct json rules;
     struct scanner *scanner; /* feed it the log */
 };
@@ -16,8 +17,13 @@ struct explanation {
     bool fell_back;        /* TensorFlow carried on without the GPU */
 };
 
-bool explain_start(struct pool *pool, const struct matrix *matrix, const struct advice *advice,
-                   struct explainer *explainer, struct error *err);
-/* `environment` is the one that the log came from, for the fix's command, or NULL. */
-bool explain_finish(const struct explainer *explainer, const char *environment,
+bool explain_start(struct pool *pool, const struct matrix *matrix, struct explainer *explainer,
+                   struct error *err);
+/* `known` is what the caller knows besides the log, such as the "environment"; rules and fixes may
+ * ask for it. With "needs-no-gpu", the reasons for falling back to the CPU are no causes. */
+bool explain_finish(const struct explainer *explainer, struct facts known,
                     struct explanation *explanation, struct error *err);
+
+/* Does both for a log that is in memory. The cause is "undetermined" unless it names an error. */
+bool explain_text(struct pool *pool, const struct matrix *matrix, const char *text,
+                  struct facts known, struct finding *finding, struct error *err);

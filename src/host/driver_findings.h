@@ -1,4 +1,4 @@
-/* What the driver's answers mean, and what to do about them. No input or output. */
+/* What the driver's answers mean. It does no input or output. */
 #pragma once
 
 #include "host/machine.h"

@@ -18,8 +18,29 @@ const char *machine_compute_mode_id(enum compute_mode mode)
 
 const struct finding *machine_driver_error(const struct machine *machine)
 {
-    const struct finding *gravest = finding_gravest(machine->findings);
-    return gravest && gravest->severity == SEVERITY_ERROR ? gravest : NULL;
+    return finding_has_error(machine->findings) ? finding_gravest(machine->findings) : NULL;
+}
+
+bool machine_find_gpu(struct pool *pool, const struct machine *machine, const char *word,
+                      const struct gpu **chosen, struct error *err)
+{
+    if (!word || machine->gpus.count == 0)
+        return true;
+    size_t matches = 0;
+    EACH (gpu, machine->gpus)
+        if (text_equal(word, text_format(pool, "%td", gpu - machine->gpus.items)) ||
+            (gpu->uuid && text_after(gpu->uuid, word)) ||
+            (gpu->parent_uuid && text_after(gpu->parent_uuid, word))) {
+            *chosen = gpu;
+            matches++;
+        }
+    /* When CUDA can use no card at all, the report says why. */
+    if (matches == 1 && ((*chosen)->visible || machine_driver_error(machine)))
+        return true;
+    error_set(err, ERROR_USAGE, "--device %s %s", word,
+              matches == 1 ? "is hidden from CUDA" : "does not name one GPU");
+    return error_hint(err,
+                      "`envfix detect` numbers the GPUs, and CUDA_VISIBLE_DEVICES hides them.");
 }
 
 void machine_put(cJSON *object, const struct machine *machine)
@@ -43,7 +64,6 @@ void machine_put(cJSON *object, const struct machine *machine)
     json_put_string(object, "glibc", machine->system.glibc);
     cJSON_AddBoolToObject(object, "wsl", machine->system.wsl);
     json_put_string(object, "container", machine->system.container);
-    finding_put_all(object, machine->findings);
 }
 
 static struct gpu read_gpu(struct json item)

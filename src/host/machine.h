@@ -36,5 +36,11 @@ const char *machine_compute_mode_id(enum compute_mode mode);
  * nothing hides them. */
 const struct finding *machine_driver_error(const struct machine *machine);
 
+/* Finds a card by its index in `envfix detect`, or by the start of its UUID. Leaves `chosen` as it
+ * is when `word` is NULL or the machine has no card. */
+bool machine_find_gpu(struct pool *pool, const struct machine *machine, const char *word,
+                      const struct gpu **chosen, struct error *err);
+
+/* Adds all but the findings, so the result does not depend on the language. */
 void machine_put(cJSON *object, const struct machine *machine);
 bool machine_load(struct pool *pool, const char *path, struct machine *machine, struct error *err);

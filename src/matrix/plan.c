@@ -49,10 +49,10 @@ static struct plan choose_build(struct question q)
     struct question plain = {q.pool, q.matrix, &(struct plan_request){.spec = q.request->spec},
                              q.machine};
     struct plan usual = choose_runtime(plain, build);
-    if (!other || usual.cause != CAUSE_GPU_TOO_NEW)
+    if (!other || !text_equal(usual.cause, CAUSE("gpu-too-new")))
         return choose_runtime(q, build);
-    enum cause obstacle = choose_runtime(plain, other).cause;
-    if (obstacle == CAUSE_GPU_TOO_NEW || obstacle == CAUSE_GPU_TOO_OLD)
+    const char *obstacle = choose_runtime(plain, other).cause;
+    if (text_equal(obstacle, CAUSE("gpu-too-new")) || text_equal(obstacle, CAUSE("gpu-too-old")))
         return choose_runtime(q, build);
 
     struct plan fallback = choose_runtime(q, other);
@@ -95,7 +95,7 @@ struct plan plan_decide(struct pool *pool, const struct matrix *matrix,
     if (nearest && nearest != request->spec.release)
         LIST_ADD(pool, &plan.alternatives,
                  text_format(pool, "envfix install tf%s", nearest->minor));
-    if (!nearest && plan.cause == CAUSE_GPU_TOO_NEW)
+    if (!nearest && text_equal(plan.cause, CAUSE("gpu-too-new")))
         STRINGS_ADD(pool, &plan.alternatives, matrix->beyond_every_release);
     return plan;
 }
@@ -133,7 +133,7 @@ const char *plan_verdict_id(enum verdict verdict)
 void plan_put_verdict(cJSON *object, const struct plan *plan)
 {
     json_put_string(object, "verdict", plan_verdict_id(plan->verdict));
-    json_put_string(object, "cause", finding_cause_id(plan->cause));
+    json_put_string(object, "cause", plan->cause);
     stack_put(object, &plan->stack);
     json_put_strings(object, "reasons", plan->reasons);
     json_put_strings(object, "alternatives", plan->alternatives);

@@ -20,7 +20,7 @@ struct plan_request {
 struct plan {
     const char *name; /* "tf1.15" */
     enum verdict verdict;
-    enum cause cause;
+    const char *cause;
     const char *deciding_reason; /* one of `reasons`; NULL for a native plan */
     const struct build *build;
     struct runtime runtime; /* the one to install, but for what the user brings */

@@ -15,7 +15,7 @@ struct judge {
 
 /* Records a reason. The first of the worst decides the plan. */
 PRINTF_LIKE(4, 5)
-static void weigh(struct judge *judge, enum verdict verdict, enum cause cause, const char *format,
+static void weigh(struct judge *judge, enum verdict verdict, const char *cause, const char *format,
                   ...)
 {
     va_list arguments;
@@ -43,7 +43,8 @@ static void refuse_platform(struct judge *judge)
 {
     const char *platform = judge->machine->system.platform;
     judge->plan.lock_name = NULL;
-    weigh(judge, VERDICT_UNSUPPORTED, CAUSE_NO_ARCHIVE, "envfix has no stacks for %s.", platform);
+    weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"), "envfix has no stacks for %s.",
+          platform);
     suggest(judge, "%s",
             text_equal(platform, "linux-aarch64")
                 ? "Use NVIDIA's own TensorFlow for ARM: its container on a server, or its wheel "
@@ -59,18 +60,18 @@ static void weigh_archives(struct judge *judge)
     if (judge->plan.lock_name)
         return;
     if (pythons.count) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_NO_ARCHIVE,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"),
               "envfix has %s %s for Python %s, and not for %s.", build->distribution, build->minor,
               text_join(judge->pool, pythons, " and "), python);
         suggest(judge, "envfix install tf%s --python %s", build->minor,
                 pythons.items[pythons.count - 1]);
     } else if (build->runtime.cuda && !build->runtime.cuda->is_obtainable) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_NO_ARCHIVE,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"),
               "TensorFlow %s needs CUDA %s, which no package source offers, so envfix has no lock "
               "for it.",
               build->minor, build->runtime.cuda->version);
     } else {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_NO_ARCHIVE,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"),
               "envfix has no lock for %s %s with Python %s on %s.", build->distribution,
               build->minor, python, build->platform);
     }
@@ -81,14 +82,19 @@ static void weigh_system(struct judge *judge)
     const struct system_facts *system = &judge->machine->system;
     const char *glibc = judge->build->glibc;
     if (judge->build->needs_avx && !system->avx) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_CPU_NO_AVX,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("cpu-no-avx"),
               "The CPU has no AVX, without which this TensorFlow cannot be imported.");
         suggest(judge, "In a virtual machine, pass the host's CPU type through.");
     }
     if (glibc && system->glibc && version_compare(system->glibc, glibc) < 0) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_GLIBC_TOO_OLD,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("glibc-too-old"),
               "glibc %s is too old: these archives need %s.", system->glibc, glibc);
-        suggest(judge, "Install inside a container of a newer distribution.");
+        struct advice advice =
+            advice_find(judge->pool, CAUSE("glibc-too-old"), FIX("glibc-too-old"),
+                        FACTS(judge->pool, {"tf", judge->build->minor}));
+        suggest(judge, "%s", advice.fix);
+        if (advice.command)
+            suggest(judge, "%s", advice.command);
     }
 }
 
@@ -96,12 +102,12 @@ static void weigh_own_cuda(struct judge *judge, const struct part *own)
 {
     const struct toolkit *needed = judge->build->runtime.cuda;
     if (compat_accepts_cuda(judge->build, judge->runtime.cuda)) {
-        weigh(judge, VERDICT_NATIVE, CAUSE_NONE, "It takes CUDA %s from %s.%s", own->version,
+        weigh(judge, VERDICT_NATIVE, CAUSE("none"), "It takes CUDA %s from %s.%s", own->version,
               own->origin, own->libdevice ? "" : " That has no libdevice, which XLA needs.");
         return;
     }
     bool is_range = !text_equal(needed->version, needed->same_names_to);
-    weigh(judge, VERDICT_UNSUPPORTED, CAUSE_LIBRARY_MISSING,
+    weigh(judge, VERDICT_UNSUPPORTED, CAUSE("library-missing"),
           "%s is CUDA %s, and TensorFlow %s needs the libraries of %s%s%s.", own->origin,
           own->version, judge->build->minor, needed->version, is_range ? " to " : "",
           is_range ? needed->same_names_to : "");
@@ -112,15 +118,15 @@ static void weigh_own_cudnn(struct judge *judge, const struct part *own)
 {
     const char *cuda = judge->plan.stack.cuda;
     if (!compat_accepts_cudnn(judge->build, own->version)) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_CUDNN_VERSION,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("cudnn-version"),
               "%s is cuDNN %s, and TensorFlow %s needs %s.", own->origin, own->version,
               judge->build->minor, compat_describe_accepted_cudnn(judge->pool, judge->build));
     } else if (own->built_for && !compat_cudnn_suits_cuda(own->built_for, cuda)) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_CUDNN_VERSION,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("cudnn-version"),
               "%s is a cuDNN for CUDA %s, and this stack has CUDA %s.", own->origin, own->built_for,
               cuda);
     } else {
-        weigh(judge, VERDICT_NATIVE, CAUSE_NONE, "It takes cuDNN %s from %s.", own->version,
+        weigh(judge, VERDICT_NATIVE, CAUSE("none"), "It takes cuDNN %s from %s.", own->version,
               own->origin);
         return;
     }
@@ -133,24 +139,24 @@ static bool weigh_gpu(struct judge *judge, const struct gpu *gpu)
     const char *card = text_format(judge->pool, "%s (capability %s)", gpu->name, gpu->capability);
     switch (compat_gpu(judge->build, &judge->runtime, gpu->capability)) {
     case COMPAT_NATIVE:
-        weigh(judge, VERDICT_NATIVE, CAUSE_NONE, "The stack has machine code for %s.", card);
+        weigh(judge, VERDICT_NATIVE, CAUSE("none"), "The stack has machine code for %s.", card);
         return true;
     case COMPAT_JIT:
         judge->plan.compiles_ptx = true;
-        weigh(judge, VERDICT_JIT, CAUSE_NONE,
+        weigh(judge, VERDICT_JIT, CAUSE("none"),
               "TensorFlow has only PTX for %s. The first run compiles it, which can take half an "
               "hour; the environment has a cache large enough to keep the result.",
               card);
         return true;
     case COMPAT_TOO_OLD:
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_GPU_TOO_OLD,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("gpu-too-old"),
               "The stack needs capability %s or later, so %s is too old.",
               compat_lowest_capability(judge->build, &judge->runtime), card);
         return false;
     case COMPAT_TOO_NEW:
         break;
     }
-    weigh(judge, VERDICT_UNSUPPORTED, CAUSE_GPU_TOO_NEW,
+    weigh(judge, VERDICT_UNSUPPORTED, CAUSE("gpu-too-new"),
           "On %s, TensorFlow %s with CUDA %s and cuDNN %s would hang, fail or give wrong values.",
           card, judge->build->minor, stack->cuda, stack->cudnn);
     return false;
@@ -174,7 +180,7 @@ static void weigh_gpus(struct judge *judge)
 static void weigh_lack_of_gpus(struct judge *judge)
 {
     const struct finding *why = finding_gravest(judge->machine->findings);
-    enum cause cause = judge->machine->driver ? CAUSE_NO_DEVICE : CAUSE_NO_DRIVER;
+    const char *cause = judge->machine->driver ? CAUSE("no-device") : CAUSE("no-driver");
     cause = why ? why->cause : cause;
     if (why && why->severity == SEVERITY_ERROR)
         weigh(judge, VERDICT_UNSUPPORTED, cause, "CUDA cannot start: %s.", why->evidence);
@@ -182,9 +188,10 @@ static void weigh_lack_of_gpus(struct judge *judge)
         return;
     else
         weigh(judge, VERDICT_NO_GPU, cause, "%s, so TensorFlow will run on the CPU.",
-              cause == CAUSE_NO_DRIVER ? "There is no NVIDIA driver" : "CUDA sees no GPU");
+              text_equal(cause, CAUSE("no-driver")) ? "There is no NVIDIA driver"
+                                                    : "CUDA sees no GPU");
     if (why)
-        suggest(judge, "%s", why->fix);
+        suggest(judge, "%s", finding_advice(judge->pool, why).fix);
 }
 
 static void weigh_driver(struct judge *judge)
@@ -201,7 +208,7 @@ static void weigh_driver(struct judge *judge)
                              ? machine->driver
                              : text_format(judge->pool, "for CUDA %s", machine->driver_cuda);
     if (!compat_driver_runs(machine, cuda, compiles_ptx)) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE_DRIVER_TOO_OLD,
+        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("driver-too-old"),
               "Driver %s is too old: %sCUDA %s needs %s or later.", driver,
               compiles_ptx ? "compiling the PTX of " : "", cuda->version, oldest);
         suggest(judge, "Update NVIDIA's driver to %s or later.", oldest);
@@ -211,7 +218,7 @@ static void weigh_driver(struct judge *judge)
         compat_driver_runs(machine, cuda, true) ? "" : " by minor-version compatibility";
     if (machine->driver && version_compare(machine->driver, oldest) < 0)
         how = " through the forward-compatibility package";
-    weigh(judge, VERDICT_NATIVE, CAUSE_NONE, "Driver %s %s CUDA %s%s, which needs %s.", driver,
+    weigh(judge, VERDICT_NATIVE, CAUSE("none"), "Driver %s %s CUDA %s%s, which needs %s.", driver,
           compiles_ptx ? "compiles the PTX of" : "runs", cuda->version, how, oldest);
 }
 
@@ -238,6 +245,7 @@ struct plan verdict_for(struct pool *pool, const struct matrix *matrix,
     struct judge judge = {pool, matrix, request, machine, build, .runtime = runtime};
     judge.plan = (struct plan){
         .name = text_format(pool, "tf%s", build->minor),
+        .cause = CAUSE("none"),
         .build = build,
         .runtime = runtime,
         .lock_name = matrix_lock(matrix, build, request->python),
@@ -257,7 +265,7 @@ struct plan verdict_for(struct pool *pool, const struct matrix *matrix,
         return judge.plan;
     }
     if (build->is_cpu_only) {
-        weigh(&judge, VERDICT_UNSUPPORTED, CAUSE_CPU_BUILD,
+        weigh(&judge, VERDICT_UNSUPPORTED, CAUSE("cpu-build"),
               "TensorFlow %s has no GPU support on native Windows.", build->minor);
         suggest(&judge, "Install it under WSL 2.");
         return judge.plan;

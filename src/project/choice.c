@@ -145,7 +145,7 @@ static release_set usable(const struct chooser *chooser, release_set among)
             continue;
         struct plan plan = try_release(chooser, i);
         if (plan.verdict == VERDICT_UNSUPPORTED ||
-            (plan.cause == CAUSE_NO_DRIVER && plan.build->needs_driver))
+            (text_equal(plan.cause, CAUSE("no-driver")) && plan.build->needs_driver))
             among &= ~only(i);
     }
     return among;
@@ -228,8 +228,9 @@ static size_t choose_release(struct chooser *chooser)
     struct plan plan = try_release(chooser, wanted);
     /* An old driver, or a Python that was asked for, is no reason to leave the project's version.
      */
-    bool is_card_at_fault = plan.cause == CAUSE_GPU_TOO_NEW || plan.cause == CAUSE_GPU_TOO_OLD ||
-                            plan.cause == CAUSE_CPU_BUILD;
+    bool is_card_at_fault = text_equal(plan.cause, CAUSE("gpu-too-new")) ||
+                            text_equal(plan.cause, CAUSE("gpu-too-old")) ||
+                            text_equal(plan.cause, CAUSE("cpu-build"));
     if (with_locks(chooser, only(wanted)) && !is_card_at_fault)
         return wanted;
 

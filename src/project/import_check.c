@@ -57,20 +57,14 @@ static struct finding describe(struct pool *pool, const struct environment *envi
                                const struct settled_import *settled, const char *fault)
 {
     bool is_unknown = settled->fate == IMPORT_UNKNOWN;
-    const char *word = human_quote(pool, environment_word(environment));
     const char *module = settled->import->module;
     return (struct finding){
-        .cause = CAUSE_PYTHON_DEPS,
+        .cause = CAUSE("python-deps"),
         .severity = is_unknown ? SEVERITY_WARNING : SEVERITY_ERROR,
         .evidence = text_format(pool, "%s: import %s: %s", settled->import->place, module, fault),
-        .fix = is_unknown ? "If you need that file, find out which package has the module, list it "
-                            "in a file, and install again with -r FILE."
-                          : "See the whole error. To take another version, list it in a file, and "
-                            "install again with -r FILE.",
-        .command = is_unknown
-                       ? NULL
-                       : text_format(pool, "envfix run %s --explain -- python -c %s", word,
-                                     human_quote(pool, text_format(pool, "import %s", module))),
+        .fix = is_unknown ? FIX("unknown-module") : FIX("broken-module"),
+        .facts = FACTS(pool, {"environment", environment_word(environment)},
+                       {"statement", text_format(pool, "import %s", module)}),
     };
 }
 

@@ -5,13 +5,13 @@
 enum { MAX_PLACES = 3 };
 
 static const struct {
-    enum cause cause;
+    const char *cause;
     const char *fix;
 } meanings[HAZARD_KINDS] = {
-    [HAZARD_CUSTOM_OPS] = {CAUSE_CUSTOM_OPS, "custom-ops"},
-    [HAZARD_MEMORY_FRACTION] = {CAUSE_GPU_MEMORY, "fixed-fraction"},
-    [HAZARD_VISIBLE_DEVICES] = {CAUSE_NO_DEVICE, "fixed-devices"},
-    [HAZARD_PYTHON_2] = {CAUSE_PYTHON_2, "python-2"},
+    [HAZARD_CUSTOM_OPS] = {CAUSE("custom-ops"), FIX("custom-ops")},
+    [HAZARD_MEMORY_FRACTION] = {CAUSE("gpu-memory"), FIX("fixed-fraction")},
+    [HAZARD_VISIBLE_DEVICES] = {CAUSE("no-device"), FIX("fixed-devices")},
+    [HAZARD_PYTHON_2] = {CAUSE("python-2"), FIX("python-2")},
 };
 
 static const char *describe(struct pool *pool, const struct hazard *hazard)
@@ -26,21 +26,20 @@ static const char *describe(struct pool *pool, const struct hazard *hazard)
     return text.data;
 }
 
-finding_list warnings_for(const struct project *project, const struct advice *advice,
-                          const char *cuda)
+finding_list warnings_for(const struct project *project, const char *cuda)
 {
     struct facts facts = {project->pool};
     facts_set(&facts, "toolkit", cuda);
     facts_set(&facts, "gcc", cuda ? knowledge_newest_gcc(&project->knowledge, cuda) : NULL);
     facts_note_if(&facts, "windows", system_is_windows);
     finding_list findings = {0};
-    for (size_t kind = 0; kind < HAZARD_KINDS; kind++) {
-        if (!project->hazards[kind].places.count)
-            continue;
-        struct finding finding = {meanings[kind].cause, SEVERITY_WARNING,
-                                  describe(project->pool, &project->hazards[kind])};
-        LIST_ADD(project->pool, &findings,
-                 advice_complete(advice, finding, meanings[kind].fix, &facts));
-    }
+    for (size_t kind = 0; kind < HAZARD_KINDS; kind++)
+        if (project->hazards[kind].places.count)
+            LIST_ADD(project->pool, &findings,
+                     {.cause = meanings[kind].cause,
+                      .severity = SEVERITY_WARNING,
+                      .evidence = describe(project->pool, &project->hazards[kind]),
+                      .fix = meanings[kind].fix,
+                      .facts = facts});
     return findings;
 }

@@ -67,18 +67,21 @@ static void refuse(struct pool *pool, struct repair_plan *plan, struct dependenc
                    const char *fix, const char *format, ...)
 {
     const struct doctor_result *doctor_result = plan->doctor_result;
-    struct facts facts = {.pool = pool};
-    facts_set(&facts, "tf", doctor_result->tensorflow.build.minor);
-    facts_set(&facts, "prefix", doctor_result->environment->prefix);
-    facts_set(&facts, "python", doctor_result->environment->python);
-    facts_set(&facts, "project", wanted.project);
-    facts_set(&facts, "requirement", text_format(pool, "%s%s", wanted.project, wanted.specifiers));
     va_list arguments;
     va_start(arguments, format);
-    struct finding finding = {CAUSE_PYTHON_DEPS, SEVERITY_ERROR,
-                              .evidence = text_vformat(pool, format, arguments)};
+    const char *evidence = text_vformat(pool, format, arguments);
     va_end(arguments);
-    LIST_ADD(pool, &plan->refusals, advice_complete(doctor_result->advice, finding, fix, &facts));
+    struct facts facts =
+        FACTS(pool, {"tf", doctor_result->tensorflow.build.minor},
+              {"prefix", doctor_result->environment->prefix},
+              {"python", doctor_result->environment->python}, {"project", wanted.project},
+              {"requirement", text_format(pool, "%s%s", wanted.project, wanted.specifiers)});
+    LIST_ADD(pool, &plan->refusals,
+             {.cause = CAUSE("python-deps"),
+              .severity = SEVERITY_ERROR,
+              .evidence = evidence,
+              .fix = fix,
+              .facts = facts});
 }
 
 /* Narrows `wanted` by what the other packages ask. False, with a refusal, when nothing is left. */
@@ -100,7 +103,7 @@ static bool respect_others(struct pool *pool, struct repair_plan *plan, struct d
             narrowed.specifiers = text_format(pool, "%s,%s", narrowed.specifiers, need->specifiers);
             if (requirement_is_satisfiable(narrowed.specifiers))
                 continue;
-            refuse(pool, plan, *wanted, "conflict", "%s%s would break %s %s, which needs %s%s",
+            refuse(pool, plan, *wanted, FIX("conflict"), "%s%s would break %s %s, which needs %s%s",
                    wanted->project, wanted->specifiers, other->project, other->version,
                    need->project, need->specifiers);
             return false;
@@ -118,6 +121,13 @@ static bool comes_before(const struct site_packages *sites, const char *folder, 
     return false;
 }
 
+static void add_change(struct pool *pool, struct repair_plan *plan, const char *sentence,
+                       struct facts facts)
+{
+    facts_set(&facts, "folder", text_format(pool, "%s/%s", plan->root, layout()->repairs));
+    LIST_ADD(pool, &plan->changes, advice_sentence(pool, sentence, facts));
+}
+
 static void decide_package(struct pool *pool, struct repair_plan *plan, struct dependency wanted)
 {
     const struct site_packages *sites = &plan->doctor_result->sites;
@@ -128,28 +138,27 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
     struct replacement replacement = repair_plan_replacement(plan, narrowed);
     const struct distribution *present = replacement.present;
     if (present && comes_before(sites, present->site, plan->site)) {
-        refuse(pool, plan, wanted, "uninstall", "%s %s is in %s, where it would still win",
+        refuse(pool, plan, wanted, FIX("uninstall"), "%s %s is in %s, where it would still win",
                present->project, present->version, present->site);
         return;
     }
     if (present && present->site == plan->site && !*site_packages_record(pool, present)) {
-        refuse(pool, plan, wanted, "by-conda", "%s %s keeps no list of its files", present->project,
-               present->version);
+        refuse(pool, plan, wanted, FIX("by-conda"), "%s %s keeps no list of its files",
+               present->project, present->version);
         return;
     }
     LIST_ADD(pool, &plan->replacements, replacement);
     if (tensorflow_is_project(wanted.project))
         present = plan->doctor_result->tensorflow.distribution;
-    if (plan->doctor_result->needs.own_files) {
-        LIST_ADD(pool, &plan->changes,
-                 text_format(pool, "Install %s%s again", wanted.project, wanted.specifiers));
-        return;
-    }
-    LIST_ADD(
-        pool, &plan->changes,
-        text_format(pool, "Replace %s %s with %s%s%s", present ? present->project : wanted.project,
-                    present ? present->version : "", wanted.project, replacement.locked ? " " : "",
-                    replacement.locked ? replacement.locked->version : wanted.specifiers));
+    const char *old =
+        present ? text_format(pool, "%s %s", present->project, present->version) : wanted.project;
+    const char *version = replacement.locked ? text_format(pool, " %s", replacement.locked->version)
+                                             : wanted.specifiers;
+    add_change(pool, plan,
+               plan->doctor_result->needs.own_files ? SENTENCE("install-again")
+                                                    : SENTENCE("replace"),
+               FACTS(pool, {"project", wanted.project}, {"specifiers", wanted.specifiers},
+                     {"old", old}, {"version", version}));
 }
 
 static void describe_download(struct pool *pool, struct repair_plan *plan, const char *name,
@@ -158,10 +167,9 @@ static void describe_download(struct pool *pool, struct repair_plan *plan, const
     uint64_t size = 0;
     EACH (package, part->packages)
         size += package->size;
-    LIST_ADD(pool, &plan->changes,
-             text_format(pool, "Add %s %s (%s) in %s/%s", name, version,
-                         size ? human_size(pool, size) : "not pinned", plan->root,
-                         layout()->repairs));
+    add_change(pool, plan, SENTENCE("add-part"),
+               FACTS(pool, {"part", name}, {"version", version},
+                     {"size", size ? human_size(pool, size) : NULL}));
 }
 
 static void describe_the_rest(struct pool *pool, struct repair_plan *plan)
@@ -170,22 +178,18 @@ static void describe_the_rest(struct pool *pool, struct repair_plan *plan)
     const struct needs *needs = &doctor_result->needs;
     const struct runtime_parts *parts = doctor_result->runtime;
     if (needs->one_record)
-        LIST_ADD(pool, &plan->changes,
-                 text_format(pool, "Make the record of %s claim no files",
-                             doctor_result->tensorflow.rival->project));
+        add_change(pool, plan, SENTENCE("clear-record"),
+                   FACTS(pool, {"project", doctor_result->tensorflow.rival->project}));
     if (needs->cuda)
         describe_download(pool, plan, "CUDA", parts->runtime.cuda->version, &parts->cuda);
     if (needs->cudnn)
         describe_download(pool, plan, "cuDNN", parts->runtime.cudnn, &parts->cudnn);
     if (needs->xla)
-        LIST_ADD(
-            pool, &plan->changes,
-            text_format(pool, "Add ptxas and libdevice in %s/%s", plan->root, layout()->repairs));
+        add_change(pool, plan, SENTENCE("add-xla-tools"), (struct facts){.pool = pool});
     if (needs->preloads)
-        STRINGS_ADD(pool, &plan->changes,
-                    "Load the right CUDA and cuDNN by path, before TensorFlow");
+        add_change(pool, plan, SENTENCE("preload"), (struct facts){.pool = pool});
     if (needs->settings)
-        STRINGS_ADD(pool, &plan->changes, "Turn memory growth on, however Python is started");
+        add_change(pool, plan, SENTENCE("turn-growth-on"), (struct facts){.pool = pool});
 }
 
 static bool load_lock(struct pool *pool, struct repair_plan *plan, struct error *err)

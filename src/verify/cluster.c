@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-static struct node failed_node(struct pool *pool, const char *path, const char *evidence,
-                               const char *fix)
+static struct node failed_node(struct pool *pool, const char *path, const char *evidence)
 {
     const char *name = path_name(path);
     const char *ending = strrchr(name, '.');
@@ -15,8 +14,10 @@ static struct node failed_node(struct pool *pool, const char *path, const char *
         .host = ending && ending > name ? text_slice(pool, name, (size_t)(ending - name)) : name,
         .file = path,
         .status = REPORT_FAILED,
-        .cause = finding_cause_id(CAUSE_UNDETERMINED),
-        .finding = {CAUSE_UNDETERMINED, SEVERITY_ERROR, evidence, fix},
+        .cause = CAUSE("undetermined"),
+        .finding = {.cause = CAUSE("undetermined"),
+                    .severity = SEVERITY_ERROR,
+                    .evidence = evidence},
     };
 }
 
@@ -29,48 +30,37 @@ static enum report_status read_status(struct json value)
     return REPORT_FAILED;
 }
 
+/* Copies into the pool, so that the node does not keep its whole document in memory. */
 static struct node read_node(struct pool *pool, const char *path, struct json root)
 {
+    struct node node = failed_node(pool, path, NULL);
     struct json error = json_get(root, "error");
     json_expect_format(root);
-    if (error.node)
-        return failed_node(pool, path, json_string(json_get(error, "message")),
-                           json_string_or(json_get(error, "hint"), ""));
-    /* install, repair and image hold it under a key. */
+    if (error.node) {
+        node.finding.evidence = text_copy(pool, json_string(json_get(error, "message")));
+        node.finding.stored.fix = text_copy(pool, json_string_or(json_get(error, "hint"), ""));
+        return node;
+    }
+    /* install, repair and image hold the result under a key. */
     struct json result = json_get(root, "verify").node ? json_get(root, "verify") : root;
     const struct finding *gravest = finding_gravest(finding_read_all(pool, result));
-    struct node node = failed_node(pool, path, NULL, NULL);
-    node.host = json_string_or(json_get(result, "host"), node.host);
+    struct json driver = json_get(result, "driver");
+    node.host = text_copy(pool, json_string_or(json_get(result, "host"), node.host));
     node.status = read_status(json_get(result, "status"));
-    node.cause = json_string_or(json_get(result, "cause"), finding_cause_id(CAUSE_NONE));
-    node.driver = json_string_or(json_get(result, "driver"), NULL);
+    node.cause = text_copy(pool, json_string_or(json_get(result, "cause"), CAUSE("none")));
+    node.driver = driver.node ? text_copy(pool, json_string(driver)) : NULL;
     node.finding = gravest ? *gravest : node.finding;
     if (json_get(result, "gpus").node)
         JSON_EACH (gpu, json_get(result, "gpus"))
-            STRINGS_ADD(pool, &node.gpus, json_string(json_get(gpu, "name")));
-    return node;
-}
-
-/* So that the node does not keep its whole document in memory. */
-static struct node copy_node(struct pool *pool, struct node node)
-{
-    const char **texts[] = {&node.host,        &node.cause,           &node.driver,
-                            &node.finding.fix, &node.finding.command, &node.finding.evidence};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = *texts[i] ? text_copy(pool, *texts[i]) : NULL;
-    struct strings gpus = node.gpus;
-    node.gpus = (struct strings){0};
-    EACH (name, gpus)
-        LIST_ADD(pool, &node.gpus, text_copy(pool, *name));
+            LIST_ADD(pool, &node.gpus, text_copy(pool, json_string(json_get(gpu, "name"))));
     return node;
 }
 
 static struct node unread_node(struct pool *pool, const char *path, const char *host,
                                const char *evidence)
 {
-    struct node node = failed_node(pool, path, text_copy(pool, evidence),
-                                   "See the job's log for why envfix did not finish there. Give "
-                                   "each node a file of its own, so that their lines do not mix.");
+    struct node node = failed_node(pool, path, text_copy(pool, evidence));
+    node.finding.fix = FIX("no-result");
     node.host = host ? text_copy(pool, host) : node.host;
     return node;
 }
@@ -101,9 +91,9 @@ static bool read_document(struct pool *pool, const char *path, const char *text,
                              text_format(scratch, "%s holds a damaged result", path)));
         return true;
     }
-    struct node node = read_node(scratch, path, root);
+    struct node node = read_node(pool, path, root);
     if (json_check(root, err))
-        LIST_ADD(pool, nodes, copy_node(pool, node));
+        LIST_ADD(pool, nodes, node);
     else if (cJSON_HasObjectItem(root.node, "status") || cJSON_HasObjectItem(root.node, "verify") ||
              cJSON_HasObjectItem(root.node, "error"))
         LIST_ADD(pool, nodes, unread_node(pool, path, node.host, err->message));
@@ -143,7 +133,7 @@ static bool is_result_name(const char *name)
     return text_ends_with(text_lower(scratch, name), ".json") && !text_after(name, "._");
 }
 
-bool cluster_read(struct pool *pool, const char *path, node_list *nodes, struct error *err)
+static bool read_path(struct pool *pool, const char *path, node_list *nodes, struct error *err)
 {
     if (!fs_is_folder(path))
         return read_file(pool, path, nodes, err);
@@ -170,7 +160,23 @@ static int compare_nodes(const void *first, const void *second)
     return order ? order : strcmp(a->file, b->file);
 }
 
-void cluster_sort(node_list *nodes)
+bool cluster_read(struct pool *pool, struct strings paths, struct cluster *cluster,
+                  struct error *err)
 {
-    LIST_SORT(*nodes, compare_nodes);
+    *cluster = (struct cluster){.status = REPORT_PASSED};
+    EACH (path, paths)
+        if (!read_path(pool, *path, &cluster->nodes, err))
+            return false;
+    LIST_SORT(cluster->nodes, compare_nodes);
+    EACH (node, cluster->nodes) {
+        cluster->counts[node->status]++;
+        cluster->status = node->status;
+        if (node->status == REPORT_PASSED)
+            continue;
+        if (node == cluster->nodes.items || node[-1].status != node->status ||
+            !text_equal(node[-1].cause, node->cause))
+            LIST_ADD(pool, &cluster->groups, {.first = node});
+        STRINGS_ADD(pool, &cluster->groups.items[cluster->groups.count - 1].hosts, node->host);
+    }
+    return true;
 }

@@ -15,10 +15,21 @@ struct node {
 
 typedef LIST(struct node) node_list;
 
-/* Adds each result in the file, or in a folder's .json files, whatever stands around it. A result
- * that cannot be read, or a file with none, counts as a failed node: a dead node leaves that.
- * Fails only when `path` itself cannot be read, or is something else of envfix's. */
-bool cluster_read(struct pool *pool, const char *path, node_list *nodes, struct error *err);
+/* Nodes that did not pass, with one status and one cause. */
+struct node_group {
+    const struct node *first;
+    struct strings hosts;
+};
 
-/* From the best status to the worst, then by cause and by name. */
-void cluster_sort(node_list *nodes);
+struct cluster {
+    node_list nodes; /* from the best status to the worst, then by cause and by name */
+    LIST(struct node_group) groups;
+    size_t counts[REPORT_FAILED + 1];
+    enum report_status status; /* the worst */
+};
+
+/* Reads each result in the files, or in a folder's .json files, whatever stands around it. A result
+ * that cannot be read, or a file with none, counts as a failed node: a dead node leaves that.
+ * Fails only when a path itself cannot be read, or is something else of envfix's. */
+bool cluster_read(struct pool *pool, struct strings paths, struct cluster *cluster,
+                  struct error *err);

@@ -15,6 +15,6 @@ struct failure {
     struct gpu_usage usage; /* at the time */
 };
 
-/* `evidence` becomes the line that decides it. */
-enum cause cause_of_failure(struct pool *pool, const struct failure *failure,
-                            const char **evidence);
+/* The finding's evidence is the line that decides the cause. Fails only when logs.json is bad. */
+bool failure_identify(struct pool *pool, const struct failure *failure, struct finding *finding,
+                      struct error *err);

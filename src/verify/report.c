@@ -13,12 +13,12 @@ enum report_status report_status(const struct report *report)
     return computed_on_gpu && complete ? REPORT_PASSED : REPORT_UNVERIFIED;
 }
 
-enum cause report_cause(const struct report *report)
+const char *report_cause(const struct report *report)
 {
     const struct finding *gravest = finding_gravest(report->findings);
     if (report_status(report) == REPORT_PASSED)
-        return CAUSE_NONE;
-    return gravest ? gravest->cause : CAUSE_UNDETERMINED;
+        return CAUSE("none");
+    return gravest ? gravest->cause : CAUSE("undetermined");
 }
 
 const char *report_status_id(enum report_status status)
@@ -75,7 +75,7 @@ void report_put(cJSON *object, const struct report *report)
 {
     SCOPED_POOL(scratch);
     json_put_string(object, "status", report_status_id(report_status(report)));
-    json_put_string(object, "cause", finding_cause_id(report_cause(report)));
+    json_put_string(object, "cause", report_cause(report));
     json_put_string(object, "host", host_name(scratch));
     json_put_string(object, "image", report->image);
     json_put_string(object, "prefix", report->environment->prefix);

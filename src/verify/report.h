@@ -43,7 +43,7 @@ struct report {
 };
 
 enum report_status report_status(const struct report *report);
-enum cause report_cause(const struct report *report);
+const char *report_cause(const struct report *report);
 
 /* The names in JSON output and in options. */
 const char *report_status_id(enum report_status status);

@@ -2,6 +2,7 @@
 
 #include "host/layout.h"
 #include "verify/diagnosis.h"
+#include "verify/stack_fit.h"
 
 #include <string.h>
 
@@ -25,8 +26,20 @@ static unsigned long worker_id(const struct run_set *set)
     return set->worker->probe->process->id;
 }
 
-static void add_finding(struct run_set *set, struct finding finding)
+/* An error with that fix, or with the cause's usual one if `fix` is NULL. */
+static struct finding new_error(const struct run_set *set, const char *cause, const char *fix,
+                                const char *evidence)
 {
+    struct finding finding = diagnosis_error(set->pool, set->plan->target, cause, evidence);
+    finding.fix = fix;
+    return finding;
+}
+
+static void add_warning(struct run_set *set, const char *cause, const char *fix,
+                        const char *evidence)
+{
+    struct finding finding = new_error(set, cause, fix, evidence);
+    finding.severity = SEVERITY_WARNING;
     LIST_ADD(set->pool, &set->report->findings, finding);
 }
 
@@ -45,7 +58,7 @@ static void rule_out_the_rest(struct run_set *set, const char *reason)
     skip_the_rest(set, reason);
 }
 
-static bool fail(struct run_set *set, enum run run, struct finding finding)
+static void record_failure(struct run_set *set, enum run run, struct finding finding)
 {
     const struct gpu *gpu = set->plan->gpu;
     set->checks[run].status = CHECK_FAILED;
@@ -62,10 +75,9 @@ static bool fail(struct run_set *set, enum run run, struct finding finding)
     EACH (check, set->report->checks)
         native_failed |=
             check->gpu == gpu && check->level != set->plan->level && check->status == CHECK_FAILED;
-    if (!native_failed || !last || last->cause != finding.cause)
-        add_finding(set, finding);
+    if (!native_failed || !last || !text_equal(last->cause, finding.cause))
+        LIST_ADD(set->pool, &set->report->findings, finding);
     skip_the_rest(set, "an earlier run failed");
-    return true;
 }
 
 /* The driver takes a moment to clear up after a process, and the next one needs the room. */
@@ -116,31 +128,45 @@ static bool retry_with_growth(struct run_set *set, enum run run, struct error *e
 }
 
 /* Whether a second process failed only because the card is too small for two. */
-static bool has_room_for_one(const struct run_set *set, enum cause cause)
+static bool has_room_for_one(const struct run_set *set, const char *cause)
 {
     const struct gpu_usage *before = &set->watch->before;
     const struct check *idle = &set->checks[RUN_RESTART];
     if (!idle->held_known)
-        return cause == CAUSE_GPU_MEMORY;
+        return text_equal(cause, CAUSE("gpu-memory"));
     uint64_t free_mib = before->total_mib - before->used_mib;
     /* At its peak, a process takes more than it holds when idle. */
-    if (cause == CAUSE_GPU_MEMORY)
+    if (text_equal(cause, CAUSE("gpu-memory")))
         return free_mib < 2 * idle->held_mib + STARVED_MIB;
-    return cause == CAUSE_UNDETERMINED && !set->worker->takes_all_memory &&
+    return text_equal(cause, CAUSE("undetermined")) && !set->worker->takes_all_memory &&
            free_mib < 2 * idle->held_mib;
 }
 
 static void note_room_for_one(struct run_set *set)
 {
     struct check *check = &set->checks[RUN_ALONGSIDE];
-    struct finding finding = diagnosis_room_for_one(
-        set->pool, (size_t)(set->plan->gpu - set->report->machine->gpus.items));
+    const char *evidence =
+        text_format(set->pool, "GPU %td has room for one process, and not for two",
+                    set->plan->gpu - set->report->machine->gpus.items);
     check->does_not_apply = true;
     check->detail = "the card has room for one process";
     EACH (earlier, set->report->findings)
-        if (text_equal(earlier->evidence, finding.evidence))
+        if (text_equal(earlier->evidence, evidence))
             return;
-    add_finding(set, finding);
+    add_warning(set, CAUSE("gpu-memory"), FIX("room-for-one"), evidence);
+}
+
+/* For a run that failed without memory growth, and passes with it. */
+static void blame_growth(struct run_set *set, enum run run, const char *evidence)
+{
+    const struct check *idle = run == RUN_ALONGSIDE ? &set->checks[RUN_RESTART] : NULL;
+    if (idle && idle->held_known)
+        evidence = text_format(set->pool, "%s; the idle process had taken %llu MiB", evidence,
+                               (unsigned long long)idle->held_mib);
+    evidence = text_format(set->pool, "%s.%s With memory growth on, the same run passes", evidence,
+                           idle ? " One process alone trains well." : "");
+    record_failure(set, run,
+                   new_error(set, CAUSE("gpu-memory"), FIX("memory-growth-off"), evidence));
 }
 
 static bool diagnose(struct run_set *set, enum run run, struct error *err)
@@ -150,20 +176,23 @@ static bool diagnose(struct run_set *set, enum run run, struct error *err)
                               set->watch->latest};
     /* Our own idle worker is no process for the user to end, so only earlier holders are named. */
     failure.usage.holders = set->watch->before.holders;
-    struct finding finding = diagnosis_of_failure(set->pool, &failure);
+    struct finding finding;
+    if (!diagnosis_of_failure(set->pool, &failure, &finding, err))
+        return false;
     /* Without a reading of the card, nothing says that cuDNN's internal error is about memory. */
-    bool may_be_memory = finding.cause == CAUSE_GPU_MEMORY ||
-                         (finding.cause == CAUSE_UNDETERMINED && !set->watch->is_current);
+    bool may_be_memory =
+        text_equal(finding.cause, CAUSE("gpu-memory")) ||
+        (text_equal(finding.cause, CAUSE("undetermined")) && !set->watch->is_current);
     bool growth_may_help =
         plan->gpu && may_be_memory && set->worker->takes_all_memory && !must_restrain(set);
     if (growth_may_help && !retry_with_growth(set, run, err))
         return false;
-    const struct check *idle = run == RUN_ALONGSIDE ? &set->checks[RUN_RESTART] : NULL;
     if (growth_may_help && set->worker->answer.passed)
-        return fail(set, run, diagnosis_mended_by_growth(set->pool, finding.evidence, idle));
-    if (run != RUN_ALONGSIDE || !has_room_for_one(set, finding.cause))
-        return fail(set, run, finding);
-    note_room_for_one(set);
+        blame_growth(set, run, finding.evidence);
+    else if (run == RUN_ALONGSIDE && has_room_for_one(set, finding.cause))
+        note_room_for_one(set);
+    else
+        record_failure(set, run, finding);
     return true;
 }
 
@@ -179,11 +208,15 @@ static bool attempt(struct run_set *set, enum run run, struct error *err)
     check->libraries = set->worker->libraries;
     if (!answer->passed)
         return diagnose(set, run, err);
-    if (gpu && gpu->uuid && answer->uuid) {
-        if (!text_ends_with(gpu->uuid, answer->uuid))
-            return fail(set, run, diagnosis_other_card(set->pool, gpu, answer->uuid));
-        check->uuid = gpu->uuid;
+    bool knows_card = gpu && gpu->uuid && answer->uuid;
+    if (knows_card && !text_ends_with(gpu->uuid, answer->uuid)) {
+        const char *evidence =
+            text_format(set->pool, "it trained on the card with UUID %s, and not on %s",
+                        answer->uuid, gpu->uuid);
+        record_failure(set, run, new_error(set, CAUSE("no-device"), FIX("other-card"), evidence));
+        return true;
     }
+    check->uuid = knows_card ? gpu->uuid : NULL;
     check->status = CHECK_PASSED;
     check->detail = answer->text;
     check->held_known = watch->is_current && watch->latest.used_mib >= watch->before.used_mib;
@@ -194,9 +227,9 @@ static bool attempt(struct run_set *set, enum run run, struct error *err)
 static void report_leak(struct run_set *set, enum run run, bool is_certain, const char *evidence)
 {
     if (is_certain)
-        fail(set, run, diagnosis_leak(evidence, true));
+        record_failure(set, run, new_error(set, CAUSE("gpu-memory"), FIX("leak"), evidence));
     else if (!set->has_reported_leak)
-        add_finding(set, diagnosis_leak(evidence, false));
+        add_warning(set, CAUSE("gpu-memory"), FIX("possible-leak"), evidence);
     set->has_reported_leak = true;
 }
 
@@ -208,8 +241,9 @@ static void judge_fit(struct run_set *set, const char *cudnn_version)
         return;
     struct stack_fit fit =
         stack_fit_judge(set->pool, plan->matrix, plan->target, cudnn_version, plan->gpu);
+    const char *cause = fit.fit == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
     if (fit.fit == COMPAT_TOO_OLD || fit.fit == COMPAT_TOO_NEW)
-        fail(set, RUN_FIRST, diagnosis_of_misfit(set->pool, plan->target, fit));
+        record_failure(set, RUN_FIRST, new_error(set, cause, NULL, fit.evidence));
 }
 
 /* What can be told before anything is computed. */
@@ -229,7 +263,7 @@ static void judge_start(struct run_set *set)
         skip_the_rest(set, "this TensorFlow cannot be imported without a driver");
     } else if (plan->level == LEVEL_NATIVE && answer->passed) {
         if (diagnosis_refuses_cudnn(set->pool, plan->target, worker->version, &finding))
-            fail(set, RUN_FIRST, finding);
+            record_failure(set, RUN_FIRST, finding);
         else if (!plan->gpu)
             skip_the_rest(
                 set, text_format(set->pool, "no GPU; cuDNN %s and cuBLAS load", worker->version));
@@ -326,7 +360,7 @@ static bool run_alongside(struct run_set *set, struct error *err)
                "room for only the smallest model";
     }
     if (risk && check->round == 1)
-        add_finding(set, diagnosis_growth_off(risk));
+        add_warning(set, CAUSE("memory-growth-off"), NULL, risk);
     return true;
 }
 
@@ -342,7 +376,11 @@ static void judge_files(struct run_set *set)
     else
         judge_fit(set, plan->cudnn_version);
     if (!set->halted && is_native && plan->target->missing)
-        fail(set, RUN_FIRST, diagnosis_missing_library(set->pool, plan->target));
+        record_failure(
+            set, RUN_FIRST,
+            new_error(set, CAUSE("library-missing"), NULL,
+                      text_format(set->pool, "this environment's Python would not find %s",
+                                  plan->target->missing)));
 }
 
 bool run_set_execute(struct pool *pool, const struct run_set_plan *plan, struct report *report,

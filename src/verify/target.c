@@ -5,6 +5,7 @@
 #include "format/version.h"
 #include "host/layout.h"
 #include "matrix/compat.h"
+#include "platform/system.h"
 
 /* Of several versions, the one that is closest to the environment, and then the first. */
 static const struct shared_object *find_best(struct imports *imports, const char *stem,
@@ -97,6 +98,7 @@ bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
     struct installed *tensorflow = POOL_NEW(pool, struct installed);
     *tensorflow = tensorflow_inspect(pool, matrix, environment, &sites);
     *target = (struct verify_target){
+        .matrix = matrix,
         .environment = environment,
         .tensorflow = tensorflow->distribution ? tensorflow->distribution->version : NULL,
         .uses_directml = tensorflow->uses_directml,
@@ -110,4 +112,18 @@ bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
     if (target->build && tensorflow->has_cuda)
         target->cuda = find_toolkit(matrix, &sites, imports, target);
     return true;
+}
+
+struct facts verify_target_facts(struct pool *pool, const struct verify_target *target)
+{
+    const struct environment *environment = target->environment;
+    const char *version = environment->is_ours ? environment->stack.tensorflow : target->tensorflow;
+    struct facts facts = FACTS(pool, {"verifying", ""}, {"windows", FACT_IF(system_is_windows)},
+                               {"environment", environment_word(environment)});
+    if (version)
+        facts_set(&facts, "tf",
+                  text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1)));
+    if (environment->is_ours)
+        facts_set(&facts, "rebuild", environment_rebuild_command(pool, environment));
+    return facts;
 }

@@ -1,9 +1,11 @@
 /* The environment under test, and the cuDNN and cuBLAS that its Python would load. */
 #pragma once
 
+#include "cause/facts.h"
 #include "env/environment.h"
 
 struct verify_target {
+    const struct matrix *matrix;
     const struct environment *environment;
     const char *tensorflow;    /* its version, or NULL */
     const struct build *build; /* what that needs, or NULL when it cannot be told */
@@ -24,3 +26,6 @@ struct verify_target {
 bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
                            const struct environment *environment, struct verify_target *target,
                            struct error *err);
+
+/* A new set of what the fixes for a failed check ask about, with "verifying" among them. */
+struct facts verify_target_facts(struct pool *pool, const struct verify_target *target);

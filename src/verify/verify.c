@@ -4,11 +4,12 @@
 #include "util/log.h"
 #include "verify/diagnosis.h"
 #include "verify/run_set.h"
+#include "verify/stack_fit.h"
 
-static bool has_error(const struct report *report, size_t from, enum cause cause)
+static bool has_error(const struct report *report, size_t from, const char *cause)
 {
     for (size_t i = from; i < report->findings.count; i++)
-        if (report->findings.items[i].cause == cause &&
+        if (text_equal(report->findings.items[i].cause, cause) &&
             report->findings.items[i].severity == SEVERITY_ERROR)
             return true;
     return false;
@@ -38,7 +39,7 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
     for (plan.level = 0; plan.level < LEVEL_COUNT; plan.level++) {
         if (options.skips[plan.level])
             continue;
-        if (has_error(report, earlier_findings, CAUSE_TIMEOUT))
+        if (has_error(report, earlier_findings, CAUSE("timeout")))
             plan.skip_because = "the native level ran out of time";
         else if (usage && fit >= COMPAT_TOO_OLD)
             plan.skip_because = "the stack does not fit the card";
@@ -56,7 +57,7 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
     if (!plan.gpu || !usage)
         return true;
     LIST_ADD(pool, &report->gpus, {plan.gpu, *usage});
-    if (!has_error(report, earlier_findings, CAUSE_GPU_MEMORY))
+    if (!has_error(report, earlier_findings, CAUSE("gpu-memory")))
         name_holders(pool, usage, report);
     return true;
 }
@@ -89,7 +90,6 @@ bool verify_environment(struct pool *pool, const struct matrix *matrix,
             !check_levels(pool, plan, options, report, err))
             return false;
     }
-    EACH (finding, machine->findings)
-        LIST_ADD(pool, &report->findings, *finding);
+    finding_add_all(pool, &report->findings, machine->findings);
     return true;
 }

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support.foreign import CORE, Foreign, add_libraries, snapshot, tensorflow_files
 from support.gpu import GTX_1650, RTX_3090, holding, plug_in
-from support.paths import ROOT, SIM_DRIVER
+from support.paths import SIM_DRIVER
 
 OPEN_CUDNN = """
 import ctypes, sys, tensorflow
@@ -204,21 +204,6 @@ def test_a_specific_fix_stays_specific_in_chinese(user, healthy):
 
     assert "目录从 LD_LIBRARY_PATH 中去掉" in fix(LD_LIBRARY_PATH=stub.parent)
     assert "请清除这个变量" in fix(CUDA_VISIBLE_DEVICES="")
-    advice = json.loads((ROOT / "matrices/advice.json").read_text()) | {"translations": []}
-    user.write("matrices/advice.json", json.dumps(advice))
-    options = ["--matrices", "matrices", "--lang", "zh"]
-    out = user.envfix("doctor", healthy.prefix, *options, env={"LD_LIBRARY_PATH": stub.parent}).out
-    assert "Take the stub's folder off LD_LIBRARY_PATH." in out
-
-
-def test_every_fix_for_the_machine_has_a_translation():
-    diagnosis = (ROOT / "src/verify/diagnosis.c").read_text()
-    source = re.search(r"^struct finding diagnosis_of_holder.*?^}", diagnosis, re.M | re.S)[0]
-    source += (ROOT / "src/host/driver_findings.c").read_text()
-    fixes = set(re.findall(r'"([A-Z][^"\n]*\.)"', re.sub(r'"\n\s*"', "", source)))
-    translations = json.loads((ROOT / "matrices/advice.json").read_text())["translations"]
-    assert len(fixes) > 10
-    assert fixes - {each["en"] for each in translations} == set()
 
 
 def test_an_environment_without_tensorflow(user):

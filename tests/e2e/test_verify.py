@@ -58,7 +58,8 @@ def test_a_pass_names_a_process_that_holds_much(user):
     with holding(user, 2000, "ipykernel_launcher") as kernel:
         out = user.envfix("verify", "tf1.15", "--level", "native").out
     assert "2032 of 4096 MiB free" in out
-    assert f"warning [gpu-memory]: Jupyter kernel {kernel.pid}" in out
+    assert "Warning [gpu-memory] Another process" in out
+    assert f"Evidence: Jupyter kernel {kernel.pid}" in out
     assert f"  {user.kill} {kernel.pid}\n" in out
 
 
@@ -230,6 +231,34 @@ def test_a_warning_about_ptxas_does_not_hide_a_full_card(user):
         "gpu-memory",
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("OOM when allocating tensor with shape[8,8]", "gpu-memory"),
+        ("Loaded runtime CuDNN library: 7.4.1", "cudnn-version"),
+        ("CUDA_ERROR_INVALID_PTX", "gpu-too-new"),
+        ("no kernel image is available for execution", "gpu-too-new"),
+        ("DLL load failed", "library-missing"),
+        # explain would guess at these, but verify sees that the card is free and has its code.
+        ("", "undetermined"),
+        ("CUDA kernels will be jit-compiled from PTX", "undetermined"),
+        ("Possibly insufficient driver version: 550.54.14", "undetermined"),
+        ("Can't find libdevice directory", "undetermined"),
+    ],
+)
+def test_the_log_of_a_failed_check_is_read_by_the_rules_of_explain(user, log, cause):
+    plug_in(user, GTX_1650, faults="cudnnCreate=4", log=f"{log}\n")
+    assert verify(user, "--level", "tensorflow", status=1)["cause"] == cause
+
+
+def test_the_lack_of_a_gpu_does_not_explain_a_failure_on_the_cpu(user, prefix):
+    failure = "import sys; print('cuInit: CUDA_ERROR_NO_DEVICE', file=sys.stderr); 1 / 0"
+    module = prefix / SITE_PACKAGES / "tensorflow/__init__.py"
+    module.unlink()
+    module.write_text(failure)
+    assert verify(user, "--level", "tensorflow", status=1)["cause"] == "python-deps"
 
 
 def test_a_hang_ends_as_a_timeout(user):

@@ -35,7 +35,6 @@ struct input {
 
 static struct pool lasting;
 static struct matrix matrix;
-static struct advice advice;
 
 static void expect(bool holds)
 {
@@ -193,10 +192,10 @@ static void fuzz_log(struct input in)
 {
     struct explainer explainer;
     size_t half = in.bytes.length / 2;
-    expect(explain_start(in.pool, &matrix, &advice, &explainer, in.err));
+    expect(explain_start(in.pool, &matrix, &explainer, in.err));
     scanner_feed(explainer.scanner, in.text, half);
     scanner_feed(explainer.scanner, in.text + half, in.bytes.length - half);
-    expect(explain_finish(&explainer, NULL, &(struct explanation){0}, in.err));
+    expect(explain_finish(&explainer, (struct facts){0}, &(struct explanation){0}, in.err));
 }
 
 static const struct {
@@ -224,10 +223,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED_POOL(scratch);
     struct error err;
-    if (!advice.language) {
+    if (!matrix.releases.count) {
         log_configure(LOG_QUIET, false);
-        expect(matrix_load(&lasting, NULL, &matrix, &err) &&
-               advice_load(&lasting, &matrix, "en", &advice, &err));
+        expect(matrix_load(&lasting, NULL, &matrix, &err));
     }
     struct input in = {scratch, {.pool = scratch}, .err = &err};
     text_add_bytes(&in.bytes, data, size);

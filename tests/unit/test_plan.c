@@ -121,7 +121,7 @@ TEST(no_machine_gets_a_plan_or_advice_that_breaks_a_rule)
             check_rules(&matrix, &plan, &machine);
             continue;
         }
-        assert_int_not_equal(plan.cause, CAUSE_NONE);
+        assert_string_not_equal(plan.cause, "none");
         assert_true(strings_contain(plan.reasons, plan.deciding_reason));
         EACH (advice, plan.alternatives) {
             const char *minor = text_after(*advice, "envfix install tf");
