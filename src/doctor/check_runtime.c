@@ -1,6 +1,5 @@
 #include "base/path.h"
 #include "doctor/checks.h"
-#include "doctor/libraries.h"
 #include "env/site_packages.h"
 #include "format/version.h"
 #include "host/layout.h"

@@ -1,6 +1,5 @@
 #include "base/path.h"
 #include "doctor/checks.h"
-#include "doctor/libraries.h"
 #include "platform/fs.h"
 
 static bool is_visual_cpp(const char *name)

@@ -23,6 +23,14 @@ const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder);
 /* Whether the minor is between an entry's "from" and "to". */
 bool checks_is_within(struct json range, const char *minor);
 
+/* For each CUDA library that TensorFlow asks for, finds the file that it will get and a better one.
+ * Asks each cuDNN its version in a child, and fails only when that cannot start. */
+bool libraries_examine(struct pool *pool, const struct doctor_result *result,
+                       struct imports *imports, struct libraries *libraries, struct error *err);
+
+/* The names of those that cannot be found, and of what the others lack. */
+struct strings libraries_missing(struct pool *pool, const struct libraries *libraries);
+
 /* In one of envfix's own environments: a move, and large binaries that have changed. */
 void check_prefix(struct doctor *doctor);
 /* False when files of TensorFlow's are missing. The other checks would be misled by the rest. */

@@ -1,6 +1,5 @@
-#include "doctor/libraries.h"
-
 #include "base/path.h"
+#include "doctor/checks.h"
 #include "fetch/user_cuda.h"
 #include "format/version.h"
 #include "host/layout.h"

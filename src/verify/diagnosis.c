@@ -1,6 +1,131 @@
 #include "verify/diagnosis.h"
 
+#include "explain/explain.h"
+#include "format/version.h"
+#include "host/cuda.h"
 #include "matrix/compat.h"
+#include "verify/cudnn.h"
+
+#include <string.h>
+
+enum { MAX_EVIDENCE_BYTES = 300 };
+
+static const struct {
+    const char *library; /* how the failed call's name starts */
+    int code;
+    const char *cause;
+} status_rules[] = {
+    {"cudnn", CUDNN_ALLOC_FAILED, CAUSE("gpu-memory")},
+    {"cudnn", CUDNN_9_DEVICE_ALLOC_FAILED, CAUSE("gpu-memory")},
+    {"cudnn", CUDNN_ARCH_MISMATCH, CAUSE("gpu-too-new")},
+    {"cudnn", CUDNN_9_ARCH_MISMATCH, CAUSE("gpu-too-new")},
+    {"cudnn", CUDNN_8_VERSION_MISMATCH, CAUSE("cudnn-version")},
+    {"cudnn", CUDNN_9_VERSION_MISMATCH, CAUSE("cudnn-version")},
+    {"cudnn", CUDNN_9_SUBLIBRARY_MISSING, CAUSE("library-missing")},
+    {"cudnn", CUDNN_9_SUBLIBRARY_UNAVAILABLE, CAUSE("library-missing")},
+    {"cudnn", CUDNN_9_PREREQUISITE_MISSING, CAUSE("library-missing")},
+    {"cudnn", CUDNN_9_DRIVER_INCOMPATIBLE, CAUSE("driver-too-old")},
+    {"cudnn", CUDNN_9_CUDART_INCOMPATIBLE, CAUSE("cudnn-version")},
+    {"cudnn", VENDOR_NOT_LOADED, CAUSE("cudnn-version")},
+    {"cublas", CUBLAS_ALLOC_FAILED, CAUSE("gpu-memory")},
+    {"cublas", CUBLAS_ARCH_MISMATCH, CAUSE("gpu-too-new")},
+    {"cublas", VENDOR_NOT_LOADED, CAUSE("library-missing")},
+    {"cuda", CUDA_OUT_OF_MEMORY, CAUSE("gpu-memory")},
+    {"cuda", CUDA_DEVICE_UNAVAILABLE, CAUSE("gpu-busy")},
+    {"cuda", CUDA_SYSTEM_NOT_READY, CAUSE("driver-not-ready")},
+    {"cuda", CUDA_NO_BINARY_FOR_GPU, CAUSE("gpu-too-new")},
+    {"cuda", CUDA_INVALID_PTX, CAUSE("gpu-too-new")},
+    {"cuda", CUDA_PTX_TOO_NEW, CAUSE("driver-too-old")},
+    {"cuda", VENDOR_NOT_LOADED, CAUSE("driver-too-old")},
+    {"load", VENDOR_NOT_LOADED, CAUSE("library-missing")},
+    {"compare", 0, CAUSE("wrong-result")},
+    {"build", 0, CAUSE("cpu-build")},
+    {"find", 0, CAUSE("python-deps")},
+};
+
+/* NULL when the status code names no cause. */
+static const char *cause_of_status(const struct answer *answer)
+{
+    const char *call = answer->call;
+    bool is_driver_call = text_after(call, "cu") && call[2] >= 'A' && call[2] <= 'Z';
+    for (size_t i = 0; i < COUNT_OF(status_rules); i++)
+        if (status_rules[i].code == answer->code &&
+            text_after(is_driver_call ? "cuda" : call, status_rules[i].library))
+            return status_rules[i].cause;
+    return NULL;
+}
+
+/* Reads the error first, and then the log. TensorFlow logs much that it recovers from: a missing
+ * ptxas matters only while it compiles, and a missing GPU only when it is asked to use one. */
+static bool explain_output(struct pool *pool, const struct failure *failure, struct facts known,
+                           struct finding *finding, struct error *err)
+{
+    const struct answer *answer = &failure->worker->answer;
+    const struct matrix *matrix = failure->target->matrix;
+    if (!explain_text(pool, matrix, answer->text, known, finding, err))
+        return false;
+    if (!text_equal(finding->cause, CAUSE("undetermined")))
+        return true;
+    bool was_compiling =
+        strstr(failure->worker->probe->step, "XLA") || facts_get(&finding->facts, "jit-symptom");
+    facts_note_if(&known, "not-compiling", !was_compiling);
+    facts_note_if(&known, "needs-no-gpu", !failure->gpu || text_equal(answer->call, "import"));
+    return explain_text(pool, matrix, answer->log, known, finding, err);
+}
+
+/* For an error that says nothing by itself. */
+static const char *cause_of_circumstances(const struct failure *failure)
+{
+    const struct gpu_usage *usage = &failure->usage;
+    const char *driver_cuda = failure->machine->driver_cuda;
+    const char *cuda = failure->worker->cuda;
+    if (text_equal(failure->worker->answer.call, "import"))
+        return CAUSE("python-deps");
+    if (failure->gpu && failure->gpu->compute_mode == COMPUTE_PROHIBITED)
+        return CAUSE("gpu-busy");
+    /* From CUDA 11, any driver of the same major version will do. */
+    if (cuda && driver_cuda && version_compare(driver_cuda, cuda) < 0 &&
+        (version_field(cuda, 0) < 11 || version_field(driver_cuda, 0) < version_field(cuda, 0)))
+        return CAUSE("driver-too-old");
+    if (usage->known && usage->total_mib - usage->used_mib < STARVED_MIB)
+        return CAUSE("gpu-memory");
+    return CAUSE("undetermined");
+}
+
+/* The finding's evidence is the line that decides the cause. */
+static bool identify_cause(struct pool *pool, const struct failure *failure,
+                           struct finding *finding, struct error *err)
+{
+    const struct answer *answer = &failure->worker->answer;
+    bool is_restricted = failure->gpu && failure->gpu->compute_mode != COMPUTE_DEFAULT;
+    struct facts facts = verify_target_facts(pool, failure->target);
+    facts_note_if(&facts, "wsl", failure->machine->system.wsl);
+    facts_note_if(&facts, "restricted-mode", is_restricted);
+    if (!explain_output(pool, failure, facts, finding, err))
+        return false;
+    /* The check's model is tiny, so it fails to fit only when something else has the memory. */
+    if (text_equal(finding->cause, CAUSE("model-too-large")))
+        finding->cause = finding->fix = CAUSE("gpu-memory");
+
+    const char *cause =
+        answer->state == PROBE_TIMED_OUT ? CAUSE("timeout") : cause_of_status(answer);
+    /* An older driver calls a card that is taken an invalid device. */
+    if (is_restricted && text_equal(answer->call, "cuDevicePrimaryCtxRetain") &&
+        answer->code == CUDA_INVALID_DEVICE)
+        cause = CAUSE("gpu-busy");
+    if (!cause && !text_equal(finding->cause, CAUSE("undetermined")))
+        return true;
+    const char *fix = text_equal(cause, finding->cause) ? finding->fix : NULL;
+    if (!cause)
+        cause = answer->state == PROBE_DIED ? CAUSE("crash") : cause_of_circumstances(failure);
+    const char *line = text_slice(pool, answer->text, strcspn(answer->text, "\n"));
+    *finding = (struct finding){.cause = cause,
+                                .severity = SEVERITY_ERROR,
+                                .evidence = text_format(pool, "%.*s", MAX_EVIDENCE_BYTES, line),
+                                .fix = fix,
+                                .facts = facts};
+    return true;
+}
 
 struct finding diagnosis_error(struct pool *pool, const struct verify_target *target,
                                const char *cause, const char *evidence)
@@ -83,7 +208,7 @@ bool diagnosis_of_failure(struct pool *pool, const struct failure *failure, stru
                           struct error *err)
 {
     const char *outsider = failure->worker->answer.outsider;
-    if (!failure_identify(pool, failure, finding, err))
+    if (!identify_cause(pool, failure, finding, err))
         return false;
     if (text_equal(finding->cause, CAUSE("gpu-memory"))) {
         blame_holder(pool, failure, finding);

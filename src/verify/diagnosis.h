@@ -1,13 +1,26 @@
 /* The findings of verify. The pool owns their text. */
 #pragma once
 
-#include "verify/failure.h"
+#include "host/usage.h"
+#include "verify/worker.h"
+
+/* With less than this free, cuDNN and cuBLAS fail to start and blame an internal error. */
+enum { STARVED_MIB = 512 };
+
+struct failure {
+    const struct machine *machine;
+    const struct verify_target *target;
+    const struct gpu *gpu; /* NULL on the CPU */
+    const struct worker *worker;
+    struct gpu_usage usage; /* at the time */
+};
 
 /* An error, with the fix that the catalogue gives verify for that cause. */
 struct finding diagnosis_error(struct pool *pool, const struct verify_target *target,
                                const char *cause, const char *evidence);
 
-/* Adds to failure_identify's finding the process or the file that is to blame. */
+/* Names the cause from the status code, the log and the state of the card, and the process or file
+ * that is to blame. Fails only when logs.json is bad. */
 bool diagnosis_of_failure(struct pool *pool, const struct failure *failure, struct finding *finding,
                           struct error *err);
 
