@@ -12,6 +12,7 @@ struct facts {
 
 /* FACTS(pool, {"tf", minor}, {"windows", FACT_IF(is_windows)}) */
 #define FACTS(pool, ...) facts_from(pool, (struct setting[]){__VA_ARGS__, {NULL}})
+#define NO_FACTS ((struct facts){0})
 #define FACT_IF(holds) ((holds) ? "" : NULL)
 
 /* A NULL key ends the pairs. */

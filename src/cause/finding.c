@@ -1,10 +1,24 @@
 #include "cause/finding.h"
 
-static const char *const severity_ids[] = {
-    [SEVERITY_INFO] = "info",
-    [SEVERITY_WARNING] = "warning",
-    [SEVERITY_ERROR] = "error",
-};
+static const char *const severity_ids[] = {"info", "warning", "error"};
+
+struct finding finding_error(const char *cause, const char *fix, const char *evidence,
+                             struct facts facts)
+{
+    return (struct finding){.cause = cause,
+                            .severity = SEVERITY_ERROR,
+                            .evidence = evidence,
+                            .fix = fix,
+                            .facts = facts};
+}
+
+struct finding finding_warning(const char *cause, const char *fix, const char *evidence,
+                               struct facts facts)
+{
+    struct finding finding = finding_error(cause, fix, evidence, facts);
+    finding.severity = SEVERITY_WARNING;
+    return finding;
+}
 
 static const char *fix_id(const struct finding *finding)
 {
@@ -23,11 +37,6 @@ struct advice finding_advice(struct pool *pool, const struct finding *finding)
                                  .used = finding->facts};
     advice.command = stored->fix ? stored->command : advice.command;
     return advice;
-}
-
-const char *finding_severity_id(enum severity severity)
-{
-    return severity_ids[severity];
 }
 
 const struct finding *finding_gravest(finding_list findings)

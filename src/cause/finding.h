@@ -18,12 +18,14 @@ struct finding {
 
 typedef LIST(struct finding) finding_list;
 
+struct finding finding_error(const char *cause, const char *fix, const char *evidence,
+                             struct facts facts);
+struct finding finding_warning(const char *cause, const char *fix, const char *evidence,
+                               struct facts facts);
+
 /* `summary` and `fix` are never NULL. A stored finding keeps its command, and keeps its texts too
  * unless the catalogue has that very fix. */
 struct advice finding_advice(struct pool *pool, const struct finding *finding);
-
-/* The name in JSON output. */
-const char *finding_severity_id(enum severity severity);
 
 /* The first of the most severe, or NULL when the list is empty. */
 const struct finding *finding_gravest(finding_list findings);

@@ -35,20 +35,19 @@ static void put_libraries(cJSON *list, const struct libraries *libraries)
     }
 }
 
-static void print_json(struct pool *pool, const struct doctor_result *doctor_result)
+static void print_json(struct pool *pool, const struct doctor_result *result)
 {
-    cJSON *result = json_new_document(pool);
-    finding_put_with_cause(result, doctor_result->findings);
-    json_put_string(result, "prefix", doctor_result->environment->prefix);
-    json_put_string(result, "python", doctor_result->sites.python);
-    put_tensorflow(result, &doctor_result->tensorflow);
-    cJSON *libraries = cJSON_AddArrayToObject(result, "libraries");
-    if (doctor_result->tensorflow.has_cuda)
-        put_libraries(libraries, &doctor_result->libraries);
+    cJSON *json = json_new_document(pool);
+    finding_put_with_cause(json, result->findings);
+    json_put_string(json, "prefix", result->environment->prefix);
+    json_put_string(json, "python", result->sites.python);
+    put_tensorflow(json, &result->tensorflow);
+    cJSON *libraries = cJSON_AddArrayToObject(json, "libraries");
+    if (result->tensorflow.has_cuda)
+        put_libraries(libraries, &result->libraries);
     if (system_is_windows)
-        put_libraries(cJSON_AddArrayToObject(result, "bare_libraries"),
-                      &doctor_result->bare_libraries);
-    output_json(result);
+        put_libraries(cJSON_AddArrayToObject(json, "bare_libraries"), &result->bare_libraries);
+    output_json(json);
 }
 
 static bool pick_the_same(const struct libraries *a, const struct libraries *b)
@@ -74,29 +73,28 @@ static void print_libraries(struct pool *pool, const struct libraries *libraries
     output_table(cells, 4);
 }
 
-static void print_text(struct pool *pool, const struct doctor_result *doctor_result)
+static void print_text(struct pool *pool, const struct doctor_result *result)
 {
-    const struct installed *tensorflow = &doctor_result->tensorflow;
+    const struct installed *tensorflow = &result->tensorflow;
     const struct build *build = &tensorflow->build;
     output_labelled(STYLE_BOLD, "Python:     ", "%s, %s",
-                    doctor_result->sites.python ? doctor_result->sites.python : "?",
-                    doctor_result->environment->python);
+                    result->sites.python ? result->sites.python : "?", result->environment->python);
     if (tensorflow->distribution)
         output_labelled(STYLE_BOLD, "TensorFlow: ", "%s %s, from %s",
                         tensorflow->distribution->project, tensorflow->distribution->version,
                         tensorflow->is_from_conda ? "conda" : "pip");
-    if (tensorflow->has_cuda && doctor_result->libraries.all.count) {
+    if (tensorflow->has_cuda && result->libraries.all.count) {
         output_labelled(STYLE_BOLD, "Needs:      ", "CUDA %s, cuDNN %s",
                         build->runtime.cuda->version, compat_describe_accepted_cudnn(pool, build));
-        print_libraries(pool, &doctor_result->libraries);
+        print_libraries(pool, &result->libraries);
     }
-    if (!pick_the_same(&doctor_result->libraries, &doctor_result->bare_libraries)) {
+    if (!pick_the_same(&result->libraries, &result->bare_libraries)) {
         output_heading("\nStarted without activation, as by an IDE:");
-        print_libraries(pool, &doctor_result->bare_libraries);
+        print_libraries(pool, &result->bare_libraries);
     }
-    output_findings(doctor_result->findings);
-    if (!doctor_result->findings.count)
-        output_line("\n%s", advice_sentence(pool, SENTENCE("healthy"), (struct facts){0}));
+    output_findings(result->findings);
+    if (!result->findings.count)
+        output_line("\n%s", advice_sentence(pool, SENTENCE("healthy"), NO_FACTS));
 }
 
 bool command_doctor(struct invocation *call, struct error *err)

@@ -13,8 +13,8 @@ static bool read_log(const char *path, struct scanner *scanner, struct error *er
 {
     SCOPED_POOL(scratch);
     bool is_input = !path || text_equal(path, "-");
-    struct file *file =
-        is_input ? &(struct file){stdin, "standard input"} : file_open(scratch, path, FS_READ, err);
+    struct file *file = is_input ? &(struct file){.stream = stdin, .path = "standard input"}
+                                 : file_open(scratch, path, FS_READ, err);
     if (is_input && terminal_is_attached(stdin))
         log_info("Paste the log, then press %s on a line of its own.",
                  system_is_windows ? "Ctrl-Z and Enter" : "Ctrl-D");
@@ -41,7 +41,7 @@ bool command_explain(struct invocation *call, struct error *err)
         return false;
     if (!read_log(call->operands.count ? call->operands.items[0] : NULL, explainer.scanner, err))
         return false;
-    if (!explain_finish(&explainer, (struct facts){0}, &explanation, err))
+    if (!explain_finish(&explainer, NO_FACTS, &explanation, err))
         return false;
 
     if (call->options.json) {

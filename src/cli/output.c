@@ -97,7 +97,7 @@ void output_table(struct strings cells, size_t columns)
 
 static const char *word(struct pool *pool, const char *id)
 {
-    return advice_sentence(pool, id, (struct facts){0});
+    return advice_sentence(pool, id, NO_FACTS);
 }
 
 void output_findings_to(FILE *stream, const char *label, finding_list findings)

@@ -10,7 +10,7 @@ struct listing {
     struct pool *pool;
     cJSON *processes;
     struct strings cells;
-    bool has_strangers;
+    bool has_outside_process;
 };
 
 static void add_holder(struct listing *listing, size_t gpu, const struct holder *holder)
@@ -18,7 +18,7 @@ static void add_holder(struct listing *listing, size_t gpu, const struct holder 
     struct pool *pool = listing->pool;
     struct holder_facts facts = usage_inspect(pool, holder);
     const struct process_facts *process = &facts.process;
-    listing->has_strangers |= !process->exists;
+    listing->has_outside_process |= !process->exists;
 
     cJSON *item = json_append_object(listing->processes);
     json_put_count(item, "pid", holder->pid);
@@ -57,7 +57,7 @@ static void print_text(const struct listing *listing, usage_list gpus, finding_l
     else
         output_line(gpus.count ? "No process is listed."
                                : "NVML lists no GPU, so no process is known.");
-    if (listing->has_strangers || has_unlisted)
+    if (listing->has_outside_process || has_unlisted)
         output_line(
             "Some memory is held from outside this container or WSL system. Look on the host.");
     output_findings(findings);
@@ -68,7 +68,9 @@ bool command_ps(struct invocation *call, struct error *err)
     struct pool *pool = call->pool;
     usage_list gpus;
     struct machine machine = {0};
-    if (!usage_read(pool, &gpus, err) || (gpus.count == 0 && !detect_machine(pool, &machine, err)))
+    if (!usage_read(pool, &gpus, err))
+        return false;
+    if (gpus.count == 0 && !detect_machine(pool, &machine, err))
         return false;
 
     cJSON *result = json_new_document(pool);

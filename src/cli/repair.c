@@ -8,15 +8,16 @@
 #include "repair/workflow.h"
 #include "store/home.h"
 
-/* Somebody else's environment is changed only on their word. */
+/* Unlike output_confirm, this refuses when nobody can be asked: the environment is the user's. */
 static bool confirm(const struct options *options, const char *question, struct error *err)
 {
     if (!options->yes && !terminal_is_attached(stdin)) {
         error_set(err, ERROR_USAGE, "there is no terminal to ask on, so nothing was changed");
         return error_hint(err, "Add -y to go ahead.");
     }
-    return output_confirm(options, question) ||
-           error_set(err, ERROR_CANCELLED, "nothing was changed");
+    if (output_confirm(options, question))
+        return true;
+    return error_set(err, ERROR_CANCELLED, "nothing was changed");
 }
 
 /* If opening the job finished an interrupted undo, no further repair is undone. */

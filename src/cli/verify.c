@@ -2,12 +2,11 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/report_text.h"
+#include "container/inside.h"
 #include "env/registry.h"
 #include "host/detect.h"
 #include "store/home.h"
 
-#include "container/inside.h"
-#include "format/settings.h"
 #include <stdlib.h>
 
 enum { MAX_ROUNDS = 1000, MAX_LIMIT_S = 86400 };
@@ -33,11 +32,15 @@ static bool check_here(const struct invocation *call, const struct machine *mach
     const char *word = call->operands.count ? call->operands.items[0] : registry_default(pool);
     struct environment *environment = POOL_NEW(pool, struct environment);
     struct matrix *matrix = POOL_NEW(pool, struct matrix);
-    return home && registry_find(pool, home, word, environment, err) &&
-           environment_check_unmoved(environment, err) &&
-           matrix_load(pool, call->options.matrices, matrix, err) &&
-           machine_find_gpu(pool, machine, call->options.device, &options.gpu, err) &&
-           verify_environment(pool, matrix, machine, environment, options, report, err);
+    if (!home || !registry_find(pool, home, word, environment, err))
+        return false;
+    if (!environment_check_unmoved(environment, err))
+        return false;
+    if (!matrix_load(pool, call->options.matrices, matrix, err))
+        return false;
+    if (!machine_find_gpu(pool, machine, call->options.device, &options.gpu, err))
+        return false;
+    return verify_environment(pool, matrix, machine, environment, options, report, err);
 }
 
 static bool check_image(const struct invocation *call, const struct machine *machine,
@@ -57,7 +60,7 @@ static bool check_image(const struct invocation *call, const struct machine *mac
     STRINGS_ADD(pool, &job.arguments, "--");
     strings_add_all(pool, &job.arguments, call->operands);
     job.engine = engine_find_for(pool, given->engine, given->image, err);
-    return job.engine && inside_verify(pool, &job, report, err);
+    return job.engine ? inside_verify(pool, &job, report, err) : false;
 }
 
 bool command_verify(struct invocation *call, struct error *err)
@@ -71,11 +74,14 @@ bool command_verify(struct invocation *call, struct error *err)
     struct machine machine;
     struct report report;
     system_catch_interrupts();
-    if (!read_count("--runs", given->runs, MAX_ROUNDS, &options.rounds, err) ||
-        !read_count("--timeout", given->timeout, MAX_LIMIT_S, &options.limit_s, err) ||
-        !detect_machine_within(pool, options.limit_s ? options.limit_s : DRIVER_LIMIT_S, &machine,
-                               err) ||
-        !(given->image ? check_image(call, &machine, &report, err)
+    if (!read_count("--runs", given->runs, MAX_ROUNDS, &options.rounds, err))
+        return false;
+    if (!read_count("--timeout", given->timeout, MAX_LIMIT_S, &options.limit_s, err))
+        return false;
+    if (!detect_machine_within(pool, options.limit_s ? options.limit_s : DRIVER_LIMIT_S, &machine,
+                               err))
+        return false;
+    if (!(given->image ? check_image(call, &machine, &report, err)
                        : check_here(call, &machine, options, &report, err)))
         return false;
 

@@ -25,15 +25,17 @@ static bool is_installed(struct pool *pool, const struct engine *engine)
     return process_find(pool, engine->name, system_variable("PATH"));
 }
 
-/* A client is often there without its daemon, or without leave to use it. */
-static bool answers(struct pool *pool, const struct engine *engine, struct error *err)
+/* A client is often there without its daemon, or without permission to use it. */
+static bool check_usable(struct pool *pool, const struct engine *engine, struct error *err)
 {
     struct command_line command = {0};
     STRINGS_ADD(pool, &command.arguments, engine->name, "info");
     struct process *process = program_run(pool, command, err);
-    return process &&
-           (program_succeeded(process, text_format(pool, "`%s info`", engine->name), err) ||
-            error_hint(err, "Start it, check that you may use it, or name another with --engine."));
+    if (!process)
+        return false;
+    if (program_succeeded(process, text_format(pool, "`%s info`", engine->name), err))
+        return true;
+    return error_hint(err, "Start it, check that you may use it, or name another with --engine.");
 }
 
 const struct engine *engine_find(struct pool *pool, const char *name, struct error *err)
@@ -43,7 +45,7 @@ const struct engine *engine_find(struct pool *pool, const char *name, struct err
         struct error later;
         if ((name && !text_equal(name, engine->name)) || !is_installed(pool, engine))
             continue;
-        if (answers(pool, engine, has_failed ? &later : err))
+        if (check_usable(pool, engine, has_failed ? &later : err))
             return engine;
         has_failed = true;
     }
@@ -88,9 +90,14 @@ static void add_argument(struct pool *pool, struct command_line *command, const 
         STRINGS_ADD(pool, &command->variables, setting);
 }
 
+/* Adds nothing when one of the user's `arguments` names that mirror. */
 static bool add_mirror(struct pool *pool, const struct engine *engine, struct command_line *command,
-                       const char *name, const char *location, struct error *err)
+                       struct strings arguments, const char *name, const char *location,
+                       struct error *err)
 {
+    EACH (argument, arguments)
+        if (text_after(*argument, name))
+            return true;
     if (!location)
         return true;
     if (url_is_remote(location)) {
@@ -110,15 +117,6 @@ static bool add_mirror(struct pool *pool, const struct engine *engine, struct co
     return true;
 }
 
-static const char *unless_given(const struct engine_build *build, const char *start,
-                                const char *mirror)
-{
-    EACH (argument, build->arguments)
-        if (text_after(*argument, start))
-            return NULL;
-    return mirror;
-}
-
 bool engine_build(const struct engine *engine, const struct engine_build *build,
                   const char *scratch_parent, struct error *err)
 {
@@ -127,27 +125,31 @@ bool engine_build(const struct engine *engine, const struct engine_build *build,
     struct command_line command = {0};
     STRINGS_ADD(scratch, &command.arguments, engine->name, "build", "--tag", build->tag,
                 engine == &engines[BUILDAH] ? "--layers" : NULL);
-    if (!context || !file_replace(path_join(scratch, context, "Dockerfile"), build->recipe, err) ||
-        !add_mirror(scratch, engine, &command, "CONDA_MIRROR",
-                    unless_given(build, "CONDA_MIRROR", build->conda_mirror), err) ||
-        !add_mirror(scratch, engine, &command, "PYPI_MIRROR",
-                    unless_given(build, "PYPI_MIRROR", build->pypi_mirror), err))
+    if (!context || !file_replace(path_join(scratch, context, "Dockerfile"), build->recipe, err))
+        return false;
+    if (!add_mirror(scratch, engine, &command, build->arguments, "CONDA_MIRROR",
+                    build->conda_mirror, err))
+        return false;
+    if (!add_mirror(scratch, engine, &command, build->arguments, "PYPI_MIRROR", build->pypi_mirror,
+                    err))
         return false;
     EACH (argument, build->arguments)
         add_argument(scratch, &command, *argument);
     STRINGS_ADD(scratch, &command.arguments, context);
 
     struct process *process = program_follow(scratch, command, err);
-    return process &&
-           (program_succeeded(process, engine->name, err) ||
-            error_hint(err, "The build's own lines name the cause. --mirror changes where packages "
-                            "come from, and --build-arg the BUILD_IMAGE or BASE_IMAGE."));
+    if (!process)
+        return false;
+    if (program_succeeded(process, engine->name, err))
+        return true;
+    return error_hint(err, "The build's own lines name the cause. --mirror changes where packages "
+                           "come from, and --build-arg the BUILD_IMAGE or BASE_IMAGE.");
 }
 
 static struct process *run_engine(struct pool *pool, struct strings arguments, struct error *err)
 {
     log_detail("running %s", text_join(pool, arguments, " "));
-    return program_run(pool, (struct command_line){arguments, {0}}, err);
+    return program_run(pool, (struct command_line){.arguments = arguments}, err);
 }
 
 /* buildah makes, uses and removes a container in three steps, and takes devices in the first. */

@@ -1,12 +1,12 @@
 #include "container/inside.h"
 
+#include "base/human.h"
 #include "base/path.h"
 #include "format/elf.h"
 #include "host/program.h"
 #include "platform/fs.h"
 #include "util/log.h"
 
-#include "base/human.h"
 #include <string.h>
 
 /* An image is sure to have only glibc. */
@@ -36,24 +36,13 @@ static const char *find_portable(struct pool *pool)
     return NULL;
 }
 
-static void report_no_portable(struct pool *pool, const struct inside_job *job,
-                               struct report *report)
-{
-    *report = (struct report){POOL_NEW(pool, struct environment), job->host, job->image};
-    LIST_ADD(pool, &report->findings,
-             {.cause = CAUSE("undetermined"),
-              .severity = SEVERITY_WARNING,
-              .evidence =
-                  "this envfix cannot run in the image, and no portable one for Linux is beside it",
-              .fix = FIX("no-portable"),
-              .facts = FACTS(pool, {"image", job->image})});
-}
-
 /* `answer->node` stays NULL when envfix did not run. */
-static struct process *ask(struct pool *pool, const struct inside_job *job, const char *program,
-                           bool with_gpus, struct json *answer, struct error *err)
+static struct process *run_verify(struct pool *pool, const struct inside_job *job,
+                                  const char *program, bool with_gpus, struct json *answer,
+                                  struct error *err)
 {
-    struct engine_run run = {job->image, fs_resolve(pool, program), .with_gpus = with_gpus};
+    struct engine_run run = {
+        .image = job->image, .program = fs_resolve(pool, program), .with_gpus = with_gpus};
     STRINGS_ADD(pool, &run.arguments, "verify", "--json", "--quiet");
     strings_add_all(pool, &run.arguments, job->arguments);
     STRINGS_ADD(pool, &run.variables, "ENVFIX_HOME=/tmp/envfix");
@@ -74,15 +63,6 @@ static struct process *ask(struct pool *pool, const struct inside_job *job, cons
     return process;
 }
 
-static struct finding toolkit_error(struct pool *pool, const struct inside_job *job,
-                                    const char *evidence)
-{
-    return (struct finding){.cause = CAUSE("container-toolkit"),
-                            .severity = SEVERITY_ERROR,
-                            .evidence = evidence,
-                            .facts = FACTS(pool, {job->engine->name, ""})};
-}
-
 static struct finding explain_refusal(struct pool *pool, const struct inside_job *job,
                                       struct process *process)
 {
@@ -91,11 +71,9 @@ static struct finding explain_refusal(struct pool *pool, const struct inside_job
     const char *evidence =
         text_format(pool, "the image starts, but not with the GPUs: %s", said.message);
     if (strstr(said.message, "unsatisfied condition: cuda"))
-        return (struct finding){.cause = CAUSE("driver-too-old"),
-                                .severity = SEVERITY_ERROR,
-                                .evidence = evidence,
-                                .fix = FIX("driver-for-image")};
-    return toolkit_error(pool, job, evidence);
+        return finding_error(CAUSE("driver-too-old"), FIX("driver-for-image"), evidence, NO_FACTS);
+    return finding_error(CAUSE("container-toolkit"), NULL, evidence,
+                         FACTS(pool, {job->engine->name, ""}));
 }
 
 /* From inside, every missing driver looks alike. The host knows why it is missing. */
@@ -125,7 +103,14 @@ bool inside_verify(struct pool *pool, const struct inside_job *job, struct repor
 {
     const char *program = job->portable ? job->portable : find_portable(pool);
     if (!program) {
-        report_no_portable(pool, job, report);
+        const char *evidence =
+            "this envfix cannot run in the image, and no portable one for Linux is beside it";
+        *report = (struct report){.environment = POOL_NEW(pool, struct environment),
+                                  .machine = job->host,
+                                  .image = job->image};
+        LIST_ADD(pool, &report->findings,
+                 finding_warning(CAUSE("undetermined"), FIX("no-portable"), evidence,
+                                 FACTS(pool, {"image", job->image})));
         return true;
     }
     if (!is_portable(pool, program)) {
@@ -136,10 +121,10 @@ bool inside_verify(struct pool *pool, const struct inside_job *job, struct repor
     bool has_gpus = machine_visible_gpus(job->host);
     finding_list reasons = has_gpus ? (finding_list){0} : job->host->findings;
     struct json answer;
-    struct process *process = ask(pool, job, program, has_gpus, &answer, err);
+    struct process *process = run_verify(pool, job, program, has_gpus, &answer, err);
     if (process && !answer.node && has_gpus) {
         LIST_ADD(pool, &reasons, explain_refusal(pool, job, process));
-        process = ask(pool, job, program, false, &answer, err);
+        process = run_verify(pool, job, program, false, &answer, err);
     }
     if (!process)
         return false;
@@ -161,9 +146,10 @@ bool inside_verify(struct pool *pool, const struct inside_job *job, struct repor
                                                   human_quote(pool, job->image));
     if (has_gpus && reasons.count == 0 && report->gpus.count == 0)
         LIST_ADD(pool, &reasons,
-                 toolkit_error(
-                     pool, job,
-                     "this machine has a GPU, but the container was given no driver or no card"));
+                 finding_error(
+                     CAUSE("container-toolkit"), NULL,
+                     "this machine has a GPU, but the container was given no driver or no card",
+                     FACTS(pool, {job->engine->name, ""})));
     if (report->gpus.count == 0)
         replace_driver_findings(pool, report, reasons);
     return true;

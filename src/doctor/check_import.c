@@ -194,8 +194,7 @@ static bool find_shadow(const struct doctor *doctor, const struct import_attempt
     return true;
 }
 
-/* explain sends the user to repair for some causes, but repair has only what the other checks
- * found, and they did not find this. */
+/* repair mends only what the other checks found, so a fix that names repair would not help. */
 static void report_failure(struct doctor *doctor, const struct import_attempt *attempt,
                            struct finding named)
 {
@@ -215,7 +214,7 @@ static void report_failure(struct doctor *doctor, const struct import_attempt *a
         fix = FIX("start-afresh");
     named.evidence = evidence;
     if (fix)
-        checks_find(doctor, named.cause, SEVERITY_ERROR, fix, "%s", evidence);
+        ADD_ERROR(doctor, named.cause, fix, "%s", evidence);
     else
         LIST_ADD(doctor->pool, &doctor->result->findings, named);
 }
@@ -231,8 +230,7 @@ bool check_import(struct doctor *doctor, struct error *err)
     if (attempt.has_worked)
         return true;
     if (attempt.has_timed_out) {
-        checks_find(doctor, CAUSE("timeout"), SEVERITY_ERROR, FIX("import-hangs"), FAILS ": %s",
-                    attempt.reason);
+        ADD_ERROR(doctor, CAUSE("timeout"), FIX("import-hangs"), FAILS ": %s", attempt.reason);
         return true;
     }
     if (!explain_attempt(doctor, &attempt, &named, err))
@@ -243,10 +241,8 @@ bool check_import(struct doctor *doctor, struct error *err)
         return false;
     facts_note_if(&doctor->facts, "by-uv", site_packages_is_from_uv(tensorflow->distribution));
     if (shadow)
-        checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR,
-                    checks_fix_for_shadow(doctor, shadow->folder),
-                    FAILS " with %s, and works without that copy: %s", shadow->file,
-                    attempt.reason);
+        ADD_ERROR(doctor, CAUSE("python-deps"), checks_fix_for_shadow(doctor, shadow->folder),
+                  FAILS " with %s, and works without that copy: %s", shadow->file, attempt.reason);
     else
         report_failure(doctor, &attempt, named);
     return true;

@@ -19,7 +19,7 @@ static const char *fix_for_files(struct doctor *doctor, const struct missing_fil
     return FIX("repair-files");
 }
 
-bool check_files(struct doctor *doctor)
+bool check_has_all_files(struct doctor *doctor)
 {
     const struct doctor_result *result = doctor->result;
     const struct distribution *own = result->tensorflow.distribution;
@@ -31,12 +31,12 @@ bool check_files(struct doctor *doctor)
     facts_note_if(&doctor->facts, "conda-forge", missing.is_from_conda_forge);
     if (!missing.paths.count)
         return true;
-    checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, fix_for_files(doctor, &missing),
-                "%s has lost %zu of the %zu files of its code, such as %s",
-                missing.conda_package
-                    ? missing.conda_package
-                    : text_format(doctor->pool, "%s %s", own->project, own->version),
-                missing.paths.count, missing.recorded, missing.paths.items[0]);
+    ADD_ERROR(doctor, CAUSE("python-deps"), fix_for_files(doctor, &missing),
+              "%s has lost %zu of the %zu files of its code, such as %s",
+              missing.conda_package
+                  ? missing.conda_package
+                  : text_format(doctor->pool, "%s %s", own->project, own->version),
+              missing.paths.count, missing.recorded, missing.paths.items[0]);
     return false;
 }
 
@@ -51,22 +51,21 @@ static void examine_build(struct doctor *doctor)
                             own->version, rival->project, rival->version)
               : NULL;
     if (doctor->build->is_cpu_only && !tensorflow->has_cuda) {
-        checks_find(doctor, CAUSE("cpu-build"), SEVERITY_ERROR, FIX("native-windows"),
-                    "%s %s has no GPU support on native Windows", own->project, own->version);
+        ADD_ERROR(doctor, CAUSE("cpu-build"), FIX("native-windows"),
+                  "%s %s has no GPU support on native Windows", own->project, own->version);
     } else if (!tensorflow->has_cuda && !tensorflow->uses_directml) {
         needs->gpu_build = doctor->build->distribution != NULL;
-        checks_find(doctor, CAUSE("cpu-build"), SEVERITY_ERROR,
-                    needs->gpu_build ? FIX("repair-build") : FIX("start-afresh"),
-                    "%s %s was built without CUDA%s%s", own->project, own->version,
-                    clash ? "; " : "", clash ? clash : "");
+        ADD_ERROR(doctor, CAUSE("cpu-build"),
+                  needs->gpu_build ? FIX("repair-build") : FIX("start-afresh"),
+                  "%s %s was built without CUDA%s%s", own->project, own->version, clash ? "; " : "",
+                  clash ? clash : "");
     } else if (rival && !text_equal(own->version, rival->version) && doctor->build->distribution) {
         needs->gpu_build = true;
-        checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, FIX("repair-build"), "%s", clash);
+        ADD_ERROR(doctor, CAUSE("python-deps"), FIX("repair-build"), "%s", clash);
     } else if (rival && version_compare(own->version, "2.1") < 0) {
         /* From 2.1 the two names hold the same build. */
         needs->one_record = true;
-        checks_find(doctor, CAUSE("python-deps"), SEVERITY_WARNING, FIX("repair-record"), "%s",
-                    clash);
+        ADD_WARNING(doctor, CAUSE("python-deps"), FIX("repair-record"), "%s", clash);
     }
 }
 
@@ -89,14 +88,14 @@ static struct dependency read_dependency(const struct doctor *doctor, const char
                              text_replace(doctor->pool, text, "{minor}", doctor->build->minor));
 }
 
-/* Where it is, unless that is beside TensorFlow, and which copy it hides. */
+/* Says where the package is, unless it is beside TensorFlow, and which copy it hides. */
 static const char *describe_place(const struct doctor *doctor, const struct distribution *present,
                                   const struct distribution *shadowed)
 {
     if (shadowed)
         return text_format(doctor->pool, " in %s, where it shadows the environment's %s",
                            present->site, shadowed->version);
-    return present->site == doctor->result->tensorflow.distribution->site
+    return text_equal(present->site, doctor->result->tensorflow.distribution->site)
                ? ""
                : text_format(doctor->pool, " in %s", present->site);
 }
@@ -107,7 +106,7 @@ static void report_trap(struct doctor *doctor, struct json trap, struct dependen
     struct doctor_result *result = doctor->result;
     /* Where TensorFlow comes from the same folder, that folder is the environment. */
     const struct distribution *shadowed =
-        present->site == result->tensorflow.distribution->site
+        text_equal(present->site, result->tensorflow.distribution->site)
             ? NULL
             : site_packages_find_shadowed(&result->sites, present);
     bool is_warning = json_bool_or(json_get(trap, "warning"), false);
@@ -117,12 +116,12 @@ static void report_trap(struct doctor *doctor, struct json trap, struct dependen
                  mend ? read_dependency(doctor, mend) : safe);
     if (!is_warning)
         LIST_ADD(doctor->pool, &doctor->broken_projects, safe.project);
-    checks_find(doctor, CAUSE("python-deps"), is_warning ? SEVERITY_WARNING : SEVERITY_ERROR,
-                shadowed ? checks_fix_for_shadow(doctor, present->site) : FIX("repair-package"),
-                "%s %s is installed%s, and TensorFlow %s needs %s%s. It fails with: %s",
-                safe.project, present->version, describe_place(doctor, present, shadowed),
-                doctor->build->minor, safe.project, safe.specifiers,
-                json_string(json_get(trap, "symptom")));
+    doctor_add(doctor, is_warning ? SEVERITY_WARNING : SEVERITY_ERROR, CAUSE("python-deps"),
+               shadowed ? checks_fix_for_shadow(doctor, present->site) : FIX("repair-package"),
+               "%s %s is installed%s, and TensorFlow %s needs %s%s. It fails with: %s",
+               safe.project, present->version, describe_place(doctor, present, shadowed),
+               doctor->build->minor, safe.project, safe.specifiers,
+               json_string(json_get(trap, "symptom")));
 }
 
 static void examine_dependencies(struct doctor *doctor)
@@ -147,8 +146,7 @@ static void examine_place(struct doctor *doctor)
     const struct distribution *own = doctor->result->tensorflow.distribution;
     const struct distribution *shadowed = site_packages_find_shadowed(&doctor->result->sites, own);
     if (shadowed)
-        checks_find(doctor, CAUSE("library-shadowed"), SEVERITY_WARNING,
-                    checks_fix_for_shadow(doctor, own->site),
+        ADD_WARNING(doctor, CAUSE("library-shadowed"), checks_fix_for_shadow(doctor, own->site),
                     "%s %s is installed in %s, where it shadows the environment's %s", own->project,
                     own->version, own->site, shadowed->version);
 }

@@ -73,7 +73,7 @@ static struct strings xla_missing_tools(struct pool *pool, const struct environm
     return missing;
 }
 
-/* The worst over the visible cards. */
+/* Returns the worst result over the visible cards. */
 static enum compat compat_cards(const struct doctor *doctor, const struct runtime *runtime,
                                 const struct gpu **worst_card)
 {
@@ -129,7 +129,7 @@ static struct runtime runtime_in_use(const struct doctor *doctor)
     return runtime;
 }
 
-/* False when no library that repair could add would help. */
+/* Returns whether libraries that repair adds could help, which they cannot on a wrong card. */
 static bool examine_fit(struct doctor *doctor)
 {
     struct doctor_result *result = doctor->result;
@@ -141,17 +141,16 @@ static bool examine_fit(struct doctor *doctor)
     bool knows_kernels = runtime.series && build->machine_code.count + build->ptx.count;
     enum compat fit = knows_kernels ? compat_cards(doctor, &runtime, &card) : COMPAT_NATIVE;
     if (card && fit == COMPAT_JIT) {
-        checks_find(doctor, CAUSE("gpu-too-new"), SEVERITY_WARNING, FIX("ptx"),
+        ADD_WARNING(doctor, CAUSE("gpu-too-new"), FIX("ptx"),
                     "TensorFlow has only PTX for %s (capability %s)", card->name, card->capability);
     } else if (card) {
         bool is_mendable = result->runtime &&
                            compat_cards(doctor, &result->runtime->runtime, &ignored) <= COMPAT_JIT;
         const char *cause = fit == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
         facts_set(&doctor->facts, "capability", card->capability);
-        checks_find(doctor, cause, SEVERITY_ERROR, is_mendable ? FIX("repair-libraries") : NULL,
-                    "TensorFlow %s with CUDA %s and cuDNN %s cannot run on %s (capability %s)",
-                    build->minor, runtime.cuda->version, runtime.cudnn, card->name,
-                    card->capability);
+        ADD_ERROR(doctor, cause, is_mendable ? FIX("repair-libraries") : NULL,
+                  "TensorFlow %s with CUDA %s and cuDNN %s cannot run on %s (capability %s)",
+                  build->minor, runtime.cuda->version, runtime.cudnn, card->name, card->capability);
         result->needs.preloads = result->needs.cuda = result->needs.cudnn = is_mendable;
         if (!is_mendable)
             return false;
@@ -161,9 +160,9 @@ static bool examine_fit(struct doctor *doctor)
     const char *oldest = compat_oldest_driver(cuda, machine->system.platform, fit == COMPAT_JIT);
     facts_set(&doctor->facts, "driver", oldest);
     if (machine->driver && !compat_driver_runs(machine, cuda, fit == COMPAT_JIT))
-        checks_find(doctor, CAUSE("driver-too-old"), SEVERITY_ERROR, NULL,
-                    "the driver is %s, and CUDA %s needs %s or later", machine->driver,
-                    cuda->version, oldest);
+        ADD_ERROR(doctor, CAUSE("driver-too-old"), NULL,
+                  "the driver is %s, and CUDA %s needs %s or later", machine->driver, cuda->version,
+                  oldest);
     return true;
 }
 
@@ -191,19 +190,17 @@ static void examine_libraries(struct doctor *doctor, bool is_worth_mending)
         return;
     bool lacks_only_zlib = missing.count == 1 && text_equal(missing.items[0], "zlibwapi.dll");
     if (lacks_only_zlib)
-        checks_find(doctor, CAUSE("zlib-missing"), SEVERITY_ERROR, is_worth_mending ? fix : NULL,
-                    "%s is cuDNN %s, and will not find zlibwapi.dll", cudnn->path, cudnn->version);
+        ADD_ERROR(doctor, CAUSE("zlib-missing"), is_worth_mending ? fix : NULL,
+                  "%s is cuDNN %s, and will not find zlibwapi.dll", cudnn->path, cudnn->version);
     else if (missing.count)
-        checks_find(doctor, CAUSE("library-missing"), SEVERITY_ERROR,
-                    is_worth_mending ? fix : FIX("start-afresh"),
-                    "TensorFlow %s was built for CUDA %s, and will not find %s",
-                    doctor->build->minor, doctor->build->runtime.cuda->version,
-                    text_join(doctor->pool, missing, ", "));
+        ADD_ERROR(doctor, CAUSE("library-missing"), is_worth_mending ? fix : FIX("start-afresh"),
+                  "TensorFlow %s was built for CUDA %s, and will not find %s", doctor->build->minor,
+                  doctor->build->runtime.cuda->version, text_join(doctor->pool, missing, ", "));
     if (is_refused)
-        checks_find(
-            doctor, CAUSE("cudnn-version"), SEVERITY_ERROR, is_forced ? FIX("unset-preload") : fix,
-            "%s is cuDNN %s, and TensorFlow %s needs %s", cudnn->path, cudnn->version,
-            doctor->build->minor, compat_describe_accepted_cudnn(doctor->pool, doctor->build));
+        ADD_ERROR(doctor, CAUSE("cudnn-version"), is_forced ? FIX("unset-preload") : fix,
+                  "%s is cuDNN %s, and TensorFlow %s needs %s", cudnn->path, cudnn->version,
+                  doctor->build->minor,
+                  compat_describe_accepted_cudnn(doctor->pool, doctor->build));
 }
 
 static void examine_xla(struct doctor *doctor)
@@ -216,10 +213,10 @@ static void examine_xla(struct doctor *doctor)
     if (!checks_is_within(xla, doctor->build->minor) || missing.count == 0)
         return;
     result->needs.xla = result->runtime && result->runtime->cuda.ptxas;
-    checks_find(doctor, CAUSE("xla-toolchain"), SEVERITY_ERROR,
-                result->needs.xla ? FIX("repair-xla") : FIX("start-afresh"),
-                "XLA will not find %s, and Keras trains through XLA from TensorFlow 2.11",
-                text_join(doctor->pool, missing, " or "));
+    ADD_ERROR(doctor, CAUSE("xla-toolchain"),
+              result->needs.xla ? FIX("repair-xla") : FIX("start-afresh"),
+              "XLA will not find %s, and Keras trains through XLA from TensorFlow 2.11",
+              text_join(doctor->pool, missing, " or "));
 }
 
 bool check_runtime(struct doctor *doctor, struct error *err)
@@ -231,8 +228,9 @@ bool check_runtime(struct doctor *doctor, struct error *err)
     facts_set(&doctor->facts, "cudnn", build->oldest_cudnn);
     facts_note_if(&doctor->facts, "unobtainable", !build->runtime.cuda->is_obtainable);
     if (!lock_load_runtimes(doctor->pool, result->matrix, build->platform, result->sites.python,
-                            &runtimes, err) ||
-        !libraries_examine(doctor->pool, result, result->imports, &result->libraries, err))
+                            &runtimes, err))
+        return false;
+    if (!libraries_examine(doctor->pool, result, result->imports, &result->libraries, err))
         return false;
     choose_runtime(doctor, runtimes);
     examine_libraries(doctor, examine_fit(doctor));

@@ -18,10 +18,9 @@ static void examine_imports(struct doctor *doctor)
         doctor->knows_why_import_fails |= missing != NULL;
         if (!missing || strings_contain(reported, missing))
             continue;
-        checks_find(doctor,
-                    is_visual_cpp(missing) ? CAUSE("msvc-runtime") : CAUSE("library-missing"),
-                    SEVERITY_ERROR, is_visual_cpp(missing) ? NULL : FIX("start-afresh"),
-                    "importing TensorFlow ends in \"DLL load failed\", for want of %s", missing);
+        ADD_ERROR(doctor, is_visual_cpp(missing) ? CAUSE("msvc-runtime") : CAUSE("library-missing"),
+                  is_visual_cpp(missing) ? NULL : FIX("start-afresh"),
+                  "importing TensorFlow ends in \"DLL load failed\", for want of %s", missing);
     }
 }
 
@@ -76,11 +75,9 @@ static void examine_search(struct doctor *doctor)
     const char *when = intruder ? "" : "started without activation, as by an IDE, ";
     intruder = intruder ? intruder : find_intruder(doctor, bare);
     if (fault)
-        checks_find(doctor, cause, SEVERITY_WARNING, fix,
-                    "started without activation, as by an IDE, %s", fault);
+        ADD_WARNING(doctor, cause, fix, "started without activation, as by an IDE, %s", fault);
     if (intruder)
-        checks_find(doctor, CAUSE("library-shadowed"), SEVERITY_WARNING, fix, "%s%s", when,
-                    intruder);
+        ADD_WARNING(doctor, CAUSE("library-shadowed"), fix, "%s%s", when, intruder);
     result->needs.preloads |= can_mend && (fault || intruder);
 }
 

@@ -15,33 +15,29 @@ void check_prefix(struct doctor *doctor)
     facts_set(&doctor->facts, "rebuild", environment_rebuild_command(pool, environment));
     facts_set(&doctor->facts, "install", environment_install_command(pool, environment));
     if (environment_has_moved(environment)) {
-        checks_find(doctor, CAUSE("environment-moved"), SEVERITY_ERROR, NULL,
-                    "%s was built for %s, and its scripts still name that folder",
-                    environment->prefix, environment->built_for);
+        ADD_ERROR(doctor, CAUSE("environment-moved"), NULL,
+                  "%s was built for %s, and its scripts still name that folder",
+                  environment->prefix, environment->built_for);
         return;
     }
     struct inventory inventory = inventory_read(scratch, environment->prefix);
     binary_list changed = binaries_changed(scratch, &inventory);
     EACH (file, changed)
-        checks_find(doctor, CAUSE("file-changed"), SEVERITY_ERROR, NULL,
-                    "%s is not as %s %s has it",
-                    path_join(scratch, environment->prefix, (*file)->path), (*file)->owner->name,
-                    (*file)->owner->version);
+        ADD_ERROR(doctor, CAUSE("file-changed"), NULL, "%s is not as %s %s has it",
+                  path_join(scratch, environment->prefix, (*file)->path), (*file)->owner->name,
+                  (*file)->owner->version);
 }
 
-void checks_find(struct doctor *doctor, const char *cause, enum severity severity, const char *fix,
-                 const char *format, ...)
+void doctor_add(struct doctor *doctor, enum severity severity, const char *cause, const char *fix,
+                const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *evidence = text_vformat(doctor->pool, format, arguments);
+    struct finding finding =
+        finding_error(cause, fix, text_vformat(doctor->pool, format, arguments), doctor->facts);
     va_end(arguments);
-    LIST_ADD(doctor->pool, &doctor->result->findings,
-             {.cause = cause,
-              .severity = severity,
-              .evidence = evidence,
-              .fix = fix,
-              .facts = doctor->facts});
+    finding.severity = severity;
+    LIST_ADD(doctor->pool, &doctor->result->findings, finding);
 }
 
 const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder)

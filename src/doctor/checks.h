@@ -16,8 +16,11 @@ struct doctor {
 /* Adds a finding with the facts that are known so far. `fix` is NULL for the cause's usual one.
  * repair carries out the fixes whose ids start with "repair-". */
 PRINTF_LIKE(5, 6)
-void checks_find(struct doctor *doctor, const char *cause, enum severity severity, const char *fix,
-                 const char *format, ...);
+void doctor_add(struct doctor *doctor, enum severity severity, const char *cause, const char *fix,
+                const char *format, ...);
+#define ADD_ERROR(doctor, ...) doctor_add(doctor, SEVERITY_ERROR, __VA_ARGS__)
+#define ADD_WARNING(doctor, ...) doctor_add(doctor, SEVERITY_WARNING, __VA_ARGS__)
+
 /* The fix that keeps Python from searching a folder that is not the environment's. */
 const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder);
 /* Whether the minor is between an entry's "from" and "to". */
@@ -33,13 +36,13 @@ struct strings libraries_missing(struct pool *pool, const struct libraries *libr
 
 /* In one of envfix's own environments: a move, and large binaries that have changed. */
 void check_prefix(struct doctor *doctor);
-/* False when files of TensorFlow's are missing. The other checks would be misled by the rest. */
-bool check_files(struct doctor *doctor);
+/* Returns whether TensorFlow has all its files, and adds a finding if not. */
+bool check_has_all_files(struct doctor *doctor);
 /* TensorFlow's build, and its Python dependencies. */
 void check_packages(struct doctor *doctor);
 /* CUDA, cuDNN and XLA's tools, and how they suit the cards and the driver. */
 bool check_runtime(struct doctor *doctor, struct error *err);
-/* What only Windows gets wrong. It follows check_runtime. */
+/* The faults that only Windows has. Call it after check_runtime. */
 bool check_windows(struct doctor *doctor, struct error *err);
-/* Tries the import. It comes last, and does not repeat a cause that another check has found. */
+/* Tries the import. Call it last: it does not repeat a cause that another check has found. */
 bool check_import(struct doctor *doctor, struct error *err);

@@ -19,15 +19,15 @@ static void examine_growth(struct doctor *doctor)
     const char *value = system_variable_or_empty(GROWTH);
     bool is_hooked = strings_contain(doctor->result->imports->hook.variables, GROWTH "=true");
     if (version_compare(doctor->build->minor, "1.12") < 0) {
-        checks_find(doctor, CAUSE("memory-growth-off"), SEVERITY_WARNING, FIX("growth-in-code"),
+        ADD_WARNING(doctor, CAUSE("memory-growth-off"), FIX("growth-in-code"),
                     "TensorFlow %s takes the whole card unless the code turns growth on",
                     doctor->build->minor);
     } else if (value && !text_equal(value, "true")) {
-        checks_find(doctor, CAUSE("memory-growth-off"), SEVERITY_WARNING, FIX("growth-variable"),
+        ADD_WARNING(doctor, CAUSE("memory-growth-off"), FIX("growth-variable"),
                     GROWTH " is \"%s\", and only \"true\" turns growth on", value);
     } else if (!value && !is_hooked) {
         doctor->result->needs.settings = true;
-        checks_find(doctor, CAUSE("memory-growth-off"), SEVERITY_WARNING, FIX("repair-growth"),
+        ADD_WARNING(doctor, CAUSE("memory-growth-off"), FIX("repair-growth"),
                     "nothing sets " GROWTH ", so the first process takes the whole card");
     }
 }
@@ -38,20 +38,20 @@ static bool examine_tensorflow(struct doctor *doctor, struct error *err)
     const struct build *build = doctor->build;
     const struct system_facts *system = &result->machine->system;
     if (build->needs_avx && !system->avx && text_equal(system->platform, build->platform))
-        checks_find(doctor, CAUSE("cpu-no-avx"), SEVERITY_ERROR, NULL, "this CPU has no AVX");
+        ADD_ERROR(doctor, CAUSE("cpu-no-avx"), NULL, "this CPU has no AVX");
     facts_set(&doctor->facts, "tf", build->minor);
     check_packages(doctor);
     bool can_use_cuda = !build->is_cpu_only && !result->tensorflow.uses_directml;
     if (can_use_cuda && build->runtime.cuda && !check_runtime(doctor, err))
         return false;
     if (!build->runtime.cuda && result->tensorflow.has_cuda)
-        checks_find(doctor, CAUSE("undetermined"), SEVERITY_WARNING, NULL,
+        ADD_WARNING(doctor, CAUSE("undetermined"), NULL,
                     "its files do not say which CUDA it needs, so its libraries were not examined");
     if (system_is_windows && !check_windows(doctor, err))
         return false;
     if (can_use_cuda)
         examine_growth(doctor);
-    return true;
+    return check_import(doctor, err);
 }
 
 static bool is_32_bits(const struct environment *environment)
@@ -70,16 +70,16 @@ static bool examine_python(struct doctor *doctor, struct error *err)
             &doctor->facts, "requirement",
             text_format(doctor->pool, "%s==%s", distribution->project, distribution->version));
     if (is_32_bits(environment)) {
-        checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, FIX("python-32-bits"),
-                    "%s is a 32-bit program", environment->python);
+        ADD_ERROR(doctor, CAUSE("python-deps"), FIX("python-32-bits"), "%s is a 32-bit program",
+                  environment->python);
         return true;
     }
-    if (!check_files(doctor))
+    if (!check_has_all_files(doctor))
         return true;
     if (distribution)
-        return examine_tensorflow(doctor, err) && check_import(doctor, err);
-    checks_find(doctor, CAUSE("python-deps"), SEVERITY_ERROR, FIX("no-tensorflow"),
-                "%s has no TensorFlow", environment->python);
+        return examine_tensorflow(doctor, err);
+    ADD_ERROR(doctor, CAUSE("python-deps"), FIX("no-tensorflow"), "%s has no TensorFlow",
+              environment->python);
     return true;
 }
 
@@ -109,24 +109,26 @@ bool doctor_examine(struct pool *pool, const struct matrix *matrix, const struct
     *result =
         (struct doctor_result){.matrix = matrix, .machine = machine, .environment = environment};
     struct installed *tensorflow = &result->tensorflow;
-    struct doctor doctor = {pool, result, &tensorflow->build, .facts = {.pool = pool}};
-    if (!environment_check_python(environment, err) ||
-        !data_load(pool, result->matrix->folder, "traps.json", &doctor.traps, err))
+    struct doctor doctor = {.pool = pool, .result = result, .build = &tensorflow->build};
+    if (!environment_check_python(environment, err))
         return false;
-    facts_set(&doctor.facts, "environment", environment_word(environment));
-    facts_set(&doctor.facts, "prefix", environment->prefix);
-    facts_set(&doctor.facts, "python", environment->python);
-    facts_note_if(&doctor.facts, "windows", system_is_windows);
-    facts_note_if(&doctor.facts, "conda",
-                  fs_is_folder(path_join(pool, environment->prefix, "conda-meta")));
+    if (!data_load(pool, matrix->folder, "traps.json", &doctor.traps, err))
+        return false;
+    bool is_conda = fs_is_folder(path_join(pool, environment->prefix, "conda-meta"));
+    doctor.facts = FACTS(pool, {"environment", environment_word(environment)},
+                         {"prefix", environment->prefix}, {"python", environment->python},
+                         {"windows", FACT_IF(system_is_windows)}, {"conda", FACT_IF(is_conda)});
     result->sites = site_packages_read(pool, environment);
-    *tensorflow = tensorflow_inspect(pool, result->matrix, environment, &result->sites);
+    *tensorflow = tensorflow_inspect(pool, matrix, environment, &result->sites);
     result->imports =
         imports_follow(pool, environment, &result->sites, tensorflow, START_ACTIVATED);
 
     check_prefix(&doctor);
-    return examine_python(&doctor, err) && examine_machine(&doctor, err) &&
-           json_check(doctor.traps, err);
+    if (!examine_python(&doctor, err))
+        return false;
+    if (!examine_machine(&doctor, err))
+        return false;
+    return json_check(doctor.traps, err);
 }
 
 bool doctor_examine_project(struct pool *pool, const char *folder, struct doctor_result *result,

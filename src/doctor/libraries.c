@@ -62,7 +62,7 @@ static struct library look_for(const struct examiner *examiner, const char *name
     return library;
 }
 
-/* What the required libraries need in their turn, such as cublasLt, is optional in name only. */
+/* Finds a library that TensorFlow does not ask for but the others need, such as cublasLt. */
 static const char *find_companion(const struct examiner *examiner, const char *stem)
 {
     struct pool *pool = examiner->pool;
@@ -115,13 +115,13 @@ static bool examine_cudnn(const struct examiner *examiner, struct libraries *lib
     struct library library =
         look_for(examiner, layout_library(pool, "cudnn", major), true, &copies);
     EACH (copy, copies) {
-        bool is_picked = *copy == library.path;
+        bool is_picked = text_equal(*copy, library.path);
         if (!is_picked && libraries->usable_cudnn.count)
             continue;
         const struct part *part = user_cudnn_file(pool, examiner->matrix, *copy, err);
         if (!part)
             return false;
-        /* One that will not say its version gets the benefit of the doubt. */
+        /* A cuDNN that does not give its version counts as accepted. */
         bool is_accepted = !part->version || compat_accepts_cudnn(examiner->build, part->version);
         if (is_picked) {
             library.version = part->version;
@@ -141,9 +141,12 @@ bool libraries_examine(struct pool *pool, const struct doctor_result *result,
                        struct imports *imports, struct libraries *libraries, struct error *err)
 {
     const char *prefix = result->environment->prefix;
-    struct examiner examiner = {
-        pool,   result->matrix, &result->tensorflow.build,
-        prefix, imports,        imports_wheel_folders(pool, &result->sites)};
+    struct examiner examiner = {.pool = pool,
+                                .matrix = result->matrix,
+                                .build = &result->tensorflow.build,
+                                .prefix = prefix,
+                                .imports = imports,
+                                .spare_folders = imports_wheel_folders(pool, &result->sites)};
     STRINGS_ADD(pool, &examiner.spare_folders, path_join(pool, prefix, layout()->libraries));
     *libraries = (struct libraries){0};
     examine_cuda(&examiner, libraries);

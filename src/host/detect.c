@@ -29,18 +29,6 @@ static bool refused_with(const struct driver_answer *answer, int code)
     return answer->outcome == DRIVER_REFUSED && answer->code == code;
 }
 
-static struct finding error(const char *cause, const char *fix, const char *evidence)
-{
-    return (struct finding){
-        .cause = cause, .severity = SEVERITY_ERROR, .evidence = evidence, .fix = fix};
-}
-
-static struct finding warning(const char *cause, const char *fix, const char *evidence)
-{
-    return (struct finding){
-        .cause = cause, .severity = SEVERITY_WARNING, .evidence = evidence, .fix = fix};
-}
-
 static struct finding mismatch(struct pool *pool, const struct driver_evidence *evidence,
                                const struct driver_answer *answer)
 {
@@ -48,18 +36,20 @@ static struct finding mismatch(struct pool *pool, const struct driver_evidence *
     if (evidence->kernel_driver)
         seen = text_format(pool, "%s; the kernel has driver %s", seen, evidence->kernel_driver);
     bool is_compat = refused_with(answer, CUDA_COMPAT_UNSUPPORTED);
-    return error(CAUSE("driver-mismatch"), is_compat ? FIX("cuda-compat") : NULL, seen);
+    return finding_error(CAUSE("driver-mismatch"), is_compat ? FIX("cuda-compat") : NULL, seen,
+                         NO_FACTS);
 }
 
-static struct finding broken(const struct driver_answer *answer)
+static struct finding driver_failure(const struct driver_answer *answer)
 {
     if (answer->outcome == DRIVER_HUNG)
-        return error(CAUSE("timeout"), system_is_windows ? FIX("crash") : NULL, answer->evidence);
-    return error(answer->outcome == DRIVER_CRASHED ? CAUSE("crash") : CAUSE("no-device"),
-                 FIX("crash"), answer->evidence);
+        return finding_error(CAUSE("timeout"), system_is_windows ? FIX("crash") : NULL,
+                             answer->evidence, NO_FACTS);
+    return finding_error(answer->outcome == DRIVER_CRASHED ? CAUSE("crash") : CAUSE("no-device"),
+                         FIX("crash"), answer->evidence, NO_FACTS);
 }
 
-/* Causes come before symptoms: a mismatch also makes CUDA report that there is no device. */
+/* The order matters: a mismatch, for example, also makes CUDA report that there is no device. */
 static struct finding why_cuda_has_no_gpu(struct pool *pool, const struct machine *machine,
                                           const struct driver_evidence *evidence)
 {
@@ -74,28 +64,31 @@ static struct finding why_cuda_has_no_gpu(struct pool *pool, const struct machin
     if (refused_with(cuda, CUDA_DRIVER_MISMATCH) || refused_with(cuda, CUDA_COMPAT_UNSUPPORTED))
         return mismatch(pool, evidence, cuda);
     if (cuda->outcome >= DRIVER_HUNG || nvml->outcome >= DRIVER_HUNG)
-        return broken(cuda->outcome >= DRIVER_HUNG ? cuda : nvml);
+        return driver_failure(cuda->outcome >= DRIVER_HUNG ? cuda : nvml);
     if (refused_with(cuda, CUDA_OUT_OF_MEMORY))
-        return error(CAUSE("gpu-memory"), NULL, cuda->evidence);
+        return finding_error(CAUSE("gpu-memory"), NULL, cuda->evidence, NO_FACTS);
     if (refused_with(cuda, CUDA_SYSTEM_NOT_READY))
-        return error(CAUSE("driver-not-ready"), NULL, cuda->evidence);
+        return finding_error(CAUSE("driver-not-ready"), NULL, cuda->evidence, NO_FACTS);
     if (refused_with(cuda, CUDA_DEVICE_UNAVAILABLE))
-        return error(CAUSE("gpu-busy"), NULL, cuda->evidence);
+        return finding_error(CAUSE("gpu-busy"), NULL, cuda->evidence, NO_FACTS);
     if (refused_with(cuda, CUDA_STUB_LIBRARY))
-        return warning(
+        return finding_warning(
             CAUSE("no-driver"), FIX("stub"),
-            text_format(pool, "%s is the CUDA toolkit's stub, not a driver", cuda->library));
+            text_format(pool, "%s is the CUDA toolkit's stub, not a driver", cuda->library),
+            NO_FACTS);
     if (refused_with(cuda, VENDOR_NOT_LOADED))
-        return warning(CAUSE("no-driver"), NULL, cuda->evidence);
+        return finding_warning(CAUSE("no-driver"), NULL, cuda->evidence, NO_FACTS);
     if (refused_with(nvml, NVML_DRIVER_NOT_LOADED))
-        return warning(CAUSE("no-driver"), NULL, nvml->evidence);
+        return finding_warning(CAUSE("no-driver"), NULL, nvml->evidence, NO_FACTS);
     if (lists_none && evidence->visible_devices && (machine->gpus.count || nvml_absent))
-        return warning(CAUSE("no-device"), FIX("unhide"),
-                       text_format(pool, "CUDA_VISIBLE_DEVICES is \"%s\", which selects no GPU",
-                                   evidence->visible_devices));
+        return finding_warning(CAUSE("no-device"), FIX("unhide"),
+                               text_format(pool,
+                                           "CUDA_VISIBLE_DEVICES is \"%s\", which selects no GPU",
+                                           evidence->visible_devices),
+                               NO_FACTS);
     if (!lists_none || (nvml->outcome == DRIVER_REFUSED && !nvml_absent))
-        return broken(lists_none ? nvml : cuda);
-    return warning(CAUSE("no-device"), NULL, "the driver gives CUDA no GPU");
+        return driver_failure(lists_none ? nvml : cuda);
+    return finding_warning(CAUSE("no-device"), NULL, "the driver gives CUDA no GPU", NO_FACTS);
 }
 
 /* At most one finding. It is an error when a driver is there but CUDA cannot use it. */
@@ -104,16 +97,16 @@ static finding_list driver_findings(struct pool *pool, const struct machine *mac
 {
     finding_list findings = {0};
     struct finding finding;
-    const struct driver_answer *troubled =
+    const struct driver_answer *failed =
         evidence->cuda.outcome != DRIVER_ANSWERED ? &evidence->cuda : &evidence->nvml;
     if (machine_visible_gpus(machine) == 0) {
         finding = why_cuda_has_no_gpu(pool, machine, evidence);
-    } else if (troubled->outcome == DRIVER_ANSWERED || refused_with(troubled, VENDOR_NOT_LOADED)) {
+    } else if (failed->outcome == DRIVER_ANSWERED || refused_with(failed, VENDOR_NOT_LOADED)) {
         return findings; /* many containers have no NVML at all */
     } else {
         finding = refused_with(&evidence->nvml, NVML_VERSION_MISMATCH)
                       ? mismatch(pool, evidence, &evidence->nvml)
-                      : broken(troubled);
+                      : driver_failure(failed);
         finding.severity = SEVERITY_WARNING; /* CUDA works, so this stops nothing */
     }
     finding.facts =
@@ -139,7 +132,7 @@ static struct gpu read_gpu(struct json event)
     };
 }
 
-/* CUDA numbers cards differently from NVML. Drivers too old to give it a UUID leave the name. */
+/* CUDA and NVML number cards differently, so match by UUID, or on an old driver by name. */
 static struct gpu *same_card(struct machine *machine, const char *uuid, const char *name)
 {
     EACH (gpu, machine->gpus)
@@ -148,7 +141,7 @@ static struct gpu *same_card(struct machine *machine, const char *uuid, const ch
     return NULL;
 }
 
-/* Ordinals count within the user's own list, when there is one. */
+/* CUDA's ordinal is an index into CUDA_VISIBLE_DEVICES, when that is set. */
 static const char *entry_in_visible_devices(struct pool *pool, struct json event)
 {
     uint64_t ordinal = json_count(json_get(event, "ordinal"));
@@ -185,7 +178,7 @@ static void add_cuda_gpu(struct pool *pool, struct machine *machine, struct json
     gpu.visible = true;
     gpu.compute_mode = read_compute_mode(event);
     /* A UUID means the same card whatever CUDA_DEVICE_ORDER is. Drivers differ in how they name a
-     * slice, so that keeps the name by which it was found. */
+     * slice, so a slice keeps the name by which it was found. */
     gpu.selector = card_uuid && !is_slice ? card_uuid : entry;
     if (is_slice && seen.uuid) {
         gpu.parent_uuid = card_uuid;
@@ -206,10 +199,10 @@ static void note_failure(struct driver_answer *answer, struct json event)
     answer->evidence = text_in(event, "text");
 }
 
-static struct driver_answer take_answer(struct pool *pool, const struct probe *probe,
+static struct driver_answer read_answer(struct pool *pool, const struct probe *probe,
                                         enum driver_library source, struct machine *machine)
 {
-    struct driver_answer answer = {DRIVER_ANSWERED};
+    struct driver_answer answer = {.outcome = DRIVER_ANSWERED};
     EACH (event, probe->events) {
         if (probe_event_is(*event, "failure")) {
             note_failure(&answer, *event);
@@ -245,7 +238,9 @@ bool detect_machine_within(struct pool *pool, unsigned limit_s, struct machine *
     struct probe *nvml = probe_start(pool, probe_own_command(pool, "nvml"), limit_s, err);
     struct probe *cuda =
         nvml ? probe_start(pool, probe_own_command(pool, "cuda"), limit_s, err) : NULL;
-    if (!cuda || !probe_finish(nvml, err) || !probe_finish(cuda, err))
+    if (!cuda || !probe_finish(nvml, err))
+        return false;
+    if (!probe_finish(cuda, err))
         return false;
 
     *machine = (struct machine){.system = system_describe(pool)};
@@ -253,8 +248,8 @@ bool detect_machine_within(struct pool *pool, unsigned limit_s, struct machine *
         .kernel_driver = system_kernel_driver(pool),
         .visible_devices = system_variable_or_empty("CUDA_VISIBLE_DEVICES"),
     };
-    evidence.nvml = take_answer(pool, nvml, LIBRARY_NVML, machine);
-    evidence.cuda = take_answer(pool, cuda, LIBRARY_CUDA, machine);
+    evidence.nvml = read_answer(pool, nvml, LIBRARY_NVML, machine);
+    evidence.cuda = read_answer(pool, cuda, LIBRARY_CUDA, machine);
     if (!machine->driver && machine->gpus.count)
         machine->driver = evidence.kernel_driver;
     if (machine->driver && !version_is_valid(machine->driver))

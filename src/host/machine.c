@@ -83,8 +83,7 @@ static struct gpu read_gpu(struct json item)
 bool machine_load(struct pool *pool, const char *path, struct machine *machine, struct error *err)
 {
     struct json root;
-    bool loaded = json_load(pool, path, &root, err);
-    if (loaded) {
+    if (json_load(pool, path, &root, err)) {
         json_expect_format(root);
         *machine = (struct machine){
             .system.platform = json_string(json_get(root, "platform")),
@@ -99,9 +98,9 @@ bool machine_load(struct pool *pool, const char *path, struct machine *machine, 
         };
         JSON_EACH (item, json_get(root, "gpus"))
             LIST_ADD(pool, &machine->gpus, read_gpu(item));
+        if (json_check(root, err))
+            return true;
     }
-    if (loaded && json_check(root, err))
-        return true;
     err->code = ERROR_BAD_FILE;
     return error_hint(err, "Write a machine file with `envfix detect --json` on that machine.");
 }

@@ -43,4 +43,5 @@ bool machine_find_gpu(struct pool *pool, const struct machine *machine, const ch
 
 /* Adds all but the findings, so the result does not depend on the language. */
 void machine_put(cJSON *object, const struct machine *machine);
+/* Reads what `envfix detect --json` printed. The pool owns the result. */
 bool machine_load(struct pool *pool, const char *path, struct machine *machine, struct error *err);

@@ -86,8 +86,9 @@ bool import_check(struct pool *pool, const struct environment *environment,
         if (!text_matches(fault->value, "ImportError: lib*.so*cannot open shared object*"))
             continue;
         faults = (setting_list){0};
-        if (!take_headless_opencv(pool, environment, sources, err) ||
-            !try_imports(pool, environment, modules, &faults, err))
+        if (!take_headless_opencv(pool, environment, sources, err))
+            return false;
+        if (!try_imports(pool, environment, modules, &faults, err))
             return false;
         break;
     }

@@ -28,18 +28,15 @@ static const char *describe(struct pool *pool, const struct hazard *hazard)
 
 finding_list warnings_for(const struct project *project, const char *cuda)
 {
-    struct facts facts = {project->pool};
-    facts_set(&facts, "toolkit", cuda);
-    facts_set(&facts, "gcc", cuda ? knowledge_newest_gcc(&project->knowledge, cuda) : NULL);
-    facts_note_if(&facts, "windows", system_is_windows);
+    struct pool *pool = project->pool;
+    const char *gcc = cuda ? knowledge_newest_gcc(&project->knowledge, cuda) : NULL;
+    struct facts facts =
+        FACTS(pool, {"toolkit", cuda}, {"gcc", gcc}, {"windows", FACT_IF(system_is_windows)});
     finding_list findings = {0};
     for (size_t kind = 0; kind < HAZARD_KINDS; kind++)
         if (project->hazards[kind].places.count)
-            LIST_ADD(project->pool, &findings,
-                     {.cause = meanings[kind].cause,
-                      .severity = SEVERITY_WARNING,
-                      .evidence = describe(project->pool, &project->hazards[kind]),
-                      .fix = meanings[kind].fix,
-                      .facts = facts});
+            LIST_ADD(pool, &findings,
+                     finding_warning(meanings[kind].cause, meanings[kind].fix,
+                                     describe(pool, &project->hazards[kind]), facts));
     return findings;
 }

@@ -31,8 +31,8 @@ const char *repair_root(struct pool *pool, const struct environment *environment
 
 static bool check_changeable(struct pool *pool, const struct repair_plan *plan, struct error *err)
 {
-    const struct doctor_result *doctor_result = plan->doctor_result;
-    const char *minor = doctor_result->tensorflow.build.minor;
+    const struct doctor_result *result = plan->doctor_result;
+    const char *minor = result->tensorflow.build.minor;
     if (!path_below(plan->site, plan->root)) {
         error_set(err, ERROR_BAD_PREFIX, "this environment takes TensorFlow from outside it, in %s",
                   plan->site);
@@ -40,9 +40,9 @@ static bool check_changeable(struct pool *pool, const struct repair_plan *plan, 
     }
     if (!fs_is_writable(plan->site) || !fs_is_writable(path_join(pool, plan->root, "lib")))
         error_set(err, ERROR_READ_ONLY, "%s is read-only for you", plan->site);
-    else if (version_compare(doctor_result->sites.python, "3.6") < 0)
+    else if (version_compare(result->sites.python, "3.6") < 0)
         error_set(err, ERROR_UNSUPPORTED, "repair needs Python 3.6 or later, and this is %s",
-                  doctor_result->sites.python);
+                  result->sites.python);
     else
         return true;
     return error_hint(err, "Make an environment of your own instead: envfix install tf%s", minor);
@@ -52,7 +52,8 @@ struct replacement repair_plan_replacement(const struct repair_plan *plan, struc
 {
     SCOPED_POOL(scratch);
     struct replacement replacement = {
-        wanted, site_packages_find(&plan->doctor_result->sites, wanted.project), NULL};
+        .wanted = wanted,
+        .present = site_packages_find(&plan->doctor_result->sites, wanted.project)};
     if (plan->lock)
         EACH (package, plan->lock->packages)
             if (package->sha256 &&
@@ -66,26 +67,20 @@ PRINTF_LIKE(5, 6)
 static void refuse(struct pool *pool, struct repair_plan *plan, struct dependency wanted,
                    const char *fix, const char *format, ...)
 {
-    const struct doctor_result *doctor_result = plan->doctor_result;
+    const struct doctor_result *result = plan->doctor_result;
     va_list arguments;
     va_start(arguments, format);
     const char *evidence = text_vformat(pool, format, arguments);
     va_end(arguments);
     struct facts facts =
-        FACTS(pool, {"tf", doctor_result->tensorflow.build.minor},
-              {"prefix", doctor_result->environment->prefix},
-              {"python", doctor_result->environment->python}, {"project", wanted.project},
+        FACTS(pool, {"tf", result->tensorflow.build.minor}, {"prefix", result->environment->prefix},
+              {"python", result->environment->python}, {"project", wanted.project},
               {"requirement", text_format(pool, "%s%s", wanted.project, wanted.specifiers)});
-    LIST_ADD(pool, &plan->refusals,
-             {.cause = CAUSE("python-deps"),
-              .severity = SEVERITY_ERROR,
-              .evidence = evidence,
-              .fix = fix,
-              .facts = facts});
+    LIST_ADD(pool, &plan->refusals, finding_error(CAUSE("python-deps"), fix, evidence, facts));
 }
 
 /* Narrows `wanted` by what the other packages ask. False, with a refusal, when nothing is left. */
-static bool respect_others(struct pool *pool, struct repair_plan *plan, struct dependency *wanted)
+static bool narrow_to_others(struct pool *pool, struct repair_plan *plan, struct dependency *wanted)
 {
     const struct site_packages *sites = &plan->doctor_result->sites;
     struct dependency narrowed = *wanted;
@@ -116,14 +111,15 @@ static bool respect_others(struct pool *pool, struct repair_plan *plan, struct d
 static bool comes_before(const struct site_packages *sites, const char *folder, const char *other)
 {
     EACH (each, sites->folders)
-        if (*each == folder || *each == other)
-            return *each != other;
+        if (text_equal(*each, folder) || text_equal(*each, other))
+            return !text_equal(*each, other);
     return false;
 }
 
 static void add_change(struct pool *pool, struct repair_plan *plan, const char *sentence,
                        struct facts facts)
 {
+    facts.pool = pool;
     facts_set(&facts, "folder", text_format(pool, "%s/%s", plan->root, layout()->repairs));
     LIST_ADD(pool, &plan->changes, advice_sentence(pool, sentence, facts));
 }
@@ -132,8 +128,8 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
 {
     const struct site_packages *sites = &plan->doctor_result->sites;
     struct dependency narrowed = wanted;
-    /* The same version again breaks nothing. */
-    if (!plan->doctor_result->needs.own_files && !respect_others(pool, plan, &narrowed))
+    /* Installing the same version again cannot break another package. */
+    if (!plan->doctor_result->needs.own_files && !narrow_to_others(pool, plan, &narrowed))
         return;
     struct replacement replacement = repair_plan_replacement(plan, narrowed);
     const struct distribution *present = replacement.present;
@@ -142,7 +138,7 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
                present->project, present->version, present->site);
         return;
     }
-    if (present && present->site == plan->site && !*site_packages_record(pool, present)) {
+    if (present && text_equal(present->site, plan->site) && !*site_packages_record(pool, present)) {
         refuse(pool, plan, wanted, FIX("by-conda"), "%s %s keeps no list of its files",
                present->project, present->version);
         return;
@@ -172,61 +168,59 @@ static void describe_download(struct pool *pool, struct repair_plan *plan, const
                      {"size", size ? human_size(pool, size) : NULL}));
 }
 
-static void describe_the_rest(struct pool *pool, struct repair_plan *plan)
+static void describe_other_changes(struct pool *pool, struct repair_plan *plan)
 {
-    const struct doctor_result *doctor_result = plan->doctor_result;
-    const struct needs *needs = &doctor_result->needs;
-    const struct runtime_parts *parts = doctor_result->runtime;
+    const struct doctor_result *result = plan->doctor_result;
+    const struct needs *needs = &result->needs;
+    const struct runtime_parts *parts = result->runtime;
     if (needs->one_record)
         add_change(pool, plan, SENTENCE("clear-record"),
-                   FACTS(pool, {"project", doctor_result->tensorflow.rival->project}));
+                   FACTS(pool, {"project", result->tensorflow.rival->project}));
     if (needs->cuda)
         describe_download(pool, plan, "CUDA", parts->runtime.cuda->version, &parts->cuda);
     if (needs->cudnn)
         describe_download(pool, plan, "cuDNN", parts->runtime.cudnn, &parts->cudnn);
     if (needs->xla)
-        add_change(pool, plan, SENTENCE("add-xla-tools"), (struct facts){.pool = pool});
+        add_change(pool, plan, SENTENCE("add-xla-tools"), NO_FACTS);
     if (needs->preloads)
-        add_change(pool, plan, SENTENCE("preload"), (struct facts){.pool = pool});
+        add_change(pool, plan, SENTENCE("preload"), NO_FACTS);
     if (needs->settings)
-        add_change(pool, plan, SENTENCE("turn-growth-on"), (struct facts){.pool = pool});
+        add_change(pool, plan, SENTENCE("turn-growth-on"), NO_FACTS);
 }
 
 static bool load_lock(struct pool *pool, struct repair_plan *plan, struct error *err)
 {
-    const struct doctor_result *doctor_result = plan->doctor_result;
-    const struct matrix *matrix = doctor_result->matrix;
-    const struct build *release = matrix_release(matrix, doctor_result->tensorflow.build.minor);
-    release = release
-                  ? matrix_build(matrix, release->minor, doctor_result->tensorflow.build.platform)
-                  : NULL;
+    const struct doctor_result *result = plan->doctor_result;
+    const struct matrix *matrix = result->matrix;
+    const struct build *release = matrix_release(matrix, result->tensorflow.build.minor);
+    release =
+        release ? matrix_build(matrix, release->minor, result->tensorflow.build.platform) : NULL;
     const struct lock_name *name =
-        release ? matrix_lock(matrix, release, doctor_result->sites.python) : NULL;
+        release ? matrix_lock(matrix, release, result->sites.python) : NULL;
     if (name)
         plan->lock = lock_load(pool, matrix, (struct lock_choice){.name = name}, err);
     return !name || plan->lock;
 }
 
-bool repair_plan_decide(struct pool *pool, const struct doctor_result *doctor_result,
+bool repair_plan_decide(struct pool *pool, const struct doctor_result *result,
                         struct repair_plan *plan, struct error *err)
 {
-    const struct installed *tensorflow = &doctor_result->tensorflow;
-    *plan =
-        (struct repair_plan){doctor_result, .root = repair_root(pool, doctor_result->environment)};
+    const struct installed *tensorflow = &result->tensorflow;
+    *plan = (struct repair_plan){.doctor_result = result,
+                                 .root = repair_root(pool, result->environment)};
     if (!tensorflow->distribution)
         return true;
     plan->site = tensorflow->distribution->site;
     if (!load_lock(pool, plan, err))
         return false;
     const struct distribution *own = tensorflow->distribution;
-    if (doctor_result->needs.gpu_build || doctor_result->needs.own_files)
+    const char *project = result->needs.own_files ? own->project : tensorflow->build.distribution;
+    const char *same = text_format(pool, "==%s", own->version);
+    if (result->needs.gpu_build || result->needs.own_files)
         decide_package(pool, plan,
-                       (struct dependency){doctor_result->needs.own_files
-                                               ? own->project
-                                               : tensorflow->build.distribution,
-                                           text_format(pool, "==%s", own->version), ""});
-    EACH (package, doctor_result->needs.packages)
+                       (struct dependency){.project = project, .specifiers = same, .marker = ""});
+    EACH (package, result->needs.packages)
         decide_package(pool, plan, *package);
-    describe_the_rest(pool, plan);
-    return plan->changes.count == 0 || check_changeable(pool, plan, err);
+    describe_other_changes(pool, plan);
+    return plan->changes.count ? check_changeable(pool, plan, err) : true;
 }

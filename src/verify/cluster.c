@@ -15,9 +15,7 @@ static struct node failed_node(struct pool *pool, const char *path, const char *
         .file = path,
         .status = REPORT_FAILED,
         .cause = CAUSE("undetermined"),
-        .finding = {.cause = CAUSE("undetermined"),
-                    .severity = SEVERITY_ERROR,
-                    .evidence = evidence},
+        .finding = finding_error(CAUSE("undetermined"), NULL, evidence, NO_FACTS),
     };
 }
 
@@ -79,7 +77,7 @@ static bool repeats_a_key(const cJSON *object)
     return false;
 }
 
-/* Adds no node for another of envfix's documents, such as detect's, and fails. */
+/* Fails, and adds no node, for a document that is no result of verify, such as detect's. */
 static bool read_document(struct pool *pool, const char *path, const char *text, node_list *nodes,
                           struct error *err)
 {

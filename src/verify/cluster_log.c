@@ -110,7 +110,7 @@ static bool take_documents(struct pool *pool, char *text, struct strings *docume
             inner->has_format = true;
             formats++;
         } else if (*text == '{') {
-            LIST_ADD(scratch, &open, {text, formats});
+            LIST_ADD(scratch, &open, {.at = text, .formats_before = formats});
         } else if (*text == '}' && inner) {
             size_t length = (size_t)(text + 1 - inner->at);
             if (inner->has_format && formats == inner->formats_before + 1) {

@@ -7,6 +7,13 @@ enum { BUFFER_BYTES = WEIGHTS_SIZE * sizeof(float) };
 _Static_assert(WEIGHTS_SIZE >= MAPS_SIZE && MAPS_SIZE >= IMAGES_SIZE,
                "the weights are the largest");
 
+/* Makes the call, and returns false from the function if that fails. */
+#define CALL_OR_RETURN(...)                                                                        \
+    do {                                                                                           \
+        if (!VENDOR_CALL(__VA_ARGS__))                                                             \
+            return false;                                                                          \
+    } while (0)
+
 static const float one = 1;
 static const float zero = 0;
 
@@ -19,22 +26,22 @@ bool device_open(struct device *device)
 {
     const struct cuda *cuda = device->cuda;
     const struct cudnn *cudnn = device->cudnn;
-    return VENDOR_CALL(cudnn, cudnnCreate, &device->cudnn_handle) &&
-           VENDOR_CALL(device->cublas, cublasCreate_v2, &device->cublas_handle) &&
-           VENDOR_CALL(cuda, cuMemAlloc_v2, &device->operands[0], BUFFER_BYTES) &&
-           VENDOR_CALL(cuda, cuMemAlloc_v2, &device->operands[1], BUFFER_BYTES) &&
-           VENDOR_CALL(cuda, cuMemAlloc_v2, &device->output, BUFFER_BYTES) &&
-           VENDOR_CALL(cudnn, cudnnCreateTensorDescriptor, &device->images) &&
-           VENDOR_CALL(cudnn, cudnnSetTensor4dDescriptor, device->images, CUDNN_NCHW, CUDNN_FLOAT,
-                       BATCH, CHANNELS, SIDE, SIDE) &&
-           VENDOR_CALL(cudnn, cudnnCreateTensorDescriptor, &device->maps) &&
-           VENDOR_CALL(cudnn, cudnnSetTensor4dDescriptor, device->maps, CUDNN_NCHW, CUDNN_FLOAT,
-                       BATCH, FILTERS, SIDE, SIDE) &&
-           VENDOR_CALL(cudnn, cudnnCreateFilterDescriptor, &device->filters) &&
-           VENDOR_CALL(cudnn, cudnnSetFilter4dDescriptor, device->filters, CUDNN_FLOAT, CUDNN_NCHW,
-                       FILTERS, CHANNELS, WINDOW, WINDOW) &&
-           VENDOR_CALL(cudnn, cudnnCreateConvolutionDescriptor, &device->convolution) &&
-           VENDOR_CALL(cudnn, cudnnSetConvolution2dDescriptor, device->convolution, PADDING,
+    CALL_OR_RETURN(cudnn, cudnnCreate, &device->cudnn_handle);
+    CALL_OR_RETURN(device->cublas, cublasCreate_v2, &device->cublas_handle);
+    CALL_OR_RETURN(cuda, cuMemAlloc_v2, &device->operands[0], BUFFER_BYTES);
+    CALL_OR_RETURN(cuda, cuMemAlloc_v2, &device->operands[1], BUFFER_BYTES);
+    CALL_OR_RETURN(cuda, cuMemAlloc_v2, &device->output, BUFFER_BYTES);
+    CALL_OR_RETURN(cudnn, cudnnCreateTensorDescriptor, &device->images);
+    CALL_OR_RETURN(cudnn, cudnnSetTensor4dDescriptor, device->images, CUDNN_NCHW, CUDNN_FLOAT,
+                   BATCH, CHANNELS, SIDE, SIDE);
+    CALL_OR_RETURN(cudnn, cudnnCreateTensorDescriptor, &device->maps);
+    CALL_OR_RETURN(cudnn, cudnnSetTensor4dDescriptor, device->maps, CUDNN_NCHW, CUDNN_FLOAT, BATCH,
+                   FILTERS, SIDE, SIDE);
+    CALL_OR_RETURN(cudnn, cudnnCreateFilterDescriptor, &device->filters);
+    CALL_OR_RETURN(cudnn, cudnnSetFilter4dDescriptor, device->filters, CUDNN_FLOAT, CUDNN_NCHW,
+                   FILTERS, CHANNELS, WINDOW, WINDOW);
+    CALL_OR_RETURN(cudnn, cudnnCreateConvolutionDescriptor, &device->convolution);
+    return VENDOR_CALL(cudnn, cudnnSetConvolution2dDescriptor, device->convolution, PADDING,
                        PADDING, 1, 1, 1, 1, CUDNN_CORRELATION, CUDNN_FLOAT);
 }
 
@@ -42,20 +49,24 @@ bool device_close(struct device *device)
 {
     const struct cuda *cuda = device->cuda;
     const struct cudnn *cudnn = device->cudnn;
-    return VENDOR_CALL(cudnn, cudnnDestroyConvolutionDescriptor, device->convolution) &&
-           VENDOR_CALL(cudnn, cudnnDestroyFilterDescriptor, device->filters) &&
-           VENDOR_CALL(cudnn, cudnnDestroyTensorDescriptor, device->maps) &&
-           VENDOR_CALL(cudnn, cudnnDestroyTensorDescriptor, device->images) &&
-           VENDOR_CALL(cuda, cuMemFree_v2, device->output) &&
-           VENDOR_CALL(cuda, cuMemFree_v2, device->operands[1]) &&
-           VENDOR_CALL(cuda, cuMemFree_v2, device->operands[0]) &&
-           VENDOR_CALL(device->cublas, cublasDestroy_v2, device->cublas_handle) &&
-           VENDOR_CALL(cudnn, cudnnDestroy, device->cudnn_handle);
+    CALL_OR_RETURN(cudnn, cudnnDestroyConvolutionDescriptor, device->convolution);
+    CALL_OR_RETURN(cudnn, cudnnDestroyFilterDescriptor, device->filters);
+    CALL_OR_RETURN(cudnn, cudnnDestroyTensorDescriptor, device->maps);
+    CALL_OR_RETURN(cudnn, cudnnDestroyTensorDescriptor, device->images);
+    CALL_OR_RETURN(cuda, cuMemFree_v2, device->output);
+    CALL_OR_RETURN(cuda, cuMemFree_v2, device->operands[1]);
+    CALL_OR_RETURN(cuda, cuMemFree_v2, device->operands[0]);
+    CALL_OR_RETURN(device->cublas, cublasDestroy_v2, device->cublas_handle);
+    return VENDOR_CALL(cudnn, cudnnDestroy, device->cudnn_handle);
 }
 
-static bool upload(const struct device *device, cuda_address to, const float *values, size_t count)
+static bool upload_operands(const struct device *device, const float *first, size_t first_count,
+                            const float *second, size_t second_count)
 {
-    return VENDOR_CALL(device->cuda, cuMemcpyHtoD_v2, to, values, count * sizeof *values);
+    CALL_OR_RETURN(device->cuda, cuMemcpyHtoD_v2, device->operands[0], first,
+                   first_count * sizeof *first);
+    return VENDOR_CALL(device->cuda, cuMemcpyHtoD_v2, device->operands[1], second,
+                       second_count * sizeof *second);
 }
 
 /* An operation that reports success and writes nothing must not find a right answer lying there. */
@@ -63,19 +74,20 @@ static bool poison_output(const struct device *device, float *result, size_t cou
 {
     for (size_t i = 0; i < count; i++)
         result[i] = NAN;
-    return upload(device, device->output, result, count);
+    return VENDOR_CALL(device->cuda, cuMemcpyHtoD_v2, device->output, result,
+                       count * sizeof *result);
 }
 
 static bool check_output(const struct device *device, const char *operation, const double *expected,
                          double tolerance, float *result, size_t count)
 {
     SCOPED_POOL(scratch);
-    if (!VENDOR_CALL(device->cuda, cuCtxSynchronize, ) ||
-        !VENDOR_CALL(device->cuda, cuMemcpyDtoH_v2, result, device->output, count * sizeof *result))
-        return false;
+    CALL_OR_RETURN(device->cuda, cuCtxSynchronize, );
+    CALL_OR_RETURN(device->cuda, cuMemcpyDtoH_v2, result, device->output, count * sizeof *result);
     size_t wrong = reference_compare(result, expected, count, tolerance);
-    return wrong == count ||
-           vendor_fail("compare", 0,
+    if (wrong == count)
+        return true;
+    return vendor_fail("compare", 0,
                        text_format(scratch, "%s gave %g for value %zu, where the CPU gives %g",
                                    operation, (double)result[wrong], wrong, expected[wrong]));
 }
@@ -126,12 +138,11 @@ static bool is_not_supported(int status)
     return status == CUDNN_NOT_SUPPORTED || status / 1000 * 1000 == CUDNN_9_NOT_SUPPORTED;
 }
 
-static bool pass_over(struct sweep *sweep, int status)
+static void note_refusal(struct sweep *sweep, int status)
 {
     if (!sweep->refusal || sweep->refusal == CUDNN_NOT_SUPPORTED ||
         sweep->refusal == CUDNN_9_NOT_SUPPORTED)
         sweep->refusal = status;
-    return true;
 }
 
 /* An algorithm that cuDNN does not offer, or whose workspace does not fit, is passed over, as a
@@ -147,13 +158,17 @@ static bool try_algorithm(struct sweep *sweep, int algorithm, const char *math, 
     vendor_announce(name);
     int status = pass->workspace_size(device->cudnn_handle, pass->first, pass->second,
                                       device->convolution, pass->output, algorithm, &bytes);
-    if (status)
-        return pass_over(sweep, status);
+    if (status) {
+        note_refusal(sweep, status);
+        return true;
+    }
     if (!poison_output(device, result, pass->output_count))
         return false;
     status = bytes ? device->cuda->cuMemAlloc_v2(&workspace, bytes) : 0;
-    if (status == CUDA_OUT_OF_MEMORY)
-        return pass_over(sweep, CUDNN_ALLOC_FAILED);
+    if (status == CUDA_OUT_OF_MEMORY) {
+        note_refusal(sweep, CUDNN_ALLOC_FAILED);
+        return true;
+    }
     if (!vendor_check("cuMemAlloc_v2", status, device->cuda->describe))
         return false;
 
@@ -164,14 +179,16 @@ static bool try_algorithm(struct sweep *sweep, int algorithm, const char *math, 
                       pointer(workspace), bytes, &zero, pass->output, pointer(device->output));
     double tolerance =
         algorithm == pass->nonfused_winograd ? REFERENCE_WINOGRAD_TOLERANCE : REFERENCE_TOLERANCE;
-    if (is_not_supported(status))
-        pass_over(sweep, status);
-    else if (vendor_check(name, status, device->cudnn->describe) &&
-             check_output(device, name, sweep->expected, tolerance, result, pass->output_count))
+    if (is_not_supported(status)) {
+        note_refusal(sweep, status);
+    } else {
+        if (!vendor_check(name, status, device->cudnn->describe))
+            return false;
+        if (!check_output(device, name, sweep->expected, tolerance, result, pass->output_count))
+            return false;
         sweep->tried++;
-    else
-        return false;
-    return !bytes || VENDOR_CALL(device->cuda, cuMemFree_v2, workspace);
+    }
+    return bytes ? VENDOR_CALL(device->cuda, cuMemFree_v2, workspace) : true;
 }
 
 bool device_convolve(const struct device *device, enum direction direction, const float *first,
@@ -186,22 +203,21 @@ bool device_convolve(const struct device *device, enum direction direction, cons
     const struct pass pass = pass_for(device, direction);
     double *expected = pool_alloc(scratch, pass.output_count, sizeof *expected);
     float *spare = pool_alloc(scratch, pass.output_count, sizeof *spare);
-    struct sweep sweep = {device, pass, expected};
+    struct sweep sweep = {.device = device, .pass = pass, .expected = expected};
     reference_convolve(direction, first, second, expected);
-    if (!upload(device, device->operands[0], first, pass.first_count) ||
-        !upload(device, device->operands[1], second, pass.second_count))
+    if (!upload_operands(device, first, pass.first_count, second, pass.second_count))
         return false;
     for (int math = 0; math < (int)COUNT_OF(maths) && (tried || !sweep.tried); math++) {
         int status = device->cudnn->cudnnSetConvolutionMathType(device->convolution, math);
         if (status)
-            pass_over(&sweep, status);
+            note_refusal(&sweep, status);
         for (int i = 0; !status && i < pass.algorithms && (tried || !sweep.tried); i++)
             if (!try_algorithm(&sweep, i, maths[math], sweep.tried ? spare : result))
                 return false;
     }
     if (tried)
         *tried += sweep.tried;
-    return sweep.tried || vendor_check(pass.name, sweep.refusal, device->cudnn->describe);
+    return sweep.tried ? true : vendor_check(pass.name, sweep.refusal, device->cudnn->describe);
 }
 
 bool device_multiply(const struct device *device, struct product shape, const float *left,
@@ -211,19 +227,18 @@ bool device_multiply(const struct device *device, struct product shape, const fl
     size_t count = (size_t)shape.rows * (size_t)shape.columns;
     double *expected = pool_alloc(scratch, count, sizeof *expected);
     reference_multiply(shape, left, right, expected);
-    /* cuBLAS reads in column order, where each matrix is its own transpose: so right comes first.
-     */
-    return upload(device, device->operands[0], right,
-                  (size_t)shape.inner * (size_t)shape.columns) &&
-           upload(device, device->operands[1], left, (size_t)shape.rows * (size_t)shape.inner) &&
-           poison_output(device, result, count) &&
-           VENDOR_CALL(device->cublas, cublasSgemm_v2, device->cublas_handle,
-                       shape.right_transposed ? CUBLAS_TRANSPOSED : CUBLAS_AS_IS,
-                       shape.left_transposed ? CUBLAS_TRANSPOSED : CUBLAS_AS_IS, shape.columns,
-                       shape.rows, shape.inner, &one, pointer(device->operands[0]),
-                       shape.right_transposed ? shape.inner : shape.columns,
-                       pointer(device->operands[1]),
-                       shape.left_transposed ? shape.rows : shape.inner, &zero,
-                       pointer(device->output), shape.columns) &&
-           check_output(device, "cublasSgemm", expected, REFERENCE_TOLERANCE, result, count);
+    /* cuBLAS reads in column order, which transposes each matrix, so `right` goes first. */
+    if (!upload_operands(device, right, (size_t)shape.inner * (size_t)shape.columns, left,
+                         (size_t)shape.rows * (size_t)shape.inner))
+        return false;
+    if (!poison_output(device, result, count))
+        return false;
+    CALL_OR_RETURN(device->cublas, cublasSgemm_v2, device->cublas_handle,
+                   shape.right_transposed ? CUBLAS_TRANSPOSED : CUBLAS_AS_IS,
+                   shape.left_transposed ? CUBLAS_TRANSPOSED : CUBLAS_AS_IS, shape.columns,
+                   shape.rows, shape.inner, &one, pointer(device->operands[0]),
+                   shape.right_transposed ? shape.inner : shape.columns,
+                   pointer(device->operands[1]), shape.left_transposed ? shape.rows : shape.inner,
+                   &zero, pointer(device->output), shape.columns);
+    return check_output(device, "cublasSgemm", expected, REFERENCE_TOLERANCE, result, count);
 }

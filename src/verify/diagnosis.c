@@ -73,7 +73,7 @@ static bool explain_output(struct pool *pool, const struct failure *failure, str
     return explain_text(pool, matrix, answer->log, known, finding, err);
 }
 
-/* For an error that says nothing by itself. */
+/* For an error whose code and text name no cause. */
 static const char *cause_of_circumstances(const struct failure *failure)
 {
     const struct gpu_usage *usage = &failure->usage;
@@ -119,21 +119,9 @@ static bool identify_cause(struct pool *pool, const struct failure *failure,
     if (!cause)
         cause = answer->state == PROBE_DIED ? CAUSE("crash") : cause_of_circumstances(failure);
     const char *line = text_slice(pool, answer->text, strcspn(answer->text, "\n"));
-    *finding = (struct finding){.cause = cause,
-                                .severity = SEVERITY_ERROR,
-                                .evidence = text_format(pool, "%.*s", MAX_EVIDENCE_BYTES, line),
-                                .fix = fix,
-                                .facts = facts};
+    *finding =
+        finding_error(cause, fix, text_format(pool, "%.*s", MAX_EVIDENCE_BYTES, line), facts);
     return true;
-}
-
-struct finding diagnosis_error(struct pool *pool, const struct verify_target *target,
-                               const char *cause, const char *evidence)
-{
-    return (struct finding){.cause = cause,
-                            .severity = SEVERITY_ERROR,
-                            .evidence = evidence,
-                            .facts = verify_target_facts(pool, target)};
 }
 
 struct finding diagnosis_of_holder(struct pool *pool, const struct gpu_usage *usage,
@@ -229,9 +217,10 @@ bool diagnosis_refuses_cudnn(struct pool *pool, const struct verify_target *targ
     const struct build *release = target->build;
     if (!release || compat_accepts_cudnn(release, version))
         return false;
-    *finding = diagnosis_error(pool, target, CAUSE("cudnn-version"),
-                               text_format(pool, "%s is cuDNN %s, and TensorFlow %s needs %s",
-                                           target->cudnn, version, target->tensorflow,
-                                           compat_describe_accepted_cudnn(pool, release)));
+    const char *evidence =
+        text_format(pool, "%s is cuDNN %s, and TensorFlow %s needs %s", target->cudnn, version,
+                    target->tensorflow, compat_describe_accepted_cudnn(pool, release));
+    *finding =
+        finding_error(CAUSE("cudnn-version"), NULL, evidence, verify_target_facts(pool, target));
     return true;
 }

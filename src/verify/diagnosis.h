@@ -15,10 +15,6 @@ struct failure {
     struct gpu_usage usage; /* at the time */
 };
 
-/* An error, with the fix that the catalogue gives verify for that cause. */
-struct finding diagnosis_error(struct pool *pool, const struct verify_target *target,
-                               const char *cause, const char *evidence);
-
 /* Names the cause from the status code, the log and the state of the card, and the process or file
  * that is to blame. Fails only when logs.json is bad. */
 bool diagnosis_of_failure(struct pool *pool, const struct failure *failure, struct finding *finding,

@@ -43,7 +43,7 @@ enum { SETTLE_READINGS = 30, SETTLE_PAUSE_MS = 100, READINGS_AT_REST = 3 };
 bool memory_watch_start(struct usage_reader *reader, const struct gpu *gpu,
                         struct memory_watch *watch, struct error *err)
 {
-    *watch = (struct memory_watch){reader, gpu};
+    *watch = (struct memory_watch){.reader = reader, .gpu = gpu};
     if (!gpu)
         return true;
     if (!usage_read_gpu(reader, gpu->uuid, &watch->before, err))
@@ -82,10 +82,13 @@ bool memory_watch_settle(struct memory_watch *watch, struct error *err)
     uint64_t with_workers_mib = watch->latest.used_mib;
     for (int i = 0, at_rest = 0; i < SETTLE_READINGS && at_rest < READINGS_AT_REST; i++) {
         uint64_t earlier_mib = watch->latest.used_mib;
-        if ((i > 0 && !cancel_sleep(SETTLE_PAUSE_MS, err)) || !memory_watch_read(watch, 0, err))
+        if (i > 0 && !cancel_sleep(SETTLE_PAUSE_MS, err))
+            return false;
+        if (!memory_watch_read(watch, 0, err))
             return false;
         uint64_t used[] = {watch->before.used_mib, watch->latest.used_mib};
-        if (!watch->is_current || !leak_is_large((leak_samples){used, COUNT_OF(used)}))
+        if (!watch->is_current ||
+            !leak_is_large((leak_samples){.items = used, .count = COUNT_OF(used)}))
             break;
         /* If it has not fallen at all, the driver may not have begun. */
         bool has_fallen = watch->latest.used_mib < with_workers_mib;

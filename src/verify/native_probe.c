@@ -47,22 +47,28 @@ static void descend(float *values, const float *gradient, size_t count)
 
 static bool step(const struct device *device, struct network *net, double *loss, unsigned *tried)
 {
-    const struct product scores = {BATCH, FEATURES, CLASSES, false, false};
-    const struct product to_weights = {FEATURES, BATCH, CLASSES, true, false};
-    const struct product to_maps = {BATCH, CLASSES, FEATURES, false, true};
-    if (!device_convolve(device, FORWARD, net->images, net->filters, net->maps, tried) ||
-        !device_multiply(device, scores, net->maps, net->weights, net->errors))
+    const struct product scores = {.rows = BATCH, .inner = FEATURES, .columns = CLASSES};
+    const struct product to_weights = {
+        .rows = FEATURES, .inner = BATCH, .columns = CLASSES, .left_transposed = true};
+    const struct product to_maps = {
+        .rows = BATCH, .inner = CLASSES, .columns = FEATURES, .right_transposed = true};
+    if (!device_convolve(device, FORWARD, net->images, net->filters, net->maps, tried))
+        return false;
+    if (!device_multiply(device, scores, net->maps, net->weights, net->errors))
         return false;
     *loss = 0;
     for (size_t i = 0; i < SCORES_SIZE; i++) {
         net->errors[i] -= net->targets[i];
         *loss += (double)net->errors[i] * net->errors[i] / SCORES_SIZE;
     }
-    if (!device_multiply(device, to_weights, net->maps, net->errors, net->weights_gradient) ||
-        !device_multiply(device, to_maps, net->errors, net->weights, net->maps_gradient) ||
-        !device_convolve(device, BACKWARD_FILTER, net->images, net->maps_gradient,
-                         net->filters_gradient, tried) ||
-        !device_convolve(device, BACKWARD_DATA, net->filters, net->maps_gradient,
+    if (!device_multiply(device, to_weights, net->maps, net->errors, net->weights_gradient))
+        return false;
+    if (!device_multiply(device, to_maps, net->errors, net->weights, net->maps_gradient))
+        return false;
+    if (!device_convolve(device, BACKWARD_FILTER, net->images, net->maps_gradient,
+                         net->filters_gradient, tried))
+        return false;
+    if (!device_convolve(device, BACKWARD_DATA, net->filters, net->maps_gradient,
                          net->images_gradient, tried))
         return false;
     descend(net->weights, net->weights_gradient, WEIGHTS_SIZE);
@@ -87,8 +93,9 @@ static bool training_run(const struct device *device, struct training *training)
     for (int i = 1; i < STEPS; i++)
         if (!step(device, net, &training->last_loss, NULL))
             return false;
-    return training->last_loss < training->first_loss ||
-           vendor_fail("compare", 0,
+    if (training->last_loss < training->first_loss)
+        return true;
+    return vendor_fail("compare", 0,
                        text_format(scratch, "the loss went from %g to %g, and should have fallen",
                                    training->first_loss, training->last_loss));
 }
@@ -144,8 +151,9 @@ static bool get_ready(struct strings paths, struct cudnn *cudnn)
 {
     SCOPED_POOL(scratch);
     struct strings loaded = {0};
-    if (!open_libraries(scratch, paths, false, &loaded) ||
-        !bind_cudnn(open_library(paths.items[CUDNN_PATH]), cudnn))
+    if (!open_libraries(scratch, paths, false, &loaded))
+        return false;
+    if (!bind_cudnn(open_library(paths.items[CUDNN_PATH]), cudnn))
         return false;
     vendor_announce("cudnnGetVersion");
     cJSON *ready = probe_new_event(scratch, "ready");
@@ -161,9 +169,14 @@ static void train(struct device *device, struct strings paths)
     SCOPED_POOL(scratch);
     struct training training;
     struct strings loaded = {0};
+    if (!device_open(device))
+        return;
+    if (!training_run(device, &training))
+        return;
+    if (!device_close(device))
+        return;
     /* The parts that convolutions have not opened must load too: other layers need them. */
-    if (!device_open(device) || !training_run(device, &training) || !device_close(device) ||
-        !open_libraries(scratch, paths, true, &loaded))
+    if (!open_libraries(scratch, paths, true, &loaded))
         return;
     cJSON *passed = probe_new_event(scratch, "passed");
     json_put_string(passed, "text",
@@ -184,10 +197,11 @@ void native_probe(struct strings paths)
     if (paths.count < FIRST_TO_LOAD || !get_ready(paths, &cudnn))
         return;
     struct device device = {.cudnn = &cudnn, .cublas = &cublas};
-    /* It stays after a failure too, so that its share of the card can still be measured. */
+    /* The process stays after a failure, so that its share of the card can still be measured. */
     while (fgets(request, sizeof request, stdin)) {
-        if (!device.cuda && bind_computing(open_library(paths.items[CUDNN_PATH]), &cudnn) &&
-            bind_cublas(open_library(paths.items[CUBLAS_PATH]), &cublas))
+        if (!device.cuda && !bind_computing(open_library(paths.items[CUDNN_PATH]), &cudnn))
+            continue;
+        if (!device.cuda && bind_cublas(open_library(paths.items[CUBLAS_PATH]), &cublas))
             device.cuda = cuda_start_computing();
         if (device.cuda)
             train(&device, paths);

@@ -26,21 +26,11 @@ static unsigned long worker_id(const struct run_set *set)
     return set->worker->probe->process->id;
 }
 
-/* An error with that fix, or with the cause's usual one if `fix` is NULL. */
-static struct finding new_error(const struct run_set *set, const char *cause, const char *fix,
-                                const char *evidence)
-{
-    struct finding finding = diagnosis_error(set->pool, set->plan->target, cause, evidence);
-    finding.fix = fix;
-    return finding;
-}
-
 static void add_warning(struct run_set *set, const char *cause, const char *fix,
                         const char *evidence)
 {
-    struct finding finding = new_error(set, cause, fix, evidence);
-    finding.severity = SEVERITY_WARNING;
-    LIST_ADD(set->pool, &set->report->findings, finding);
+    struct facts facts = verify_target_facts(set->pool, set->plan->target);
+    LIST_ADD(set->pool, &set->report->findings, finding_warning(cause, fix, evidence, facts));
 }
 
 static void skip_the_rest(struct run_set *set, const char *reason)
@@ -51,7 +41,7 @@ static void skip_the_rest(struct run_set *set, const char *reason)
     set->halted = true;
 }
 
-static void rule_out_the_rest(struct run_set *set, const char *reason)
+static void mark_rest_not_applicable(struct run_set *set, const char *reason)
 {
     EACH (check, set->report->checks)
         check->does_not_apply |= !check->detail;
@@ -68,16 +58,22 @@ static void record_failure(struct run_set *set, enum run run, struct finding fin
             set->pool, "GPU %td, %s check, run \"%s\": %s", gpu - set->report->machine->gpus.items,
             report_level_id(set->plan->level), report_run_id(run), finding.evidence);
     /* The second level usually fails for the reason that the first has given. */
-    const struct finding *last = set->report->findings.count
-                                     ? &set->report->findings.items[set->report->findings.count - 1]
-                                     : NULL;
+    finding_list *findings = &set->report->findings;
+    const char *last_cause = findings->count ? findings->items[findings->count - 1].cause : NULL;
     bool native_failed = false;
     EACH (check, set->report->checks)
         native_failed |=
             check->gpu == gpu && check->level != set->plan->level && check->status == CHECK_FAILED;
-    if (!native_failed || !last || !text_equal(last->cause, finding.cause))
-        LIST_ADD(set->pool, &set->report->findings, finding);
+    if (!native_failed || !text_equal(last_cause, finding.cause))
+        LIST_ADD(set->pool, findings, finding);
     skip_the_rest(set, "an earlier run failed");
+}
+
+static void fail_run(struct run_set *set, enum run run, const char *cause, const char *fix,
+                     const char *evidence)
+{
+    struct facts facts = verify_target_facts(set->pool, set->plan->target);
+    record_failure(set, run, finding_error(cause, fix, evidence, facts));
 }
 
 /* The driver takes a moment to clear up after a process, and the next one needs the room. */
@@ -92,7 +88,7 @@ static bool stop_workers(struct run_set *set, struct error *err)
     return memory_watch_settle(set->watch, err);
 }
 
-/* The worker that was there goes idle. */
+/* The earlier worker, if there is one, stays and becomes the idle one. */
 static bool start_worker(struct run_set *set, struct error *err)
 {
     const struct run_set_plan *plan = set->plan;
@@ -102,29 +98,38 @@ static bool start_worker(struct run_set *set, struct error *err)
 }
 
 /* Taking the whole card could starve whoever else is on it. */
-static bool must_restrain(const struct run_set *set)
+static bool must_force_growth(const struct run_set *set)
 {
     return set->plan->gpu && set->worker->takes_all_memory && !usage_is_idle(&set->watch->before);
 }
 
 static bool train(struct run_set *set, bool with_growth, struct error *err)
 {
-    const char *request = with_growth || must_restrain(set) ? "GPU growth" : "GPU";
+    const char *request = with_growth || must_force_growth(set) ? "GPU growth" : "GPU";
     request = set->plan->target->uses_directml ? "DML" : request;
-    return !set->worker->answer.passed ||
-           worker_ask(set->worker, set->plan->gpu ? request : "CPU", err);
+    if (!set->worker->answer.passed)
+        return true;
+    return worker_ask(set->worker, set->plan->gpu ? request : "CPU", err);
 }
 
-/* Meets the same situation with growth on. The present worker then has the answer. */
+static bool train_in_new_worker(struct run_set *set, struct error *err)
+{
+    if (!start_worker(set, err))
+        return false;
+    return train(set, true, err);
+}
+
+/* Repeats the run with memory growth on. The present worker then has the answer. */
 static bool retry_with_growth(struct run_set *set, enum run run, struct error *err)
 {
     if (!stop_workers(set, err))
         return false;
     for (int processes = run == RUN_ALONGSIDE ? 2 : 1; processes > 0; processes--)
-        if (!start_worker(set, err) || !train(set, true, err))
+        if (!train_in_new_worker(set, err))
             return false;
-    return (run != RUN_AGAIN || train(set, true, err)) &&
-           memory_watch_read(set->watch, worker_id(set), err);
+    if (run == RUN_AGAIN && !train(set, true, err))
+        return false;
+    return memory_watch_read(set->watch, worker_id(set), err);
 }
 
 /* Whether a second process failed only because the card is too small for two. */
@@ -165,16 +170,18 @@ static void blame_growth(struct run_set *set, enum run run, const char *evidence
                                (unsigned long long)idle->held_mib);
     evidence = text_format(set->pool, "%s.%s With memory growth on, the same run passes", evidence,
                            idle ? " One process alone trains well." : "");
-    record_failure(set, run,
-                   new_error(set, CAUSE("gpu-memory"), FIX("memory-growth-off"), evidence));
+    fail_run(set, run, CAUSE("gpu-memory"), FIX("memory-growth-off"), evidence);
 }
 
 static bool diagnose(struct run_set *set, enum run run, struct error *err)
 {
     const struct run_set_plan *plan = set->plan;
-    struct failure failure = {set->report->machine, plan->target, plan->gpu, set->worker,
-                              set->watch->latest};
-    /* Our own idle worker is no process for the user to end, so only earlier holders are named. */
+    struct failure failure = {.machine = set->report->machine,
+                              .target = plan->target,
+                              .gpu = plan->gpu,
+                              .worker = set->worker,
+                              .usage = set->watch->latest};
+    /* Name only the earlier holders: the user must not be told to end our own idle worker. */
     failure.usage.holders = set->watch->before.holders;
     struct finding finding;
     if (!diagnosis_of_failure(set->pool, &failure, &finding, err))
@@ -184,7 +191,7 @@ static bool diagnose(struct run_set *set, enum run run, struct error *err)
         text_equal(finding.cause, CAUSE("gpu-memory")) ||
         (text_equal(finding.cause, CAUSE("undetermined")) && !set->watch->is_current);
     bool growth_may_help =
-        plan->gpu && may_be_memory && set->worker->takes_all_memory && !must_restrain(set);
+        plan->gpu && may_be_memory && set->worker->takes_all_memory && !must_force_growth(set);
     if (growth_may_help && !retry_with_growth(set, run, err))
         return false;
     if (growth_may_help && set->worker->answer.passed)
@@ -197,13 +204,15 @@ static bool diagnose(struct run_set *set, enum run run, struct error *err)
 }
 
 /* Trains once in the present worker, and records how that went. */
-static bool attempt(struct run_set *set, enum run run, struct error *err)
+static bool run_training(struct run_set *set, enum run run, struct error *err)
 {
     const struct memory_watch *watch = set->watch;
     const struct gpu *gpu = set->plan->gpu;
     const struct answer *answer = &set->worker->answer;
     struct check *check = &set->checks[run];
-    if (!train(set, false, err) || !memory_watch_read(set->watch, worker_id(set), err))
+    if (!train(set, false, err))
+        return false;
+    if (!memory_watch_read(set->watch, worker_id(set), err))
         return false;
     check->libraries = set->worker->libraries;
     if (!answer->passed)
@@ -213,7 +222,7 @@ static bool attempt(struct run_set *set, enum run run, struct error *err)
         const char *evidence =
             text_format(set->pool, "it trained on the card with UUID %s, and not on %s",
                         answer->uuid, gpu->uuid);
-        record_failure(set, run, new_error(set, CAUSE("no-device"), FIX("other-card"), evidence));
+        fail_run(set, run, CAUSE("no-device"), FIX("other-card"), evidence);
         return true;
     }
     check->uuid = knows_card ? gpu->uuid : NULL;
@@ -227,14 +236,14 @@ static bool attempt(struct run_set *set, enum run run, struct error *err)
 static void report_leak(struct run_set *set, enum run run, bool is_certain, const char *evidence)
 {
     if (is_certain)
-        record_failure(set, run, new_error(set, CAUSE("gpu-memory"), FIX("leak"), evidence));
+        fail_run(set, run, CAUSE("gpu-memory"), FIX("leak"), evidence);
     else if (!set->has_reported_leak)
         add_warning(set, CAUSE("gpu-memory"), FIX("possible-leak"), evidence);
     set->has_reported_leak = true;
 }
 
 /* Fails the first run, if the stack does not fit the card. */
-static void judge_fit(struct run_set *set, const char *cudnn_version)
+static void check_card(struct run_set *set, const char *cudnn_version)
 {
     const struct run_set_plan *plan = set->plan;
     if (!plan->gpu)
@@ -243,11 +252,11 @@ static void judge_fit(struct run_set *set, const char *cudnn_version)
         stack_fit_judge(set->pool, plan->matrix, plan->target, cudnn_version, plan->gpu);
     const char *cause = fit.fit == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
     if (fit.fit == COMPAT_TOO_OLD || fit.fit == COMPAT_TOO_NEW)
-        record_failure(set, RUN_FIRST, new_error(set, cause, NULL, fit.evidence));
+        fail_run(set, RUN_FIRST, cause, NULL, fit.evidence);
 }
 
-/* What can be told before anything is computed. */
-static void judge_start(struct run_set *set)
+/* Checks what the worker said as it started, before it computes. */
+static void check_startup(struct run_set *set)
 {
     const struct run_set_plan *plan = set->plan;
     const struct worker *worker = set->worker;
@@ -257,7 +266,7 @@ static void judge_start(struct run_set *set)
         set->report->versions[plan->level] = worker->version;
     set->checks[RUN_FIRST].libraries = worker->libraries;
     if (text_equal(answer->call, "find") && !plan->needs_tensorflow) {
-        rule_out_the_rest(set, answer->text);
+        mark_rest_not_applicable(set, answer->text);
     } else if (!plan->gpu && text_equal(answer->call, "import") &&
                strstr(answer->text, layout()->driver)) {
         skip_the_rest(set, "this TensorFlow cannot be imported without a driver");
@@ -268,7 +277,7 @@ static void judge_start(struct run_set *set)
             skip_the_rest(
                 set, text_format(set->pool, "no GPU; cuDNN %s and cuBLAS load", worker->version));
         else
-            judge_fit(set, worker->version);
+            check_card(set, worker->version);
     }
 }
 
@@ -276,8 +285,10 @@ static bool run_first(struct run_set *set, struct error *err)
 {
     if (!start_worker(set, err))
         return false;
-    judge_start(set);
-    return set->halted || attempt(set, RUN_FIRST, err);
+    check_startup(set);
+    if (set->halted)
+        return true;
+    return run_training(set, RUN_FIRST, err);
 }
 
 static bool run_again(struct run_set *set, struct error *err)
@@ -288,7 +299,7 @@ static bool run_again(struct run_set *set, struct error *err)
     bool has_grown = false;
     int repeats = set->plan->rounds > 1 ? LEAK_REPEATS : 1;
     for (int i = 0; i < repeats && !set->halted; i++) {
-        if (!attempt(set, RUN_AGAIN, err))
+        if (!run_training(set, RUN_AGAIN, err))
             return false;
         memory_watch_sample(set->watch, worker_id(set), &held);
         has_grown = set->plan->level == LEVEL_NATIVE && leak_is_large(held);
@@ -310,8 +321,11 @@ static bool look_for_leak(struct run_set *set, struct error *err)
     memory_watch_sample(set->watch, 0, &left);
     bool is_alone = memory_watch_is_alone(set->watch, &set->report->machine->system);
     for (int i = 0; is_alone && i < LEAK_REPEATS; i++) {
-        if (!start_worker(set, err) || !train(set, true, err) ||
-            !memory_watch_read(set->watch, worker_id(set), err) || !stop_workers(set, err))
+        if (!train_in_new_worker(set, err))
+            return false;
+        if (!memory_watch_read(set->watch, worker_id(set), err))
+            return false;
+        if (!stop_workers(set, err))
             return false;
         memory_watch_sample(set->watch, 0, &left);
     }
@@ -338,7 +352,11 @@ static bool run_restart(struct run_set *set, struct error *err)
         set->leftovers.count = 0;
         memory_watch_sample(set->watch, 0, &set->leftovers);
     }
-    return set->halted || (start_worker(set, err) && attempt(set, RUN_RESTART, err));
+    if (set->halted)
+        return true;
+    if (!start_worker(set, err))
+        return false;
+    return run_training(set, RUN_RESTART, err);
 }
 
 static bool run_alongside(struct run_set *set, struct error *err)
@@ -348,39 +366,41 @@ static bool run_alongside(struct run_set *set, struct error *err)
     if (set->plan->gpu->compute_mode == COMPUTE_EXCLUSIVE) {
         check->does_not_apply = true;
         check->detail = "the card takes one process at a time";
-    } else if (must_restrain(set)) {
+    } else if (must_force_growth(set)) {
         check->detail = "it would take all the memory of a card that may be in use";
         risk = "memory growth is off, so a first process takes the whole card and a second may "
                "fail. That was not tried, and the other runs had growth on, since the card may be "
                "in use";
-    } else if (!start_worker(set, err) || !attempt(set, RUN_ALONGSIDE, err)) {
-        return false;
-    } else if (check->status == CHECK_PASSED && set->worker->takes_all_memory) {
-        risk = "memory growth is off, so a first process takes the whole card and leaves a second "
-               "room for only the smallest model";
+    } else {
+        if (!start_worker(set, err))
+            return false;
+        if (!run_training(set, RUN_ALONGSIDE, err))
+            return false;
+        if (check->status == CHECK_PASSED && set->worker->takes_all_memory)
+            risk =
+                "memory growth is off, so a first process takes the whole card and leaves a second "
+                "room for only the smallest model";
     }
     if (risk && check->round == 1)
         add_warning(set, CAUSE("memory-growth-off"), NULL, risk);
     return true;
 }
 
-/* What can be told from the environment's files. */
-static void judge_files(struct run_set *set)
+/* Checks what the environment's files show, before any worker starts. */
+static void check_files(struct run_set *set)
 {
     const struct run_set_plan *plan = set->plan;
     bool is_native = plan->level == LEVEL_NATIVE;
     if (plan->skip_because)
         skip_the_rest(set, plan->skip_because);
     else if (is_native && plan->target->uses_directml)
-        rule_out_the_rest(set, "DirectML uses no cuDNN");
+        mark_rest_not_applicable(set, "DirectML uses no cuDNN");
     else
-        judge_fit(set, plan->cudnn_version);
+        check_card(set, plan->cudnn_version);
     if (!set->halted && is_native && plan->target->missing)
-        record_failure(
-            set, RUN_FIRST,
-            new_error(set, CAUSE("library-missing"), NULL,
-                      text_format(set->pool, "this environment's Python would not find %s",
-                                  plan->target->missing)));
+        fail_run(set, RUN_FIRST, CAUSE("library-missing"), NULL,
+                 text_format(set->pool, "this environment's Python would not find %s",
+                             plan->target->missing));
 }
 
 bool run_set_execute(struct pool *pool, const struct run_set_plan *plan, struct report *report,
@@ -392,10 +412,14 @@ bool run_set_execute(struct pool *pool, const struct run_set_plan *plan, struct 
     for (unsigned round = 1; round <= plan->rounds; round++)
         for (enum run run = 0; run < RUN_COUNT; run++)
             LIST_ADD(pool, &report->checks,
-                     {plan->level, run, round, plan->gpu, .status = CHECK_SKIPPED});
+                     {.level = plan->level, .run = run, .round = round, .gpu = plan->gpu});
 
-    struct run_set set = {pool, plan, report, plan->watch, &report->checks.items[first]};
-    judge_files(&set);
+    struct run_set set = {.pool = pool,
+                          .plan = plan,
+                          .report = report,
+                          .watch = plan->watch,
+                          .checks = &report->checks.items[first]};
+    check_files(&set);
     memory_watch_sample(set.watch, 0, &set.leftovers);
 
     for (unsigned round = 0; round < plan->rounds && !set.halted; round++) {

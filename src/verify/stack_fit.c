@@ -17,7 +17,7 @@ struct stack_fit stack_fit_judge(struct pool *pool, const struct matrix *matrix,
                                  const struct gpu *gpu)
 {
     if (target->uses_directml)
-        return (struct stack_fit){COMPAT_NATIVE};
+        return (struct stack_fit){.fit = COMPAT_NATIVE};
     /* A cuDNN that TensorFlow refuses is a fault of its own, whatever the card. */
     bool counts = cudnn && (!target->build || compat_accepts_cudnn(target->build, cudnn));
     const struct cudnn_series *series = counts ? matrix_cudnn(matrix, cudnn) : NULL;
@@ -34,7 +34,7 @@ struct stack_fit stack_fit_judge(struct pool *pool, const struct matrix *matrix,
         STRINGS_ADD(pool, &parts, text_format(pool, "cuDNN %s", cudnn));
     const char *outcome =
         fit == COMPAT_TOO_OLD ? "has no code to run" : "would hang, fail or give wrong values";
-    return (struct stack_fit){fit, text_format(pool, "on %s (capability %s), %s %s", gpu->name,
-                                               gpu->capability, text_join(pool, parts, " and "),
-                                               outcome)};
+    const char *evidence = text_format(pool, "on %s (capability %s), %s %s", gpu->name,
+                                       gpu->capability, text_join(pool, parts, " and "), outcome);
+    return (struct stack_fit){.fit = fit, .evidence = evidence};
 }

@@ -15,7 +15,7 @@ static bool has_error(const struct report *report, size_t from, const char *caus
     return false;
 }
 
-/* The user's model is bigger than ours, so a pass does not make these harmless. */
+/* The user's model is bigger than ours, so a process that holds much matters even after a pass. */
 static void name_holders(struct pool *pool, const struct gpu_usage *usage, struct report *report)
 {
     EACH (holder, usage->holders)
@@ -33,7 +33,8 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
                  : COMPAT_NATIVE;
     unsigned usual_limit_s = fit == COMPAT_JIT ? VERIFY_PTX_LIMIT_S : VERIFY_LIMIT_S;
     plan.limit_s = options.limit_s ? options.limit_s : usual_limit_s;
-    struct usage_reader reader = {pool, options.limit_s ? options.limit_s : DRIVER_LIMIT_S};
+    struct usage_reader reader = {.pool = pool,
+                                  .limit_s = options.limit_s ? options.limit_s : DRIVER_LIMIT_S};
     struct memory_watch watches[LEVEL_COUNT] = {0};
     const struct gpu_usage *usage = NULL; /* before the first level */
     for (plan.level = 0; plan.level < LEVEL_COUNT; plan.level++) {
@@ -48,8 +49,9 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
                      plan.gpu ? "on " : "without a GPU", plan.gpu ? plan.gpu->name : "");
         log_detail("each run has %u s", plan.limit_s);
         plan.watch = &watches[plan.level];
-        if (!memory_watch_start(&reader, plan.skip_because ? NULL : plan.gpu, plan.watch, err) ||
-            !run_set_execute(pool, &plan, report, err))
+        if (!memory_watch_start(&reader, plan.skip_because ? NULL : plan.gpu, plan.watch, err))
+            return false;
+        if (!run_set_execute(pool, &plan, report, err))
             return false;
         usage = usage ? usage : &plan.watch->before;
     }
@@ -73,7 +75,8 @@ bool verify_environment(struct pool *pool, const struct matrix *matrix,
     if (target->cudnn && machine_visible_gpus(machine) &&
         !cudnn_version_ask(pool, target->cudnn, &cudnn, err))
         return false;
-    *report = (struct report){environment, machine, .versions[LEVEL_NATIVE] = cudnn.version};
+    *report = (struct report){
+        .environment = environment, .machine = machine, .versions[LEVEL_NATIVE] = cudnn.version};
     struct run_set_plan plan = {
         .matrix = matrix,
         .target = target,

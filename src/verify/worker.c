@@ -93,7 +93,9 @@ struct worker *worker_start(struct pool *pool, const struct verify_target *targe
                 text_format(pool, "CUDA_VISIBLE_DEVICES=%s", gpu ? gpu->selector : "-1"));
     struct worker *worker = POOL_NEW(pool, struct worker);
     worker->probe = probe_start(pool, command, limit_s, err);
-    return worker->probe && await_answer(worker, err) ? worker : NULL;
+    if (!worker->probe)
+        return NULL;
+    return await_answer(worker, err) ? worker : NULL;
 }
 
 bool worker_ask(struct worker *worker, const char *request, struct error *err)
