@@ -110,7 +110,8 @@ static struct advice fill(struct pool *pool, const form_list *forms, const char 
     catalogue.has_embedded = true;
     facts.pool = pool;
     EACH (form, *forms) {
-        if (!text_equal(form->id, id) || !facts_have_all(&facts, form->conditions))
+        if (!text_equal(form->id, id) ||
+            facts_count(&facts, form->conditions) < form->conditions.count)
             continue;
         const char *text = facts_fill(&facts, form->text, false);
         const char *command = form->command ? facts_fill(&facts, form->command, true) : NULL;

@@ -28,22 +28,12 @@ const char *facts_get(const struct facts *facts, const char *name)
     return settings_last(facts->known, name);
 }
 
-static size_t count_known(const struct facts *facts, struct strings names)
+size_t facts_count(const struct facts *facts, struct strings names)
 {
     size_t count = 0;
     EACH (name, names)
         count += facts_get(facts, *name) != NULL;
     return count;
-}
-
-bool facts_have_all(const struct facts *facts, struct strings names)
-{
-    return count_known(facts, names) == names.count;
-}
-
-bool facts_have_any(const struct facts *facts, struct strings names)
-{
-    return count_known(facts, names) > 0;
 }
 
 char *facts_fill(const struct facts *facts, const char *text, bool is_command)

@@ -23,8 +23,8 @@ void facts_set(struct facts *facts, const char *name, const char *value);
 void facts_note_if(struct facts *facts, const char *name, bool holds);
 /* NULL when it is not known. */
 const char *facts_get(const struct facts *facts, const char *name);
-bool facts_have_all(const struct facts *facts, struct strings names);
-bool facts_have_any(const struct facts *facts, struct strings names);
+/* How many of the names are known. */
+size_t facts_count(const struct facts *facts, struct strings names);
 
 /* Replaces each {name}, but not a shell's ${name}. Returns NULL when one is not known. In a command
  * the values are quoted, unless the blank is the whole command. */

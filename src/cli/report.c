@@ -3,15 +3,6 @@
 #include "cli/output.h"
 #include "verify/cluster.h"
 
-/* The group's first node stands for all. The list is empty when that has no finding. */
-static finding_list example_of(struct pool *pool, const struct node_group *group)
-{
-    finding_list findings = {0};
-    if (group->first->finding.evidence)
-        LIST_ADD(pool, &findings, group->first->finding);
-    return findings;
-}
-
 /* "4 x A100", or the names one by one where they differ. */
 static const char *describe_gpus(struct pool *pool, struct strings gpus)
 {
@@ -26,7 +17,7 @@ static void print_text(struct pool *pool, const struct cluster *cluster)
     struct strings cells = {0};
     STRINGS_ADD(pool, &cells, "NODE", "STATUS", "CAUSE", "DRIVER", "GPUS");
     EACH (node, cluster->nodes)
-        STRINGS_ADD(pool, &cells, node->host, report_status_id(node->status),
+        STRINGS_ADD(pool, &cells, node->host, report_status_ids[node->status],
                     node->status == REPORT_PASSED ? "-" : node->cause,
                     node->driver ? node->driver : "-", describe_gpus(pool, node->gpus));
     output_table(cells, 5);
@@ -34,12 +25,12 @@ static void print_text(struct pool *pool, const struct cluster *cluster)
         const struct node *first = group->first;
         output_line("%s", "");
         output_labelled(first->status == REPORT_FAILED ? STYLE_BAD : STYLE_WARNING,
-                        report_status_id(first->status), " [%s], %s: %s", first->cause,
+                        report_status_ids[first->status], " [%s], %s: %s", first->cause,
                         human_count(pool, group->hosts.count, "node"),
                         text_join(pool, group->hosts, " "));
-        output_findings_to(
-            stdout, advice_sentence(pool, SENTENCE("on-host"), FACTS(pool, {"host", first->host})),
-            example_of(pool, group));
+        const char *label =
+            advice_sentence(pool, SENTENCE("on-host"), FACTS(pool, {"host", first->host}));
+        output_findings_to(stdout, label, first->findings);
     }
     output_line("\n%zu passed, %zu unverified, %zu failed.", cluster->counts[REPORT_PASSED],
                 cluster->counts[REPORT_UNVERIFIED], cluster->counts[REPORT_FAILED]);
@@ -48,15 +39,15 @@ static void print_text(struct pool *pool, const struct cluster *cluster)
 static void print_json(struct pool *pool, const struct cluster *cluster)
 {
     cJSON *result = json_new_document(pool);
-    json_put_string(result, "status", report_status_id(cluster->status));
+    json_put_string(result, "status", report_status_ids[cluster->status]);
     for (enum report_status status = REPORT_PASSED; status <= REPORT_FAILED; status++)
-        json_put_count(result, report_status_id(status), cluster->counts[status]);
+        json_put_count(result, report_status_ids[status], cluster->counts[status]);
     cJSON *nodes = cJSON_AddArrayToObject(result, "nodes");
     EACH (node, cluster->nodes) {
         cJSON *item = json_append_object(nodes);
         json_put_string(item, "host", node->host);
         json_put_string(item, "file", node->file);
-        json_put_string(item, "status", report_status_id(node->status));
+        json_put_string(item, "status", report_status_ids[node->status]);
         json_put_string(item, "cause", node->cause);
         json_put_string(item, "driver", node->driver);
         json_put_strings(item, "gpus", node->gpus);
@@ -64,10 +55,10 @@ static void print_json(struct pool *pool, const struct cluster *cluster)
     cJSON *groups = cJSON_AddArrayToObject(result, "groups");
     EACH (group, cluster->groups) {
         cJSON *item = json_append_object(groups);
-        json_put_string(item, "status", report_status_id(group->first->status));
+        json_put_string(item, "status", report_status_ids[group->first->status]);
         json_put_string(item, "cause", group->first->cause);
         json_put_strings(item, "hosts", group->hosts);
-        finding_put_all(item, example_of(pool, group));
+        finding_put_all(item, group->first->findings);
     }
     output_json(result);
 }

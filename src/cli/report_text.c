@@ -10,7 +10,7 @@ static void add_row(struct pool *pool, struct strings *cells, const struct repor
     const char *device = row->level == LEVEL_NATIVE ? "-" : "CPU";
     if (row->gpu)
         device = text_format(pool, "GPU %td", row->gpu - report->machine->gpus.items);
-    STRINGS_ADD(pool, cells, device, report_level_id(row->level));
+    STRINGS_ADD(pool, cells, device, report_level_ids[row->level]);
     const char *note = row->detail;
     if (row->held_known)
         note = text_format(pool, "%s, in %llu MiB", note, (unsigned long long)row->held_mib);
@@ -18,7 +18,7 @@ static void add_row(struct pool *pool, struct strings *cells, const struct repor
     if (row->status == CHECK_PASSED && last->status == CHECK_SKIPPED && last->does_not_apply)
         note = text_format(pool, "%s; %s", note, last->detail);
     for (enum run run = 0; run < RUN_COUNT; run++) {
-        STRINGS_ADD(pool, cells, report_check_status_id(row[run].status));
+        STRINGS_ADD(pool, cells, report_check_status_ids[row[run].status]);
         note = row[run].status == CHECK_FAILED ? "see below" : note;
     }
     STRINGS_ADD(pool, cells, note);
@@ -35,7 +35,7 @@ static void print_checks(const struct report *report)
             continue;
         add_row(scratch, &cells, report, check);
         EACH (library, check->libraries) {
-            log_detail("the %s level loaded %s", report_level_id(check->level), *library);
+            log_detail("the %s level loaded %s", report_level_ids[check->level], *library);
             strings_add_once(scratch, &folders, path_parent(scratch, *library));
         }
     }

@@ -69,7 +69,7 @@ bool command_verify(struct invocation *call, struct error *err)
     const struct options *given = &call->options;
     struct verify_options options = {.rounds = 1};
     for (enum level level = 0; level < LEVEL_COUNT; level++)
-        options.skips[level] = given->level && !text_equal(given->level, report_level_id(level));
+        options.skips[level] = given->level && !text_equal(given->level, report_level_ids[level]);
 
     struct machine machine;
     struct report report;

@@ -30,11 +30,6 @@ static bool could_have_written(const struct matrix *matrix, const struct build *
                                  text_replace(facts->pool, asks_for, ".", ""));
 }
 
-static const char *same_or_major(struct pool *pool, const char *first, const char *last)
-{
-    return text_equal(first, last) ? first : text_format(pool, "%u", version_field(last, 0));
-}
-
 static void infer_release(const struct matrix *matrix, struct facts *facts)
 {
     struct pool *pool = facts->pool;
@@ -52,7 +47,8 @@ static void infer_release(const struct matrix *matrix, struct facts *facts)
     facts_set(facts, "tf", first == last ? first->minor : NULL);
     facts_set(facts, "releases",
               first == last ? first->minor : text_format(pool, "%s-%s", first->minor, last->minor));
-    facts_set(facts, "cuda", same_or_major(pool, cuda->version, last->runtime.cuda->version));
+    const char *major = text_format(pool, "%u", version_field(last->runtime.cuda->version, 0));
+    facts_set(facts, "cuda", cuda == last->runtime.cuda ? cuda->version : major);
     facts_set(facts, "cudnn",
               first->runtime.cuda == last->runtime.cuda ? last->runtime.cudnn : NULL);
     facts_set(facts, "driver", compat_oldest_driver(cuda, platform, false));
@@ -90,9 +86,9 @@ static const char *evidence_for(struct json rule, const struct facts *facts)
 {
     const char *signal = json_string_or(json_get(rule, "when"), NULL);
     bool falls_back = json_bool_or(json_get(rule, "falls_back"), false);
-    if ((falls_back && facts_get(facts, "needs-no-gpu")) ||
-        !facts_have_all(facts, json_strings(json_get(rule, "with"))) ||
-        facts_have_any(facts, json_strings(json_get(rule, "unless"))))
+    struct strings with = json_strings(json_get(rule, "with"));
+    if ((falls_back && facts_get(facts, "needs-no-gpu")) || facts_count(facts, with) < with.count ||
+        facts_count(facts, json_strings(json_get(rule, "unless"))) > 0)
         return NULL;
     return signal ? facts_get(facts, signal) : "";
 }

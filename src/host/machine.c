@@ -10,12 +10,6 @@ size_t machine_visible_gpus(const struct machine *machine)
     return count;
 }
 
-const char *machine_compute_mode_id(enum compute_mode mode)
-{
-    static const char *const ids[] = {"default", "exclusive-process", "prohibited"};
-    return ids[mode];
-}
-
 const struct finding *machine_driver_error(const struct machine *machine)
 {
     return finding_has_error(machine->findings) ? finding_gravest(machine->findings) : NULL;
@@ -45,6 +39,7 @@ bool machine_find_gpu(struct pool *pool, const struct machine *machine, const ch
 
 void machine_put(cJSON *object, const struct machine *machine)
 {
+    static const char *const modes[] = {"default", "exclusive-process", "prohibited"};
     json_put_string(object, "platform", machine->system.platform);
     json_put_string(object, "driver", machine->driver);
     json_put_string(object, "driver_cuda", machine->driver_cuda);
@@ -56,8 +51,7 @@ void machine_put(cJSON *object, const struct machine *machine)
         json_put_string(item, "capability", gpu->capability);
         json_put_count(item, "memory_mib", gpu->memory_mib);
         cJSON_AddBoolToObject(item, "visible", gpu->visible);
-        json_put_string(item, "compute_mode",
-                        gpu->visible ? machine_compute_mode_id(gpu->compute_mode) : NULL);
+        json_put_string(item, "compute_mode", gpu->visible ? modes[gpu->compute_mode] : NULL);
     }
     cJSON_AddBoolToObject(object, "avx", machine->system.avx);
     cJSON_AddBoolToObject(object, "avx2", machine->system.avx2);

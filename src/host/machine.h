@@ -29,9 +29,6 @@ struct machine {
 
 size_t machine_visible_gpus(const struct machine *machine);
 
-/* The name in JSON output. */
-const char *machine_compute_mode_id(enum compute_mode mode);
-
 /* The error that keeps CUDA from using any card, or NULL. Cards are then not visible, though
  * nothing hides them. */
 const struct finding *machine_driver_error(const struct machine *machine);

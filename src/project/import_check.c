@@ -56,16 +56,14 @@ static bool take_headless_opencv(struct pool *pool, const struct environment *en
 static struct finding describe(struct pool *pool, const struct environment *environment,
                                const struct settled_import *settled, const char *fault)
 {
-    bool is_unknown = settled->fate == IMPORT_UNKNOWN;
-    const char *module = settled->import->module;
-    return (struct finding){
-        .cause = CAUSE("python-deps"),
-        .severity = is_unknown ? SEVERITY_WARNING : SEVERITY_ERROR,
-        .evidence = text_format(pool, "%s: import %s: %s", settled->import->place, module, fault),
-        .fix = is_unknown ? FIX("unknown-module") : FIX("broken-module"),
-        .facts = FACTS(pool, {"environment", environment_word(environment)},
-                       {"statement", text_format(pool, "import %s", module)}),
-    };
+    const char *statement = text_format(pool, "import %s", settled->import->module);
+    const char *evidence =
+        text_format(pool, "%s: %s: %s", settled->import->place, statement, fault);
+    if (settled->fate == IMPORT_UNKNOWN)
+        return finding_warning(CAUSE("python-deps"), FIX("unknown-module"), evidence, NO_FACTS);
+    return finding_error(
+        CAUSE("python-deps"), FIX("broken-module"), evidence,
+        FACTS(pool, {"environment", environment_word(environment)}, {"statement", statement}));
 }
 
 bool import_check(struct pool *pool, const struct environment *environment,

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static struct node failed_node(struct pool *pool, const char *path, const char *evidence)
+static struct node failed_node(struct pool *pool, const char *path)
 {
     const char *name = path_name(path);
     const char *ending = strrchr(name, '.');
@@ -15,14 +15,13 @@ static struct node failed_node(struct pool *pool, const char *path, const char *
         .file = path,
         .status = REPORT_FAILED,
         .cause = CAUSE("undetermined"),
-        .finding = finding_error(CAUSE("undetermined"), NULL, evidence, NO_FACTS),
     };
 }
 
 static enum report_status read_status(struct json value)
 {
     for (enum report_status status = REPORT_PASSED; status <= REPORT_FAILED; status++)
-        if (text_equal(json_string_or(value, NULL), report_status_id(status)))
+        if (text_equal(json_string_or(value, NULL), report_status_ids[status]))
             return status;
     json_reject(value, "what `envfix verify --json` prints");
     return REPORT_FAILED;
@@ -31,12 +30,14 @@ static enum report_status read_status(struct json value)
 /* Copies into the pool, so that the node does not keep its whole document in memory. */
 static struct node read_node(struct pool *pool, const char *path, struct json root)
 {
-    struct node node = failed_node(pool, path, NULL);
+    struct node node = failed_node(pool, path);
     struct json error = json_get(root, "error");
     json_expect_format(root);
     if (error.node) {
-        node.finding.evidence = text_copy(pool, json_string(json_get(error, "message")));
-        node.finding.stored.fix = text_copy(pool, json_string_or(json_get(error, "hint"), ""));
+        const char *message = text_copy(pool, json_string(json_get(error, "message")));
+        struct finding finding = finding_error(node.cause, NULL, message, NO_FACTS);
+        finding.stored.fix = text_copy(pool, json_string_or(json_get(error, "hint"), ""));
+        LIST_ADD(pool, &node.findings, finding);
         return node;
     }
     /* install, repair and image hold the result under a key. */
@@ -47,7 +48,8 @@ static struct node read_node(struct pool *pool, const char *path, struct json ro
     node.status = read_status(json_get(result, "status"));
     node.cause = text_copy(pool, json_string_or(json_get(result, "cause"), CAUSE("none")));
     node.driver = driver.node ? text_copy(pool, json_string(driver)) : NULL;
-    node.finding = gravest ? *gravest : node.finding;
+    if (gravest)
+        LIST_ADD(pool, &node.findings, *gravest);
     if (json_get(result, "gpus").node)
         JSON_EACH (gpu, json_get(result, "gpus"))
             LIST_ADD(pool, &node.gpus, text_copy(pool, json_string(json_get(gpu, "name"))));
@@ -57,8 +59,9 @@ static struct node read_node(struct pool *pool, const char *path, struct json ro
 static struct node unread_node(struct pool *pool, const char *path, const char *host,
                                const char *evidence)
 {
-    struct node node = failed_node(pool, path, text_copy(pool, evidence));
-    node.finding.fix = FIX("no-result");
+    struct node node = failed_node(pool, path);
+    evidence = text_copy(pool, evidence);
+    LIST_ADD(pool, &node.findings, finding_error(node.cause, FIX("no-result"), evidence, NO_FACTS));
     node.host = host ? text_copy(pool, host) : node.host;
     return node;
 }

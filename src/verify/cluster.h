@@ -10,7 +10,7 @@ struct node {
     const char *cause;  /* as the file has it, since a later release may know more causes */
     const char *driver; /* or NULL */
     struct strings gpus;
-    struct finding finding; /* the gravest; its evidence is NULL when there is none */
+    finding_list findings; /* only the gravest, if there is one */
 };
 
 typedef LIST(struct node) node_list;

@@ -3,7 +3,6 @@
 #include "explain/explain.h"
 #include "format/version.h"
 #include "host/cuda.h"
-#include "matrix/compat.h"
 #include "verify/cudnn.h"
 
 #include <string.h>
@@ -208,19 +207,5 @@ bool diagnosis_of_failure(struct pool *pool, const struct failure *failure, stru
             text_format(pool, "the import ran %s, from outside the environment, and failed with %s",
                         outsider, finding->evidence);
     }
-    return true;
-}
-
-bool diagnosis_refuses_cudnn(struct pool *pool, const struct verify_target *target,
-                             const char *version, struct finding *finding)
-{
-    const struct build *release = target->build;
-    if (!release || compat_accepts_cudnn(release, version))
-        return false;
-    const char *evidence =
-        text_format(pool, "%s is cuDNN %s, and TensorFlow %s needs %s", target->cudnn, version,
-                    target->tensorflow, compat_describe_accepted_cudnn(pool, release));
-    *finding =
-        finding_error(CAUSE("cudnn-version"), NULL, evidence, verify_target_facts(pool, target));
     return true;
 }

@@ -20,10 +20,6 @@ struct failure {
 bool diagnosis_of_failure(struct pool *pool, const struct failure *failure, struct finding *finding,
                           struct error *err);
 
-/* True, with a finding, when this TensorFlow would refuse that version of cuDNN. */
-bool diagnosis_refuses_cudnn(struct pool *pool, const struct verify_target *target,
-                             const char *version, struct finding *finding);
-
 /* Names a process that holds much of the card: a warning, or for the desktop a note. */
 struct finding diagnosis_of_holder(struct pool *pool, const struct gpu_usage *usage,
                                    const struct holder *holder);

@@ -1,5 +1,10 @@
 #include "verify/report.h"
 
+const char *const report_status_ids[] = {"passed", "unverified", "failed"};
+const char *const report_level_ids[] = {"native", "tensorflow"};
+const char *const report_run_ids[] = {"first", "again", "restart", "alongside"};
+const char *const report_check_status_ids[] = {"skipped", "passed", "failed"};
+
 enum report_status report_status(const struct report *report)
 {
     bool computed_on_gpu = false;
@@ -21,30 +26,6 @@ const char *report_cause(const struct report *report)
     return gravest ? gravest->cause : CAUSE("undetermined");
 }
 
-const char *report_status_id(enum report_status status)
-{
-    static const char *const ids[] = {"passed", "unverified", "failed"};
-    return ids[status];
-}
-
-const char *report_level_id(enum level level)
-{
-    static const char *const ids[LEVEL_COUNT] = {"native", "tensorflow"};
-    return ids[level];
-}
-
-const char *report_run_id(enum run run)
-{
-    static const char *const ids[RUN_COUNT] = {"first", "again", "restart", "alongside"};
-    return ids[run];
-}
-
-const char *report_check_status_id(enum check_status status)
-{
-    static const char *const ids[] = {"skipped", "passed", "failed"};
-    return ids[status];
-}
-
 static uint64_t index_of(const struct report *report, const struct gpu *gpu)
 {
     return gpu ? (uint64_t)(gpu - report->machine->gpus.items) : 0;
@@ -52,12 +33,12 @@ static uint64_t index_of(const struct report *report, const struct gpu *gpu)
 
 static void put_check(cJSON *item, const struct report *report, const struct check *check)
 {
-    json_put_string(item, "level", report_level_id(check->level));
-    json_put_string(item, "run", report_run_id(check->run));
+    json_put_string(item, "level", report_level_ids[check->level]);
+    json_put_string(item, "run", report_run_ids[check->run]);
     json_put_count(item, "round", check->round);
     json_put_count_if(item, "gpu", check->gpu, index_of(report, check->gpu));
     json_put_string(item, "uuid", check->uuid);
-    json_put_string(item, "status", report_check_status_id(check->status));
+    json_put_string(item, "status", report_check_status_ids[check->status]);
     json_put_string(item, "detail", check->detail);
     json_put_count_if(item, "held_mib", check->held_known, check->held_mib);
     json_put_strings(item, "libraries", check->libraries);
@@ -74,7 +55,7 @@ static const char *host_name(struct pool *pool)
 void report_put(cJSON *object, const struct report *report)
 {
     SCOPED_POOL(scratch);
-    json_put_string(object, "status", report_status_id(report_status(report)));
+    json_put_string(object, "status", report_status_ids[report_status(report)]);
     json_put_string(object, "cause", report_cause(report));
     json_put_string(object, "host", host_name(scratch));
     json_put_string(object, "image", report->image);
@@ -111,7 +92,7 @@ static struct check read_check(struct machine *machine, struct json item, bool a
 {
     const char *status = json_string(json_get(item, "status"));
     bool is_native =
-        text_equal(json_string(json_get(item, "level")), report_level_id(LEVEL_NATIVE));
+        text_equal(json_string(json_get(item, "level")), report_level_ids[LEVEL_NATIVE]);
     struct json held = json_get(item, "held_mib");
     struct check check = {
         .level = is_native ? LEVEL_NATIVE : LEVEL_TENSORFLOW,
@@ -126,7 +107,7 @@ static struct check read_check(struct machine *machine, struct json item, bool a
         .held_mib = held.node ? json_count(held) : 0,
     };
     for (enum check_status each = CHECK_SKIPPED; each <= CHECK_FAILED; each++)
-        check.status = text_equal(status, report_check_status_id(each)) ? each : check.status;
+        check.status = text_equal(status, report_check_status_ids[each]) ? each : check.status;
     return check;
 }
 
@@ -161,7 +142,7 @@ bool report_read(struct pool *pool, struct json object, struct report *report, s
         .findings = finding_read_all(pool, object),
     };
     bool all_passed =
-        text_equal(json_string(json_get(object, "status")), report_status_id(REPORT_PASSED));
+        text_equal(json_string(json_get(object, "status")), report_status_ids[REPORT_PASSED]);
     JSON_EACH (item, json_get(object, "gpus"))
         read_summary(pool, machine, item, report);
     JSON_EACH (item, json_get(object, "checks"))

@@ -43,13 +43,14 @@ struct report {
 };
 
 enum report_status report_status(const struct report *report);
+/* "none" after a pass, and otherwise the gravest finding's cause. */
 const char *report_cause(const struct report *report);
 
-/* The names in JSON output and in options. */
-const char *report_status_id(enum report_status status);
-const char *report_level_id(enum level level);
-const char *report_run_id(enum run run);
-const char *report_check_status_id(enum check_status status);
+/* The names in JSON output and in options, by the enums' values. */
+extern const char *const report_status_ids[];
+extern const char *const report_level_ids[];
+extern const char *const report_run_ids[];
+extern const char *const report_check_status_ids[];
 
 void report_put(cJSON *object, const struct report *report);
 /* What report_put wrote, with as much of an environment and a machine as that holds. */

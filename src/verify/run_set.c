@@ -56,7 +56,7 @@ static void record_failure(struct run_set *set, enum run run, struct finding fin
     if (gpu)
         finding.evidence = text_format(
             set->pool, "GPU %td, %s check, run \"%s\": %s", gpu - set->report->machine->gpus.items,
-            report_level_id(set->plan->level), report_run_id(run), finding.evidence);
+            report_level_ids[set->plan->level], report_run_ids[run], finding.evidence);
     /* The second level usually fails for the reason that the first has given. */
     finding_list *findings = &set->report->findings;
     const char *last_cause = findings->count ? findings->items[findings->count - 1].cause : NULL;
@@ -248,8 +248,7 @@ static void check_card(struct run_set *set, const char *cudnn_version)
     const struct run_set_plan *plan = set->plan;
     if (!plan->gpu)
         return;
-    struct stack_fit fit =
-        stack_fit_judge(set->pool, plan->matrix, plan->target, cudnn_version, plan->gpu);
+    struct stack_fit fit = stack_fit_judge(set->pool, plan->target, cudnn_version, plan->gpu);
     const char *cause = fit.fit == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
     if (fit.fit == COMPAT_TOO_OLD || fit.fit == COMPAT_TOO_NEW)
         fail_run(set, RUN_FIRST, cause, NULL, fit.evidence);
@@ -261,7 +260,7 @@ static void check_startup(struct run_set *set)
     const struct run_set_plan *plan = set->plan;
     const struct worker *worker = set->worker;
     const struct answer *answer = &worker->answer;
-    struct finding finding;
+    const struct verify_target *target = plan->target;
     if (worker->version)
         set->report->versions[plan->level] = worker->version;
     set->checks[RUN_FIRST].libraries = worker->libraries;
@@ -271,8 +270,11 @@ static void check_startup(struct run_set *set)
                strstr(answer->text, layout()->driver)) {
         skip_the_rest(set, "this TensorFlow cannot be imported without a driver");
     } else if (plan->level == LEVEL_NATIVE && answer->passed) {
-        if (diagnosis_refuses_cudnn(set->pool, plan->target, worker->version, &finding))
-            record_failure(set, RUN_FIRST, finding);
+        if (target->build && !compat_accepts_cudnn(target->build, worker->version))
+            fail_run(set, RUN_FIRST, CAUSE("cudnn-version"), NULL,
+                     text_format(set->pool, "%s is cuDNN %s, and TensorFlow %s needs %s",
+                                 target->cudnn, worker->version, target->tensorflow,
+                                 compat_describe_accepted_cudnn(set->pool, target->build)));
         else if (!plan->gpu)
             skip_the_rest(
                 set, text_format(set->pool, "no GPU; cuDNN %s and cuBLAS load", worker->version));

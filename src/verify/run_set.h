@@ -12,7 +12,6 @@
 #include "verify/report.h"
 
 struct run_set_plan {
-    const struct matrix *matrix;
     const struct verify_target *target;
     const char *cudnn_version; /* or NULL */
     enum level level;

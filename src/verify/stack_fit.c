@@ -12,15 +12,14 @@ static enum compat compat_with_tensorflow(struct pool *pool, const struct verify
     return compat_gpu(&build, &runtime, capability);
 }
 
-struct stack_fit stack_fit_judge(struct pool *pool, const struct matrix *matrix,
-                                 const struct verify_target *target, const char *cudnn,
-                                 const struct gpu *gpu)
+struct stack_fit stack_fit_judge(struct pool *pool, const struct verify_target *target,
+                                 const char *cudnn, const struct gpu *gpu)
 {
     if (target->uses_directml)
         return (struct stack_fit){.fit = COMPAT_NATIVE};
     /* A cuDNN that TensorFlow refuses is a fault of its own, whatever the card. */
     bool counts = cudnn && (!target->build || compat_accepts_cudnn(target->build, cudnn));
-    const struct cudnn_series *series = counts ? matrix_cudnn(matrix, cudnn) : NULL;
+    const struct cudnn_series *series = counts ? matrix_cudnn(target->matrix, cudnn) : NULL;
     enum compat fit = series ? compat_cudnn_gpu(series, gpu->capability) : COMPAT_NATIVE;
     struct strings parts = {0};
     if (target->build && target->cuda) {

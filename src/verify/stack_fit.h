@@ -13,6 +13,5 @@ struct stack_fit {
 };
 
 /* `cudnn` is the library's version, or NULL. What is not known counts as fitting. */
-struct stack_fit stack_fit_judge(struct pool *pool, const struct matrix *matrix,
-                                 const struct verify_target *target, const char *cudnn,
-                                 const struct gpu *gpu);
+struct stack_fit stack_fit_judge(struct pool *pool, const struct verify_target *target,
+                                 const char *cudnn, const struct gpu *gpu);

@@ -28,9 +28,9 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
                          struct report *report, struct error *err)
 {
     size_t earlier_findings = report->findings.count;
-    enum compat fit =
-        plan.gpu ? stack_fit_judge(pool, plan.matrix, plan.target, plan.cudnn_version, plan.gpu).fit
-                 : COMPAT_NATIVE;
+    enum compat fit = plan.gpu
+                          ? stack_fit_judge(pool, plan.target, plan.cudnn_version, plan.gpu).fit
+                          : COMPAT_NATIVE;
     unsigned usual_limit_s = fit == COMPAT_JIT ? VERIFY_PTX_LIMIT_S : VERIFY_LIMIT_S;
     plan.limit_s = options.limit_s ? options.limit_s : usual_limit_s;
     struct usage_reader reader = {.pool = pool,
@@ -45,7 +45,7 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
         else if (usage && fit >= COMPAT_TOO_OLD)
             plan.skip_because = "the stack does not fit the card";
         else
-            log_info("Checking the %s level %s%s.", report_level_id(plan.level),
+            log_info("Checking the %s level %s%s.", report_level_ids[plan.level],
                      plan.gpu ? "on " : "without a GPU", plan.gpu ? plan.gpu->name : "");
         log_detail("each run has %u s", plan.limit_s);
         plan.watch = &watches[plan.level];
@@ -78,7 +78,6 @@ bool verify_environment(struct pool *pool, const struct matrix *matrix,
     *report = (struct report){
         .environment = environment, .machine = machine, .versions[LEVEL_NATIVE] = cudnn.version};
     struct run_set_plan plan = {
-        .matrix = matrix,
         .target = target,
         .rounds = machine_visible_gpus(machine) ? options.rounds : 1,
         .cudnn_version = cudnn.version,
