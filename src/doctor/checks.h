@@ -34,8 +34,6 @@ bool libraries_examine(struct pool *pool, const struct doctor_result *result,
 /* The names of those that cannot be found, and of what the others lack. */
 struct strings libraries_missing(struct pool *pool, const struct libraries *libraries);
 
-/* In one of envfix's own environments: a move, and large binaries that have changed. */
-void check_prefix(struct doctor *doctor);
 /* Returns whether TensorFlow has all its files, and adds a finding if not. */
 bool check_has_all_files(struct doctor *doctor);
 /* TensorFlow's build, and its Python dependencies. */
