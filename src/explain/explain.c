@@ -148,7 +148,7 @@ bool explain_text(struct pool *pool, const struct matrix *matrix, const char *te
     scanner_feed(explainer.scanner, text, strlen(text));
     if (!explain_finish(&explainer, known, &explanation, err))
         return false;
-    *finding = explanation.findings.items[0];
+    *finding = *finding_gravest(explanation.findings);
     if (finding->severity != SEVERITY_ERROR)
         finding->cause = CAUSE("undetermined");
     return true;
