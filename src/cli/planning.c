@@ -142,7 +142,7 @@ static bool complete_for_project(const struct invocation *call, struct planning 
     const struct project *project = planning->project;
     struct plan *plan = &planning->plan;
     if (plan->lock)
-        planning->dependencies = dependencies_settle(
+        planning->dependencies = dependencies_resolve(
             project, (struct dependency_target){plan->build->minor, plan->lock,
                                                 planning->requirements, is_for_image});
     /* In an environment, the file of constraints is edited instead, since it may exist already. */

@@ -9,7 +9,7 @@
 static const char *const rank_ids[] = {
     [CLAIM_CODE] = "code", [CLAIM_PIN] = "pin", [CLAIM_NOTE] = "note", [CLAIM_HINT] = "hint"};
 
-static const char *const fate_ids[] = {
+static const char *const status_ids[] = {
     [IMPORT_PROVIDED] = "provided",
     [IMPORT_ADDED] = "added",
     [IMPORT_OPTIONAL] = "optional",
@@ -31,14 +31,15 @@ static const char *describe_evidence(struct pool *pool, const struct evidence *e
     return line.data;
 }
 
-static const char *describe_import(struct pool *pool, const struct settled_import *settled)
+static const char *describe_import(struct pool *pool, const struct resolved_import *resolved)
 {
     const char *outcome = "is in no table, so nothing is installed for it";
-    if (settled->fate == IMPORT_OPTIONAL)
+    if (resolved->status == IMPORT_OPTIONAL)
         outcome = "is optional, and skipped";
-    if (settled->fate == IMPORT_ADDED)
-        outcome = text_format(pool, "is not declared, so it adds %s", settled->package);
-    return text_format(pool, "%s: %s %s", settled->import->place, settled->import->module, outcome);
+    if (resolved->status == IMPORT_ADDED)
+        outcome = text_format(pool, "is not declared, so it adds %s", resolved->package);
+    return text_format(pool, "%s: %s %s", resolved->import->place, resolved->import->module,
+                       outcome);
 }
 
 /* Each key is a label. */
@@ -51,9 +52,9 @@ static setting_list describe(struct pool *pool, const struct planning *planning)
     LIST_ADD(pool, &lines, {"Project:  ", project->folder});
     EACH (evidence, planning->choice.evidence)
         LIST_ADD(pool, &lines, {"Evidence: ", describe_evidence(pool, evidence)});
-    EACH (settled, planning->dependencies.imports)
-        if (settled->fate != IMPORT_PROVIDED)
-            LIST_ADD(pool, &lines, {"Import:   ", describe_import(pool, settled)});
+    EACH (resolved, planning->dependencies.imports)
+        if (resolved->status != IMPORT_PROVIDED)
+            LIST_ADD(pool, &lines, {"Import:   ", describe_import(pool, resolved)});
     EACH (complaint, project->complaints)
         LIST_ADD(pool, &lines, {"Skipped:  ", *complaint});
     if (project->is_package)
@@ -104,12 +105,12 @@ static void put_project(struct pool *pool, cJSON *object, const struct planning 
         cJSON_AddBoolToObject(item, "met", !evidence->is_overruled);
     }
     list = cJSON_AddArrayToObject(object, "imports");
-    EACH (settled, planning->dependencies.imports) {
-        cJSON *item = append_place(pool, list, settled->import->place);
-        json_put_string(item, "module", settled->import->module);
-        json_put_string(item, "status", fate_ids[settled->fate]);
+    EACH (resolved, planning->dependencies.imports) {
+        cJSON *item = append_place(pool, list, resolved->import->place);
+        json_put_string(item, "module", resolved->import->module);
+        json_put_string(item, "status", status_ids[resolved->status]);
         json_put_string(item, "package",
-                        settled->fate == IMPORT_OPTIONAL ? NULL : settled->package);
+                        resolved->status == IMPORT_OPTIONAL ? NULL : resolved->package);
     }
     json_put_strings(object, "skipped", planning->project->complaints);
 }

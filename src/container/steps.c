@@ -106,7 +106,7 @@ static char *unpinned_wheels(struct pool *pool, const struct lock *lock, const c
 
 static char *xla_links(struct pool *pool, const struct staging *staging, const struct lock *lock)
 {
-    const struct part *xla = &lock->components[COMPONENT_XLA];
+    const struct component *xla = &lock->components[COMPONENT_XLA];
     const struct setting tools[] = {{staging->layout->ptxas, xla->ptxas},
                                     {LAYOUT_LIBDEVICE, xla->libdevice}};
     struct strings commands = {0};

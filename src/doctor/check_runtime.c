@@ -87,7 +87,7 @@ static enum compat compat_cards(const struct doctor *doctor, const struct runtim
     return worst;
 }
 
-static bool is_worth_leaving(const struct doctor *doctor, const struct runtime_parts *parts)
+static bool is_worth_leaving(const struct doctor *doctor, const struct runtime_components *parts)
 {
     return compat_has_later_gpu(doctor->result->machine, parts->runtime.cuda) ||
            (parts->cuda.packages.count && !parts->cuda.packages.items[0].sha256);
@@ -104,7 +104,7 @@ static void choose_runtime(struct doctor *doctor, runtime_list runtimes)
             !compat_accepts_cudnn(doctor->build, runtime->cudnn))
             continue;
         enum compat fit = compat_cards(doctor, runtime, &ignored);
-        const struct runtime_parts *chosen = doctor->result->runtime;
+        const struct runtime_components *chosen = doctor->result->runtime;
         if (!chosen || fit < best || (fit == best && is_worth_leaving(doctor, chosen))) {
             doctor->result->runtime = parts;
             best = fit;

@@ -100,7 +100,7 @@ static void examine_cuda(const struct examiner *examiner, struct libraries *libr
         libraries->usable_cuda = (struct strings){0};
 }
 
-static bool is_for_this_cuda(const struct examiner *examiner, const struct part *cudnn)
+static bool is_for_this_cuda(const struct examiner *examiner, const struct component *cudnn)
 {
     return !cudnn->built_for ||
            compat_cudnn_suits_cuda(cudnn->built_for, examiner->build->runtime.cuda->version);
@@ -118,7 +118,7 @@ static bool examine_cudnn(const struct examiner *examiner, struct libraries *lib
         bool is_picked = text_equal(*copy, library.path);
         if (!is_picked && libraries->usable_cudnn.count)
             continue;
-        const struct part *part = user_cudnn_file(pool, examiner->matrix, *copy, err);
+        const struct component *part = user_cudnn_file(pool, examiner->matrix, *copy, err);
         if (!part)
             return false;
         /* A cuDNN that does not give its version counts as accepted. */

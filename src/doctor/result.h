@@ -49,7 +49,7 @@ struct doctor_result {
     struct imports *imports;
     struct libraries libraries;
     struct libraries bare_libraries; /* on Windows, for a Python that starts without activation */
-    const struct runtime_parts *runtime; /* that envfix can supply for this build, or NULL */
+    const struct runtime_components *runtime; /* that envfix can supply for this build, or NULL */
     finding_list findings;
     struct needs needs;
 };

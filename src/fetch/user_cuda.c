@@ -106,8 +106,8 @@ static const char *cuda_version(struct pool *pool, const char *root, struct stri
                : NULL;
 }
 
-static struct part *refuse(const char *option, const char *path, const char *fault,
-                           struct error *err)
+static struct component *refuse(const char *option, const char *path, const char *fault,
+                                struct error *err)
 {
     error_set(err, ERROR_BAD_FILE, "%s %s: %s", option, path, fault);
     error_hint(err, "Give %s. Or leave %s out, and envfix fetches the right one.",
@@ -118,94 +118,96 @@ static struct part *refuse(const char *option, const char *path, const char *fau
     return NULL;
 }
 
-struct part *user_cuda(struct pool *pool, const struct matrix *matrix, const char *path,
-                       struct error *err)
+struct component *user_cuda(struct pool *pool, const struct matrix *matrix, const char *path,
+                            struct error *err)
 {
     /* /usr/local/cuda is a link that the next toolkit will take over. */
     const char *root = fs_resolve(pool, path);
     struct strings files = files_in(pool, root, library_folders);
-    struct part *part = POOL_NEW(pool, struct part);
+    struct component *component = POOL_NEW(pool, struct component);
     EACH (name, matrix->cuda_libraries) {
         const char *library = find_library(pool, files, *name, 0);
         if (!library && strings_contain(matrix->required_libraries, *name))
             return refuse("--cuda", path, text_format(pool, "it has no lib%s", *name), err);
-        STRINGS_ADD(pool, &part->libraries, library);
+        STRINGS_ADD(pool, &component->libraries, library);
     }
     const char *cudart = find_library(pool, files, "cudart", 0);
-    part->origin = root;
-    part->version = cudart ? cuda_version(pool, root, files, cudart) : NULL;
-    part->ptxas = first_file(pool, root, "bin/ptxas ../bin/ptxas bin/ptxas.exe");
-    part->libdevice = first_file(pool, root,
-                                 "nvvm/libdevice/libdevice.10.bc ../nvvm/libdevice/libdevice.10.bc "
-                                 "lib/libdevice.10.bc libdevice.10.bc");
-    if (!part->version)
+    component->origin = root;
+    component->version = cudart ? cuda_version(pool, root, files, cudart) : NULL;
+    component->ptxas = first_file(pool, root, "bin/ptxas ../bin/ptxas bin/ptxas.exe");
+    component->libdevice =
+        first_file(pool, root,
+                   "nvvm/libdevice/libdevice.10.bc ../nvvm/libdevice/libdevice.10.bc "
+                   "lib/libdevice.10.bc libdevice.10.bc");
+    if (!component->version)
         return refuse("--cuda", path, "its files do not say which version it is", err);
-    if (!matrix_toolkit(matrix, part->version))
-        return refuse("--cuda", path,
-                      text_format(pool, "it is CUDA %s, which envfix does not know", part->version),
-                      err);
-    return part;
+    if (!matrix_toolkit(matrix, component->version))
+        return refuse(
+            "--cuda", path,
+            text_format(pool, "it is CUDA %s, which envfix does not know", component->version),
+            err);
+    return component;
 }
 
 /* Returns its main library, or NULL. */
 static const char *collect_cudnn(struct pool *pool, const struct matrix *matrix,
                                  struct strings files, const char *header, unsigned major,
-                                 struct part *part)
+                                 struct component *component)
 {
     const char *library = find_library(pool, files, "cudnn", major);
     library = library ? library : find_library(pool, files, "cudnn", 0);
     if (!library)
         return NULL;
     major = version_field(layout_library_version(pool, library, "cudnn"), 0);
-    STRINGS_ADD(pool, &part->libraries, library);
+    STRINGS_ADD(pool, &component->libraries, library);
     EACH (name, matrix->cudnn_parts)
-        STRINGS_ADD(pool, &part->libraries, find_library(pool, files, *name, major));
+        STRINGS_ADD(pool, &component->libraries, find_library(pool, files, *name, major));
 
-    part->version = full_version_in_name(pool, files, "cudnn", major);
-    if (!part->version && defined_as(pool, header, "CUDNN_MAJOR") == (long)major)
-        part->version =
+    component->version = full_version_in_name(pool, files, "cudnn", major);
+    if (!component->version && defined_as(pool, header, "CUDNN_MAJOR") == (long)major)
+        component->version =
             text_format(pool, "%u.%ld.%ld", major, defined_as(pool, header, "CUDNN_MINOR"),
                         defined_as(pool, header, "CUDNN_PATCHLEVEL"));
     return library;
 }
 
 /* Files copied by hand often keep an older name or header, so the library has the last word. */
-static bool ask_library(struct pool *pool, const char *library, struct part *part,
+static bool ask_library(struct pool *pool, const char *library, struct component *component,
                         struct error *err)
 {
     struct cudnn_version answer = {0};
     if (library && !cudnn_version_ask(pool, library, &answer, err))
         return false;
-    part->version = answer.version ? answer.version : part->version;
-    part->built_for = answer.cuda;
+    component->version = answer.version ? answer.version : component->version;
+    component->built_for = answer.cuda;
     return true;
 }
 
 static bool cudnn_in_folder(struct pool *pool, const struct matrix *matrix, unsigned major,
-                            struct part *part, struct error *err)
+                            struct component *component, struct error *err)
 {
     const char *library =
-        collect_cudnn(pool, matrix, files_in(pool, part->origin, library_folders),
-                      read_headers(pool, part->origin, cudnn_headers), major, part);
-    return ask_library(pool, library, part, err);
+        collect_cudnn(pool, matrix, files_in(pool, component->origin, library_folders),
+                      read_headers(pool, component->origin, cudnn_headers), major, component);
+    return ask_library(pool, library, component, err);
 }
 
-struct part *user_cudnn_file(struct pool *pool, const struct matrix *matrix, const char *library,
-                             struct error *err)
+struct component *user_cudnn_file(struct pool *pool, const struct matrix *matrix,
+                                  const char *library, struct error *err)
 {
-    struct part *part = POOL_NEW(pool, struct part);
+    struct component *component = POOL_NEW(pool, struct component);
     const char *version = layout_library_version(pool, library, "cudnn");
     struct strings files = {0};
     STRINGS_ADD(pool, &files, library, fs_resolve(pool, library));
     strings_add_all(pool, &files, files_in(pool, path_parent(pool, library), "."));
-    collect_cudnn(pool, matrix, files, "", version ? version_field(version, 0) : 0, part);
-    return ask_library(pool, library, part, err) ? part : NULL;
+    collect_cudnn(pool, matrix, files, "", version ? version_field(version, 0) : 0, component);
+    return ask_library(pool, library, component, err) ? component : NULL;
 }
 
 static bool cudnn_in_archive(struct pool *pool, const struct matrix *matrix, unsigned major,
-                             struct part *part, struct error *err)
+                             struct component *component, struct error *err)
 {
-    const char *archive = part->origin;
+    const char *archive = component->origin;
     struct archive_listing listing;
     struct digest digest;
     log_info("Reading %s.", archive);
@@ -216,28 +218,30 @@ static bool cudnn_in_archive(struct pool *pool, const struct matrix *matrix, uns
     EACH (path, listing.paths)
         LIST_ADD(pool, &in_prefix, path_join(pool, layout()->libraries, path_name(*path)));
     strings_sort(&in_prefix);
-    collect_cudnn(pool, matrix, in_prefix, listing.text, major, part);
-    LIST_ADD(pool, &part->packages,
-             {"cudnn", part->version, SOURCE_LOCAL, path_name(archive), text_copy(pool, digest.hex),
-              fs_inspect(archive).size, .unpacked_size = listing.unpacked_size});
+    collect_cudnn(pool, matrix, in_prefix, listing.text, major, component);
+    LIST_ADD(pool, &component->packages,
+             {"cudnn", component->version, SOURCE_LOCAL, path_name(archive),
+              text_copy(pool, digest.hex), fs_inspect(archive).size,
+              .unpacked_size = listing.unpacked_size});
     return true;
 }
 
-struct part *user_cudnn(struct pool *pool, const struct matrix *matrix, const char *path,
-                        unsigned major, struct error *err)
+struct component *user_cudnn(struct pool *pool, const struct matrix *matrix, const char *path,
+                             unsigned major, struct error *err)
 {
-    struct part *part = POOL_NEW(pool, struct part);
-    part->origin = fs_resolve(pool, path);
-    bool is_archive = fs_is_file(part->origin);
-    if (!(is_archive ? cudnn_in_archive : cudnn_in_folder)(pool, matrix, major, part, err))
+    struct component *component = POOL_NEW(pool, struct component);
+    component->origin = fs_resolve(pool, path);
+    bool is_archive = fs_is_file(component->origin);
+    if (!(is_archive ? cudnn_in_archive : cudnn_in_folder)(pool, matrix, major, component, err))
         return err->code == ERROR_CANCELLED ? NULL : refuse("--cudnn", path, err->message, err);
-    if (part->libraries.count == 0)
+    if (component->libraries.count == 0)
         return refuse("--cudnn", path, "it has no libcudnn", err);
-    if (!part->version || !version_is_valid(part->version))
+    if (!component->version || !version_is_valid(component->version))
         return refuse("--cudnn", path, "its files do not say which version it is", err);
-    if (!matrix_cudnn(matrix, part->version))
+    if (!matrix_cudnn(matrix, component->version))
         return refuse(
             "--cudnn", path,
-            text_format(pool, "it is cuDNN %s, which envfix does not know", part->version), err);
-    return part;
+            text_format(pool, "it is cuDNN %s, which envfix does not know", component->version),
+            err);
+    return component;
 }

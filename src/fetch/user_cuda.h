@@ -5,12 +5,12 @@
 #include "matrix/lock.h"
 
 /* A toolkit's folder, which is then used where it is. */
-struct part *user_cuda(struct pool *pool, const struct matrix *matrix, const char *path,
-                       struct error *err);
+struct component *user_cuda(struct pool *pool, const struct matrix *matrix, const char *path,
+                            struct error *err);
 /* A folder, likewise, or an archive as NVIDIA ships it, which is unpacked into the prefix. Of
  * several major versions in one folder, `major` is preferred. */
-struct part *user_cudnn(struct pool *pool, const struct matrix *matrix, const char *path,
-                        unsigned major, struct error *err);
+struct component *user_cudnn(struct pool *pool, const struct matrix *matrix, const char *path,
+                             unsigned major, struct error *err);
 /* One library, with the parts that lie beside it. Its version is NULL when nothing says it. */
-struct part *user_cudnn_file(struct pool *pool, const struct matrix *matrix, const char *library,
-                             struct error *err);
+struct component *user_cudnn_file(struct pool *pool, const struct matrix *matrix,
+                                  const char *library, struct error *err);

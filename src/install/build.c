@@ -184,7 +184,7 @@ bool build_prefix(const struct store *store, const struct lock *lock, const char
                   const char *prefix, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const struct part *xla = &lock->components[COMPONENT_XLA];
+    const struct component *xla = &lock->components[COMPONENT_XLA];
     struct staging staging = staging_start(scratch, root, prefix, lock->target);
     if (!add_packages_in_parallel(&staging, store, lock->packages, err))
         return false;

@@ -16,7 +16,7 @@ const struct lock *lock_new(struct pool *pool, const struct lock *draft)
     struct lock *lock = POOL_NEW(pool, struct lock);
     *lock = (struct lock){.stack = draft->stack, .target = draft->target};
     for (size_t i = 0; i < COMPONENT_COUNT; i++) {
-        const struct part *component = &draft->components[i];
+        const struct component *component = &draft->components[i];
         lock->components[i] = *component;
         EACH (package, component->packages)
             LIST_ADD(pool, &lock->packages, *package);
@@ -72,53 +72,55 @@ static const char *read_path(struct pool *pool, struct json value)
     return json_string_or(value, NULL);
 }
 
-static struct part read_part(const struct reader *reader, struct json object)
+static struct component read_component(const struct reader *reader, struct json object)
 {
     struct pool *pool = reader->pool;
     struct json libraries = json_get(object, "libraries");
     struct json licences = json_get(object, "licences");
-    struct part part = {.constraints = json_strings(json_get(object, "constraints"))};
+    struct component component = {.constraints = json_strings(json_get(object, "constraints"))};
     JSON_EACH (package, json_get(object, "packages"))
-        LIST_ADD(pool, &part.packages, package_read(look_up(reader, package), reader->python));
+        LIST_ADD(pool, &component.packages, package_read(look_up(reader, package), reader->python));
     if (libraries.node)
         JSON_EACH (library, libraries)
-            STRINGS_ADD(pool, &part.libraries, read_path(pool, library));
+            STRINGS_ADD(pool, &component.libraries, read_path(pool, library));
     if (licences.node)
         JSON_EACH (licence, licences)
             LIST_ADD(
-                pool, &part.licences,
+                pool, &component.licences,
                 {json_string(json_get(licence, "name")), json_string(json_get(licence, "url"))});
-    return part;
+    return component;
 }
 
 /* `holder` has the paths. Before CUDA 11 the tools have no package of their own. */
-static struct part read_xla(const struct reader *reader, struct json holder, struct json object)
+static struct component read_xla(const struct reader *reader, struct json holder,
+                                 struct json object)
 {
-    struct part xla = object.node ? read_part(reader, object) : (struct part){0};
+    struct component xla = object.node ? read_component(reader, object) : (struct component){0};
     xla.ptxas = read_path(reader->pool, json_get(holder, "ptxas"));
     xla.libdevice = read_path(reader->pool, json_get(holder, "libdevice"));
     return xla;
 }
 
 static void read_runtime(const struct reader *reader, struct json parts, struct lock_choice choice,
-                         struct part *components)
+                         struct component *components)
 {
     struct json cuda = json_get(json_get(parts, "cuda"), choice.runtime.cuda->version);
     struct json cudnn = json_get(json_get(cuda, "cudnn"), choice.runtime.cudnn);
-    const struct part *user = choice.user_cuda;
-    components[COMPONENT_CUDA] = user ? *user : read_part(reader, cuda);
-    components[COMPONENT_XLA] = user ? (struct part){.ptxas = user->ptxas,
-                                                     .libdevice = user->libdevice,
-                                                     .origin = user->origin}
+    const struct component *user = choice.user_cuda;
+    components[COMPONENT_CUDA] = user ? *user : read_component(reader, cuda);
+    components[COMPONENT_XLA] = user ? (struct component){.ptxas = user->ptxas,
+                                                          .libdevice = user->libdevice,
+                                                          .origin = user->origin}
                                      : read_xla(reader, cuda, json_get(cuda, "xla"));
-    components[COMPONENT_CUDNN] = choice.user_cudnn ? *choice.user_cudnn : read_part(reader, cudnn);
+    components[COMPONENT_CUDNN] =
+        choice.user_cudnn ? *choice.user_cudnn : read_component(reader, cudnn);
 }
 
 static struct stack read_stack(struct json root, struct lock_choice choice)
 {
     struct json tensorflow = json_get(root, "tensorflow");
-    const struct part *cuda = choice.user_cuda;
-    const struct part *cudnn = choice.user_cudnn;
+    const struct component *cuda = choice.user_cuda;
+    const struct component *cudnn = choice.user_cudnn;
     const char *usual_cuda = choice.runtime.cuda ? choice.runtime.cuda->version : NULL;
     return (struct stack){
         .distribution = package_read_word(json_get(tensorflow, "distribution")),
@@ -153,10 +155,10 @@ const struct lock *lock_load(struct pool *pool, const struct matrix *matrix,
 
     struct lock draft = {.stack = read_stack(root, choice),
                          .target = {name->platform, name->python}};
-    struct part *components = draft.components;
+    struct component *components = draft.components;
     components[COMPONENT_PYTHON] =
-        read_part(&reader, json_get(json_get(parts, "python"), name->python));
-    components[COMPONENT_TENSORFLOW] = read_part(&reader, root);
+        read_component(&reader, json_get(json_get(parts, "python"), name->python));
+    components[COMPONENT_TENSORFLOW] = read_component(&reader, root);
     if (choice.runtime.cuda)
         read_runtime(&reader, parts, choice, components);
     EACH (package, components[COMPONENT_PYTHON].packages)
@@ -167,7 +169,7 @@ const struct lock *lock_load(struct pool *pool, const struct matrix *matrix,
     return is_sound ? lock_new(pool, &draft) : NULL;
 }
 
-static void put_component(cJSON *object, const struct part *component)
+static void put_component(cJSON *object, const struct component *component)
 {
     json_put_string(object, "origin", component->origin);
     json_put_string(object, "ptxas", component->ptxas);
@@ -227,8 +229,8 @@ const struct lock *lock_load_saved(struct pool *pool, const char *path, const st
         if (json_get(object, "origin").node)
             draft.components[i] = current->components[i];
         else
-            draft.components[i] =
-                i == COMPONENT_XLA ? read_xla(&reader, object, object) : read_part(&reader, object);
+            draft.components[i] = i == COMPONENT_XLA ? read_xla(&reader, object, object)
+                                                     : read_component(&reader, object);
     }
     return json_check(root, err) ? lock_new(pool, &draft) : NULL;
 }
@@ -251,9 +253,9 @@ bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const ch
                 json_reject(builds, "keyed by versions that cudnn.json covers");
             LIST_ADD(pool, runtimes,
                      {.runtime = runtime,
-                      .cuda = read_part(&reader, cuda),
+                      .cuda = read_component(&reader, cuda),
                       .xla = read_xla(&reader, cuda, json_get(cuda, "xla")),
-                      .cudnn = read_part(&reader, json_get(builds, cudnn))});
+                      .cudnn = read_component(&reader, json_get(builds, cudnn))});
         }
     }
     return json_check(parts, err) && json_check(reader.catalogue, err);

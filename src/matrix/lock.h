@@ -33,7 +33,7 @@ enum component_kind {
 };
 
 /* Its paths are absolute, or start at the prefix or at "site-packages/". */
-struct part {
+struct component {
     package_list packages;
     struct strings libraries;   /* to load before TensorFlow, in order */
     struct strings constraints; /* pip requirements that keep the stack whole */
@@ -49,7 +49,7 @@ struct part {
 struct lock {
     struct stack stack;
     struct python_target target; /* with the full version of Python */
-    struct part components[COMPONENT_COUNT];
+    struct component components[COMPONENT_COUNT];
     /* Those of all components, in order. lock_new fills them in. */
     package_list packages;
     struct strings libraries;
@@ -66,9 +66,9 @@ const struct lock *lock_with_constraint(struct pool *pool, const struct lock *lo
 
 struct lock_choice {
     const struct lock_name *name;
-    struct runtime runtime;       /* unset for a lock with no CUDA */
-    const struct part *user_cuda; /* to take in place of the runtime's, or NULL */
-    const struct part *user_cudnn;
+    struct runtime runtime;            /* unset for a lock with no CUDA */
+    const struct component *user_cuda; /* to take in place of the runtime's, or NULL */
+    const struct component *user_cudnn;
 };
 
 /* Puts a lock together from matrices/. NULL when one of its files is wrong. */
@@ -86,14 +86,14 @@ char *lock_print(struct pool *pool, const struct lock *lock);
 const struct lock *lock_load_saved(struct pool *pool, const char *path, const struct lock *current,
                                    struct error *err);
 
-struct runtime_parts {
+struct runtime_components {
     struct runtime runtime;
-    struct part cuda;
-    struct part xla;
-    struct part cudnn;
+    struct component cuda;
+    struct component xla;
+    struct component cudnn;
 };
 
-typedef LIST(struct runtime_parts) runtime_list;
+typedef LIST(struct runtime_components) runtime_list;
 
 /* Every CUDA and cuDNN that the platform has parts for, oldest first, to go with any `python`. */
 bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const char *platform,

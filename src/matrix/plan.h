@@ -10,10 +10,10 @@ enum verdict { VERDICT_NATIVE, VERDICT_JIT, VERDICT_FALLBACK, VERDICT_NO_GPU, VE
 
 struct plan_request {
     struct spec spec;
-    const char *python;       /* or NULL */
-    const char *build;        /* "pypi", a build's variant, or NULL for the best */
-    const struct part *cuda;  /* the user's own, or NULL; the matrix knows its version */
-    const struct part *cudnn; /* likewise */
+    const char *python;            /* or NULL */
+    const char *build;             /* "pypi", a build's variant, or NULL for the best */
+    const struct component *cuda;  /* the user's own, or NULL; the matrix knows its version */
+    const struct component *cudnn; /* likewise */
 };
 
 /* Borrows from the matrix, the request and the machine. */

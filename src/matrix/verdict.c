@@ -98,7 +98,7 @@ static void weigh_system(struct judge *judge)
     }
 }
 
-static void weigh_own_cuda(struct judge *judge, const struct part *own)
+static void weigh_own_cuda(struct judge *judge, const struct component *own)
 {
     const struct toolkit *needed = judge->build->runtime.cuda;
     if (compat_accepts_cuda(judge->build, judge->runtime.cuda)) {
@@ -114,7 +114,7 @@ static void weigh_own_cuda(struct judge *judge, const struct part *own)
     suggest(judge, "Leave out --cuda, and envfix fetches the right one.");
 }
 
-static void weigh_own_cudnn(struct judge *judge, const struct part *own)
+static void weigh_own_cudnn(struct judge *judge, const struct component *own)
 {
     const char *cuda = judge->plan.stack.cuda;
     if (!compat_accepts_cudnn(judge->build, own->version)) {

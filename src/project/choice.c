@@ -33,7 +33,7 @@ struct chooser {
     const struct claim *decider;       /* the last that narrowed them, or NULL */
 };
 
-static release_set only(size_t release)
+static release_set release_bit(size_t release)
 {
     return (release_set)1 << release;
 }
@@ -65,19 +65,19 @@ static release_set allowed_by(struct chooser *chooser, const struct claim *claim
         const char *minor = minor_of(chooser, i);
         const char *range = is_keras ? knowledge_keras(&chooser->project->knowledge, minor)
                                      : text_format(chooser->pool, "==%s.*", minor);
-        releases |= requirement_overlap(claim->specifiers, range) ? only(i) : 0;
+        releases |= requirement_overlap(claim->specifiers, range) ? release_bit(i) : 0;
     }
     /* What is older than the whole matrix comes closest to its first row. */
     if (!releases && !is_keras &&
         requirement_overlap(claim->specifiers,
                             text_format(chooser->pool, "<%s", minor_of(chooser, 0))))
-        releases = only(0);
+        releases = release_bit(0);
     if (claim->rank == CLAIM_CODE || claim->rank == CLAIM_HINT)
         LIST_ADD(chooser->pool, &chooser->known, {claim, releases});
     return releases;
 }
 
-static bool bears_on_release(const struct claim *claim)
+static bool limits_release(const struct claim *claim)
 {
     return text_equal(claim->package, "tensorflow") || text_equal(claim->package, "keras");
 }
@@ -87,7 +87,7 @@ static size_t nearest_in(const struct chooser *chooser, release_set releases, si
 {
     size_t nearest = newest_in(releases);
     for (size_t i = nearest; i-- > 0;)
-        if (releases & only(i) &&
+        if (releases & release_bit(i) &&
             matrix_distance(minor_of(chooser, i), minor_of(chooser, to)) <
                 matrix_distance(minor_of(chooser, nearest), minor_of(chooser, to)))
             nearest = i;
@@ -100,24 +100,24 @@ static release_set best_for_code(const struct chooser *chooser, release_set amon
     release_set best = 0;
     for (size_t i = 0; i < chooser->release_count; i++) {
         size_t fewest = best ? chooser->broken_files[newest_in(best)] : SIZE_MAX;
-        if (among & only(i) && chooser->broken_files[i] <= fewest)
-            best = (chooser->broken_files[i] < fewest ? 0 : best) | only(i);
+        if (among & release_bit(i) && chooser->broken_files[i] <= fewest)
+            best = (chooser->broken_files[i] < fewest ? 0 : best) | release_bit(i);
     }
     return best;
 }
 
-static void weigh_code(struct chooser *chooser)
+static void count_broken_files(struct chooser *chooser)
 {
     size_t file_number = SIZE_MAX;
     release_set counted = 0;
     EACH (claim, chooser->claims) {
-        if (claim->rank != CLAIM_CODE || !bears_on_release(claim))
+        if (claim->rank != CLAIM_CODE || !limits_release(claim))
             continue;
         counted = claim->file_number == file_number ? counted : 0;
         file_number = claim->file_number;
         release_set broken = ~allowed_by(chooser, claim) & ~counted;
         for (size_t i = 0; i < chooser->release_count; i++)
-            chooser->broken_files[i] += (broken & only(i)) != 0;
+            chooser->broken_files[i] += (broken & release_bit(i)) != 0;
         counted |= broken;
     }
     chooser->fitting = chooser->wanted = best_for_code(chooser, ~(release_set)0);
@@ -134,52 +134,51 @@ static release_set with_locks(const struct chooser *chooser, release_set among)
 {
     for (size_t i = 0; i < chooser->release_count; i++)
         if (!matrix_lock(chooser->matrix, &chooser->matrix->releases.items[i], NULL))
-            among &= ~only(i);
+            among &= ~release_bit(i);
     return among;
 }
 
 static release_set usable(const struct chooser *chooser, release_set among)
 {
     for (size_t i = 0; i < chooser->release_count; i++) {
-        if (!(among & only(i)))
+        if (!(among & release_bit(i)))
             continue;
         struct plan plan = try_release(chooser, i);
         if (plan.verdict == VERDICT_UNSUPPORTED ||
             (text_equal(plan.cause, CAUSE("no-driver")) && plan.build->needs_driver))
-            among &= ~only(i);
+            among &= ~release_bit(i);
     }
     return among;
 }
 
 /* The first pin, where the code does not run on what it names. */
-static bool settle_conflict(struct chooser *chooser, release_set pinned)
+static bool resolve_conflict(struct chooser *chooser, release_set pinned)
 {
     release_set best = best_for_code(chooser, pinned);
     bool is_code_divided = chooser->broken_files[newest_in(chooser->fitting)];
-    bool pin_stands = is_code_divided || chooser->broken_files[newest_in(best)] * STALE_SHARE <=
-                                             chooser->project->tensorflow_files;
-    chooser->fitting |= pin_stands ? best : 0;
+    bool pin_wins = is_code_divided || chooser->broken_files[newest_in(best)] * STALE_SHARE <=
+                                           chooser->project->tensorflow_files;
+    chooser->fitting |= pin_wins ? best : 0;
     chooser->wanted =
-        pin_stands ? best : only(nearest_in(chooser, chooser->fitting, newest_in(pinned)));
-    return pin_stands;
+        pin_wins ? best : release_bit(nearest_in(chooser, chooser->fitting, newest_in(pinned)));
+    return pin_wins;
 }
 
-static void weigh_claim(struct chooser *chooser, const struct claim *claim)
+static void apply_claim(struct chooser *chooser, const struct claim *claim)
 {
     release_set allowed = allowed_by(chooser, claim);
     release_set narrowed = chooser->wanted & allowed;
     bool is_pinned = chooser->decider && chooser->decider->rank == CLAIM_PIN;
-    bool is_heeded = narrowed;
+    bool is_met = narrowed;
     /* A remark may pick among the pinned versions, but not at the price of having none. */
     if (claim->rank != CLAIM_PIN && is_pinned && !with_locks(chooser, narrowed))
-        is_heeded = false;
-    bool narrows = is_heeded && narrowed != chooser->wanted;
+        is_met = false;
+    bool narrows = is_met && narrowed != chooser->wanted;
     if (narrows)
         chooser->wanted = narrowed;
     if (!narrowed && allowed && claim->rank == CLAIM_PIN && !chooser->decider)
-        narrows = is_heeded = settle_conflict(chooser, allowed);
-    if (narrows ||
-        (claim->rank == CLAIM_PIN && is_heeded && !chooser->decider && *claim->specifiers))
+        narrows = is_met = resolve_conflict(chooser, allowed);
+    if (narrows || (claim->rank == CLAIM_PIN && is_met && !chooser->decider && *claim->specifiers))
         chooser->decider = claim;
 
     EACH (shown, chooser->choice->evidence)
@@ -187,28 +186,29 @@ static void weigh_claim(struct chooser *chooser, const struct claim *claim)
             text_equal(shown->claim->quote, claim->quote))
             return;
     if (narrows || claim->rank == CLAIM_PIN || claim->is_stub)
-        LIST_ADD(chooser->pool, &chooser->choice->evidence, {claim, !is_heeded});
+        LIST_ADD(chooser->pool, &chooser->choice->evidence, {claim, !is_met});
 }
 
-static void weigh_claims(struct chooser *chooser)
+static void apply_claims(struct chooser *chooser)
 {
     static const char *const packages[] = {"tensorflow", "keras"};
     for (enum claim_rank rank = CLAIM_PIN; rank <= CLAIM_HINT; rank++)
         for (size_t i = 0; i < COUNT_OF(packages); i++)
             EACH (claim, chooser->claims)
                 if (claim->rank == rank && text_equal(claim->package, packages[i]))
-                    weigh_claim(chooser, claim);
+                    apply_claim(chooser, claim);
 }
 
 /* The first few files for each bound, unless a tighter bound that is met says more. */
 static void show_code(struct chooser *chooser, size_t chosen)
 {
     EACH (bound, chooser->known) {
-        bool is_met = bound->releases & only(chosen);
+        bool is_met = bound->releases & release_bit(chosen);
         size_t room = FILES_SHOWN;
         EACH (other, chooser->known)
-            if (is_met && other->claim->rank == CLAIM_CODE && other->releases & only(chosen) &&
-                other->releases != bound->releases && !(other->releases & ~bound->releases))
+            if (is_met && other->claim->rank == CLAIM_CODE &&
+                other->releases & release_bit(chosen) && other->releases != bound->releases &&
+                !(other->releases & ~bound->releases))
                 room = 0;
         EACH (claim, chooser->claims) {
             if (!room || claim->rank != CLAIM_CODE || !is_same_bound(claim, bound->claim))
@@ -231,13 +231,13 @@ static size_t choose_release(struct chooser *chooser)
     bool is_card_at_fault = text_equal(plan.cause, CAUSE("gpu-too-new")) ||
                             text_equal(plan.cause, CAUSE("gpu-too-old")) ||
                             text_equal(plan.cause, CAUSE("cpu-build"));
-    if (with_locks(chooser, only(wanted)) && !is_card_at_fault)
+    if (with_locks(chooser, release_bit(wanted)) && !is_card_at_fault)
         return wanted;
 
     release_set same_major = 0;
     for (size_t i = 0; i < chooser->release_count; i++)
         if (version_field(minor_of(chooser, i), 0) == version_field(minor_of(chooser, wanted), 0))
-            same_major |= chooser->fitting & only(i);
+            same_major |= chooser->fitting & release_bit(i);
     ready = usable(chooser, same_major);
     ready = ready ? ready : with_locks(chooser, same_major);
     size_t nearest = ready ? nearest_in(chooser, ready, wanted) : wanted;
@@ -315,8 +315,8 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
     EACH (claim, project->claims)
         if (!claim->marker || requirement_applies(claim->marker, target))
             LIST_ADD(project->pool, &chooser.claims, *claim);
-    weigh_code(&chooser);
-    weigh_claims(&chooser);
+    count_broken_files(&chooser);
+    apply_claims(&chooser);
     bool is_given = request->spec.release;
     if (!is_given && !project->tensorflow_files && !choice->evidence.count) {
         error_set(err, ERROR_UNKNOWN_SPEC, "nothing in %s imports or names TensorFlow or Keras",
@@ -330,7 +330,7 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
         is_given ? (size_t)(request->spec.release - releases) : choose_release(&chooser);
     request->spec.release = &releases[chosen];
     EACH (evidence, choice->evidence)
-        evidence->is_overruled = !(allowed_by(&chooser, evidence->claim) & only(chosen));
+        evidence->is_overruled = !(allowed_by(&chooser, evidence->claim) & release_bit(chosen));
     show_code(&chooser, chosen);
     if (is_given || !chooser.decider)
         STRINGS_ADD(project->pool, &choice->reasons,

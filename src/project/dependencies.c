@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-struct settler {
+struct resolver {
     struct pool *pool;
     const struct project *project;
     const struct knowledge *knowledge;
@@ -16,12 +16,12 @@ struct settler {
     struct dependencies result;
 };
 
-PRINTF_LIKE(2, 3) static void explain(struct settler *settler, const char *format, ...)
+PRINTF_LIKE(2, 3) static void explain(struct resolver *resolver, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    strings_add_once(settler->pool, &settler->result.reasons,
-                     text_vformat(settler->pool, format, arguments));
+    strings_add_once(resolver->pool, &resolver->result.reasons,
+                     text_vformat(resolver->pool, format, arguments));
     va_end(arguments);
 }
 
@@ -33,31 +33,31 @@ static bool matches_any(const char *name, struct strings patterns)
     return false;
 }
 
-static const struct package *locked(const struct settler *settler, struct strings patterns)
+static const struct package *find_locked(const struct resolver *resolver, struct strings patterns)
 {
-    EACH (package, settler->target.lock->packages)
-        if (matches_any(simple_index_project(settler->pool, package->name), patterns))
+    EACH (package, resolver->target.lock->packages)
+        if (matches_any(simple_index_project(resolver->pool, package->name), patterns))
             return package;
     return NULL;
 }
 
-static struct need *needed(const struct settler *settler, struct strings patterns)
+static struct need *find_need(const struct resolver *resolver, struct strings patterns)
 {
-    EACH (need, settler->needs)
+    EACH (need, resolver->needs)
         if (matches_any(need->package, patterns))
             return need;
     return NULL;
 }
 
-static bool is_users(const struct settler *settler, struct strings patterns)
+static bool is_in_user_files(const struct resolver *resolver, struct strings patterns)
 {
-    EACH (line, settler->target.users)
+    EACH (line, resolver->target.users)
         if (matches_any(line->project, patterns))
             return true;
     return false;
 }
 
-static struct strings just(const char **name)
+static struct strings one_name(const char **name)
 {
     return (struct strings){name, *name != NULL};
 }
@@ -70,134 +70,135 @@ static void narrow(struct pool *pool, struct need *need, const char *limit)
         need->specifiers = requirement_join(pool, need->specifiers, limit);
 }
 
-static bool is_imported(const struct settler *settler, const char *package)
+static bool is_imported(const struct resolver *resolver, const char *package)
 {
-    EACH (import, settler->project->imports)
-        if (text_equal(simple_index_project(settler->pool, import->module), package))
+    EACH (import, resolver->project->imports)
+        if (text_equal(simple_index_project(resolver->pool, import->module), package))
             return true;
     return false;
 }
 
-static void take_declared(struct settler *settler)
+static void take_declared(struct resolver *resolver)
 {
-    struct strings left_out = knowledge_list(settler->knowledge, "left_out");
-    struct strings back_ends = knowledge_list(settler->knowledge, "back_ends");
-    EACH (need, settler->project->needs) {
-        struct need *earlier = needed(settler, just(&need->package));
+    struct strings left_out = knowledge_list(resolver->knowledge, "left_out");
+    struct strings back_ends = knowledge_list(resolver->knowledge, "back_ends");
+    EACH (need, resolver->project->needs) {
+        struct need *earlier = find_need(resolver, one_name(&need->package));
         /* Most of an exported conda environment is not Python at all. */
         bool is_foreign =
-            need->is_from_conda && !knowledge_has_package(settler->knowledge, need->package) &&
-            (!is_imported(settler, need->package) || strings_contain(back_ends, need->package));
-        if (is_foreign || is_users(settler, just(&need->package)) || text_equal(need->package, ""))
+            need->is_from_conda && !knowledge_has_package(resolver->knowledge, need->package) &&
+            (!is_imported(resolver, need->package) || strings_contain(back_ends, need->package));
+        if (is_foreign || is_in_user_files(resolver, one_name(&need->package)) ||
+            text_equal(need->package, ""))
             continue;
-        if (!requirement_applies(need->marker, settler->target.lock->target))
-            STRINGS_ADD(settler->pool, &settler->for_other_targets, need->package);
+        if (!requirement_applies(need->marker, resolver->target.lock->target))
+            STRINGS_ADD(resolver->pool, &resolver->for_other_targets, need->package);
         else if (matches_any(need->package, left_out))
-            explain(settler, "%s: %s is left out, because it does not belong in this stack.",
+            explain(resolver, "%s: %s is left out, because it does not belong in this stack.",
                     need->place, need->package);
-        else if (need->is_local && settler->target.is_image)
-            explain(settler, "%s is left out, because an image's build cannot see it.",
+        else if (need->is_local && resolver->target.is_image)
+            explain(resolver, "%s is left out, because an image's build cannot see it.",
                     need->place);
         else if (earlier && text_equal(earlier->marker, need->marker))
-            narrow(settler->pool, earlier, need->specifiers);
+            narrow(resolver->pool, earlier, need->specifiers);
         else
-            LIST_ADD(settler->pool, &settler->needs, *need);
+            LIST_ADD(resolver->pool, &resolver->needs, *need);
     }
 }
 
-static void add_need(struct settler *settler, const char *package, const char *place)
+static void add_need(struct resolver *resolver, const char *package, const char *place)
 {
-    LIST_ADD(settler->pool, &settler->needs, {package, "", "", "", .place = place});
+    LIST_ADD(resolver->pool, &resolver->needs, {package, "", "", "", .place = place});
 }
 
-static struct settled_import settle_import(struct settler *settler, const struct import *import,
-                                           struct strings back_ends)
+static struct resolved_import resolve_import(struct resolver *resolver, const struct import *import,
+                                             struct strings back_ends)
 {
-    struct pool *pool = settler->pool;
-    struct strings providers = knowledge_providers(settler->knowledge, import->module);
+    struct pool *pool = resolver->pool;
+    struct strings providers = knowledge_providers(resolver->knowledge, import->module);
     const char *package = providers.count ? providers.items[0] : NULL;
     const char *name = simple_index_project(pool, import->module);
     STRINGS_ADD(pool, &providers, name, text_format(pool, "py%s", name),
                 text_format(pool, "python-%s", name), text_format(pool, "%s-python", name));
-    if (text_equal(name, "tensorflow") || locked(settler, providers) ||
-        needed(settler, providers) || is_users(settler, providers))
-        return (struct settled_import){import, IMPORT_PROVIDED, package};
+    if (text_equal(name, "tensorflow") || find_locked(resolver, providers) ||
+        find_need(resolver, providers) || is_in_user_files(resolver, providers))
+        return (struct resolved_import){import, IMPORT_PROVIDED, package};
     bool is_optional = import->is_optional;
-    EACH (other, settler->for_other_targets)
+    EACH (other, resolver->for_other_targets)
         is_optional |= matches_any(*other, providers);
     if (is_optional || strings_contain(back_ends, import->module))
-        return (struct settled_import){import, IMPORT_OPTIONAL, package};
+        return (struct resolved_import){import, IMPORT_OPTIONAL, package};
     if (package)
-        add_need(settler, package, import->place);
-    return (struct settled_import){import, package ? IMPORT_ADDED : IMPORT_UNKNOWN, package};
+        add_need(resolver, package, import->place);
+    return (struct resolved_import){import, package ? IMPORT_ADDED : IMPORT_UNKNOWN, package};
 }
 
-static void narrow_for_code(struct settler *settler)
+static void narrow_for_code(struct resolver *resolver)
 {
-    EACH (claim, settler->project->claims) {
-        struct strings name = just(&claim->package);
+    EACH (claim, resolver->project->claims) {
+        struct strings name = one_name(&claim->package);
         if (claim->rank != CLAIM_CODE || text_equal(claim->package, "tensorflow") ||
-            is_users(settler, name))
+            is_in_user_files(resolver, name))
             continue;
-        const struct package *present = locked(settler, name);
+        const struct package *present = find_locked(resolver, name);
         bool is_met = present && requirement_allows(claim->specifiers, present->version);
-        if (!needed(settler, name) && !is_met && !text_equal(claim->package, "keras"))
-            add_need(settler, claim->package, claim->place);
-        struct need *need = needed(settler, name);
+        if (!find_need(resolver, name) && !is_met && !text_equal(claim->package, "keras"))
+            add_need(resolver, claim->package, claim->place);
+        struct need *need = find_need(resolver, name);
         if (need && !is_met)
-            narrow(settler->pool, need, claim->specifiers);
+            narrow(resolver->pool, need, claim->specifiers);
     }
 }
 
 /* A stack holds Keras to the safest version, and a project may know that a later one works. */
-static const char *limit_on_keras(struct settler *settler, const struct need *need,
+static const char *limit_on_keras(struct resolver *resolver, const struct need *need,
                                   const char *held)
 {
-    const char *works = knowledge_keras(settler->knowledge, settler->target.minor);
+    const char *works = knowledge_keras(resolver->knowledge, resolver->target.minor);
     if (!requirement_overlap(need->specifiers, works) ||
         requirement_overlap(need->specifiers, held))
-        return requirement_join(settler->pool, held, works);
-    EACH (constraint, settler->target.lock->constraints)
-        if (text_equal(requirement_parse(settler->pool, *constraint).project, "keras")) {
-            settler->result.keras_limit = *constraint;
-            settler->result.wider_keras_limit = text_format(settler->pool, "keras%s", works);
+        return requirement_join(resolver->pool, held, works);
+    EACH (constraint, resolver->target.lock->constraints)
+        if (text_equal(requirement_parse(resolver->pool, *constraint).project, "keras")) {
+            resolver->result.keras_limit = *constraint;
+            resolver->result.wider_keras_limit = text_format(resolver->pool, "keras%s", works);
         }
     return works;
 }
 
-static void relax(struct settler *settler, struct need *need, const char *to, const char *why)
+static void relax(struct resolver *resolver, struct need *need, const char *to, const char *why)
 {
-    explain(settler, "%s: %s%s is relaxed to %s%s, because %s.", need->place, need->package,
+    explain(resolver, "%s: %s%s is relaxed to %s%s, because %s.", need->place, need->package,
             need->specifiers, need->package, to, why);
     need->specifiers = to;
 }
 
-static void narrow_for_stack(struct settler *settler, struct need *need)
+static void narrow_for_stack(struct resolver *resolver, struct need *need)
 {
-    struct pool *pool = settler->pool;
-    const struct knowledge *knowledge = settler->knowledge;
-    const struct lock *lock = settler->target.lock;
-    const char *minor = settler->target.minor;
+    struct pool *pool = resolver->pool;
+    const struct knowledge *knowledge = resolver->knowledge;
+    const struct lock *lock = resolver->target.lock;
+    const char *minor = resolver->target.minor;
     const char *python = lock->stack.python;
-    const struct package *present = locked(settler, just(&need->package));
+    const struct package *present = find_locked(resolver, one_name(&need->package));
     const char *as_locked = present ? text_format(pool, "==%s", present->version) : NULL;
     const char *held = requirement_find(pool, lock->constraints, need->package);
     bool is_keras = text_equal(need->package, "keras");
     const char *limit =
-        is_keras ? limit_on_keras(settler, need, held)
+        is_keras ? limit_on_keras(resolver, need, held)
                  : requirement_join(pool, held,
                                     knowledge_tensorflow_requires(knowledge, need->package, minor));
     if (present && requirement_allows(need->specifiers, present->version))
         return;
     if (!requirement_overlap(need->specifiers, limit))
-        relax(settler, need, present ? as_locked : limit,
+        relax(resolver, need, present ? as_locked : limit,
               text_format(pool, "TensorFlow %s needs %s", minor, limit));
     narrow(pool, need, limit);
 
     const char *nearest =
         knowledge_nearest_wheel(knowledge, need->package, need->specifiers, python);
     if (nearest)
-        relax(settler, need, present ? as_locked : nearest,
+        relax(resolver, need, present ? as_locked : nearest,
               text_format(pool, "it has no wheel for Python %s", python));
     const char *cap = knowledge_cap(knowledge, need->package, minor);
     const char *capped = requirement_join(pool, need->specifiers, cap);
@@ -205,25 +206,25 @@ static void narrow_for_stack(struct settler *settler, struct need *need)
         narrow(pool, need, cap);
 }
 
-static void add_companions(struct settler *settler, struct need of)
+static void add_companions(struct resolver *resolver, struct need of)
 {
-    struct strings limits = knowledge_companions(settler->knowledge, of.package, of.specifiers);
+    struct strings limits = knowledge_companions(resolver->knowledge, of.package, of.specifiers);
     EACH (text, limits) {
-        struct dependency limit = requirement_parse(settler->pool, *text);
-        if (is_users(settler, just(&limit.project)))
+        struct dependency limit = requirement_parse(resolver->pool, *text);
+        if (is_in_user_files(resolver, one_name(&limit.project)))
             continue;
-        if (!needed(settler, just(&limit.project)))
-            add_need(settler, limit.project, of.place);
-        narrow(settler->pool, needed(settler, just(&limit.project)), limit.specifiers);
+        if (!find_need(resolver, one_name(&limit.project)))
+            add_need(resolver, limit.project, of.place);
+        narrow(resolver->pool, find_need(resolver, one_name(&limit.project)), limit.specifiers);
     }
 }
 
-static struct requirement as_requirement(struct settler *settler, const struct need *need)
+static struct requirement as_requirement(struct resolver *resolver, const struct need *need)
 {
-    struct pool *pool = settler->pool;
+    struct pool *pool = resolver->pool;
     /* The usual OpenCV needs a desktop's libraries, which a small image lacks. */
     bool is_headless =
-        settler->target.is_image && need->package && text_matches(need->package, "opencv*-python");
+        resolver->target.is_image && need->package && text_matches(need->package, "opencv*-python");
     const char *text = need->location;
     if (text && need->is_local && path_is_absolute(text))
         text = url_from_path(pool, text);
@@ -233,23 +234,23 @@ static struct requirement as_requirement(struct settler *settler, const struct n
     return (struct requirement){.text = text, .project = need->package, .place = need->place};
 }
 
-struct dependencies dependencies_settle(const struct project *project,
-                                        struct dependency_target target)
+struct dependencies dependencies_resolve(const struct project *project,
+                                         struct dependency_target target)
 {
     struct pool *pool = project->pool;
-    struct settler settler = {pool, project, &project->knowledge, target};
-    struct strings back_ends = knowledge_list(settler.knowledge, "back_ends");
-    take_declared(&settler);
+    struct resolver resolver = {pool, project, &project->knowledge, target};
+    struct strings back_ends = knowledge_list(resolver.knowledge, "back_ends");
+    take_declared(&resolver);
     EACH (import, project->imports)
-        LIST_ADD(pool, &settler.result.imports, settle_import(&settler, import, back_ends));
-    narrow_for_code(&settler);
-    for (size_t i = 0; i < settler.needs.count; i++) {
-        if (settler.needs.items[i].location)
+        LIST_ADD(pool, &resolver.result.imports, resolve_import(&resolver, import, back_ends));
+    narrow_for_code(&resolver);
+    for (size_t i = 0; i < resolver.needs.count; i++) {
+        if (resolver.needs.items[i].location)
             continue;
-        narrow_for_stack(&settler, &settler.needs.items[i]);
-        add_companions(&settler, settler.needs.items[i]);
+        narrow_for_stack(&resolver, &resolver.needs.items[i]);
+        add_companions(&resolver, resolver.needs.items[i]);
     }
-    EACH (need, settler.needs)
-        LIST_ADD(pool, &settler.result.requirements, as_requirement(&settler, need));
-    return settler.result;
+    EACH (need, resolver.needs)
+        LIST_ADD(pool, &resolver.result.requirements, as_requirement(&resolver, need));
+    return resolver.result;
 }

@@ -7,23 +7,23 @@
 #include "matrix/lock.h"
 #include "project/project.h"
 
-enum import_fate {
+enum import_status {
     IMPORT_PROVIDED, /* by the stack, or by a declared package */
     IMPORT_ADDED,
     IMPORT_OPTIONAL,
     IMPORT_UNKNOWN,
 };
 
-struct settled_import {
+struct resolved_import {
     const struct import *import;
-    enum import_fate fate;
+    enum import_status status;
     const char *package; /* or NULL */
 };
 
 /* The project's pool owns it. */
 struct dependencies {
     requirement_list requirements;
-    LIST(struct settled_import) imports;
+    LIST(struct resolved_import) imports;
     struct strings reasons;
     /* For a pin on Keras that is known to work: the stack's constraint, and the wider one to take
      * in its place. Otherwise both are NULL. */
@@ -38,5 +38,5 @@ struct dependency_target {
     bool is_image;
 };
 
-struct dependencies dependencies_settle(const struct project *project,
-                                        struct dependency_target target);
+struct dependencies dependencies_resolve(const struct project *project,
+                                         struct dependency_target target);

@@ -54,12 +54,12 @@ static bool take_headless_opencv(struct pool *pool, const struct environment *en
 }
 
 static struct finding describe(struct pool *pool, const struct environment *environment,
-                               const struct settled_import *settled, const char *fault)
+                               const struct resolved_import *resolved, const char *fault)
 {
-    const char *statement = text_format(pool, "import %s", settled->import->module);
+    const char *statement = text_format(pool, "import %s", resolved->import->module);
     const char *evidence =
-        text_format(pool, "%s: %s: %s", settled->import->place, statement, fault);
-    if (settled->fate == IMPORT_UNKNOWN)
+        text_format(pool, "%s: %s: %s", resolved->import->place, statement, fault);
+    if (resolved->status == IMPORT_UNKNOWN)
         return finding_warning(CAUSE("python-deps"), FIX("unknown-module"), evidence, NO_FACTS);
     return finding_error(
         CAUSE("python-deps"), FIX("broken-module"), evidence,
@@ -74,7 +74,7 @@ bool import_check(struct pool *pool, const struct environment *environment,
     setting_list faults = {0};
     /* Importing TensorFlow is the training check's job. */
     EACH (each, dependencies->imports)
-        if (each->fate != IMPORT_OPTIONAL && !text_equal(each->import->module, "tensorflow"))
+        if (each->status != IMPORT_OPTIONAL && !text_equal(each->import->module, "tensorflow"))
             STRINGS_ADD(pool, &modules, each->import->module);
     if (modules.count)
         log_info("Trying the project's %s.", human_count(pool, modules.count, "import"));

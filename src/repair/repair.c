@@ -164,7 +164,7 @@ static const char *in_private_folder(const struct repairer *repairer, const char
                      staging_locate(&repairer->private, path));
 }
 
-static void add_preloads(const struct repairer *repairer, const struct part *supplied,
+static void add_preloads(const struct repairer *repairer, const struct component *supplied,
                          struct strings usable, struct strings *preloads)
 {
     const char *root = repairer->plan->root;
@@ -181,7 +181,7 @@ static void add_preloads(const struct repairer *repairer, const struct part *sup
 static bool add_runtime(struct repairer *repairer, struct error *err)
 {
     const struct needs *needs = &repairer->doctor_result->needs;
-    const struct runtime_parts *parts = repairer->doctor_result->runtime;
+    const struct runtime_components *parts = repairer->doctor_result->runtime;
     struct lock draft = {0};
     if (!parts)
         return true;
@@ -204,7 +204,7 @@ static bool add_hook(struct repairer *repairer, struct error *err)
     struct pool *pool = repairer->pool;
     const struct doctor_result *doctor_result = repairer->doctor_result;
     const struct needs *needs = &doctor_result->needs;
-    const struct runtime_parts *parts = doctor_result->runtime;
+    const struct runtime_components *parts = doctor_result->runtime;
     struct hook_settings settings = doctor_result->imports->hook;
     if (needs->preloads) {
         settings.libraries = (struct strings){0};

@@ -158,7 +158,7 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
 }
 
 static void describe_download(struct pool *pool, struct repair_plan *plan, const char *name,
-                              const char *version, const struct part *part)
+                              const char *version, const struct component *part)
 {
     uint64_t size = 0;
     EACH (package, part->packages)
@@ -172,7 +172,7 @@ static void describe_other_changes(struct pool *pool, struct repair_plan *plan)
 {
     const struct doctor_result *result = plan->doctor_result;
     const struct needs *needs = &result->needs;
-    const struct runtime_parts *parts = result->runtime;
+    const struct runtime_components *parts = result->runtime;
     if (needs->one_record)
         add_change(pool, plan, SENTENCE("clear-record"),
                    FACTS(pool, {"project", result->tensorflow.rival->project}));
