@@ -45,7 +45,7 @@ static void offer_releases(const struct completion *state)
     struct error ignored;
     if (matrix_load(state->pool, NULL, &matrix, &ignored))
         EACH (release, matrix.releases)
-            if (matrix_lock(&matrix, release, NULL))
+            if (matrix_lock(&matrix, release->builds.items, NULL))
                 offer(state, text_format(state->pool, "tf%s", release->minor), "");
 }
 

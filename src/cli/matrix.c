@@ -9,14 +9,6 @@ static const char *or_dash(const char *text)
     return text ? text : "-";
 }
 
-static const char *oldest_driver(const struct plan *plan)
-{
-    const struct build *build = plan->build;
-    return build->runtime.cuda
-               ? compat_oldest_driver(build->runtime.cuda, build->platform, plan->compiles_ptx)
-               : NULL;
-}
-
 static const char *oldest_gpu(const struct plan *plan)
 {
     return plan->runtime.cuda ? compat_lowest_capability(plan->build, &plan->runtime) : NULL;
@@ -26,7 +18,7 @@ static void add_row(struct pool *pool, struct strings *cells, const struct plan 
 {
     const struct build *build = plan->build;
     const char *verdict = plan_verdict_id(plan->verdict);
-    if (build->variant)
+    if (!text_equal(build->name, BUILD_PYPI))
         verdict = text_format(pool, "%s to %s", verdict, build->distribution);
     else if (plan->verdict == VERDICT_UNSUPPORTED)
         verdict = text_format(pool, "%s [%s]", verdict, plan->cause);
@@ -34,7 +26,7 @@ static void add_row(struct pool *pool, struct strings *cells, const struct plan 
     if (!text_equal(pythons, build->newest_python))
         pythons = text_format(pool, "%s-%s", pythons, build->newest_python);
     STRINGS_ADD(pool, cells, plan->name, pythons, or_dash(plan->stack.cuda),
-                or_dash(plan->stack.cudnn), or_dash(oldest_driver(plan)), or_dash(oldest_gpu(plan)),
+                or_dash(plan->stack.cudnn), or_dash(plan->driver.driver), or_dash(oldest_gpu(plan)),
                 verdict);
 }
 
@@ -46,7 +38,7 @@ static void put_row(struct pool *pool, cJSON *item, const struct matrix *matrix,
     plan_put_verdict(item, plan);
     json_put_strings(item, "pythons", matrix_locked_pythons(pool, matrix, build));
     json_put_string(item, "oldest_cudnn", build->oldest_cudnn);
-    json_put_string(item, "oldest_driver", oldest_driver(plan));
+    json_put_string(item, "oldest_driver", plan->driver.driver);
     json_put_string(item, "oldest_capability", oldest_gpu(plan));
     json_put_strings(item, "machine_code", build->machine_code);
     json_put_strings(item, "ptx", build->ptx);
@@ -94,8 +86,8 @@ bool command_matrix(struct invocation *call, struct error *err)
     EACH (release, matrix->releases) {
         if (wanted.release && release != wanted.release)
             continue;
-        planning.plan = plan_decide(pool, matrix, &(struct plan_request){.spec = {release, NULL}},
-                                    &planning.machine);
+        planning.plan = plan_decide((struct plan_input){
+            pool, matrix, &(struct plan_request){.spec = {release, NULL}}, &planning.machine});
         add_row(pool, &cells, &planning.plan);
         put_row(pool, json_append_object(rows), matrix, &planning.plan);
     }

@@ -37,7 +37,8 @@ static bool add_locks(const struct invocation *call, struct planning *planning, 
         !planning_choose(planning, &request, err))
         return false;
 
-    struct plan plan = plan_decide(call->pool, &planning->matrix, &request, machine);
+    struct plan plan =
+        plan_decide((struct plan_input){call->pool, &planning->matrix, &request, machine});
     if (!plan.lock_name)
         return planning_refuse(call->pool, &plan, err);
     if (planning->project)
@@ -51,10 +52,11 @@ static bool add_locks(const struct invocation *call, struct planning *planning, 
             return false;
         LIST_ADD(call->pool, locks, plan.lock);
     }
-    const struct build *fallback = matrix_fallback(&planning->matrix, plan.build);
-    if (fallback && !is_described)
-        log_info("Newer cards need %s instead. To gather that, name the card with --gpu.",
-                 fallback->distribution);
+    EACH (build, request.spec.release->builds)
+        if (!is_described && !options->build && build != plan.build &&
+            text_equal(build->platform, machine->system.platform))
+            log_info("Newer cards need %s instead. To gather that, add --build %s.",
+                     build->distribution, build->name);
     return true;
 }
 

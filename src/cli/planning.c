@@ -88,7 +88,7 @@ bool planning_choose(struct planning *planning, struct plan_request *request, st
 bool planning_load_lock(const struct invocation *call, const struct matrix *matrix,
                         const struct plan_request *request, struct plan *plan, struct error *err)
 {
-    const char *variant = plan->build->variant ? plan->build->variant : "pypi";
+    const char *variant = plan->build->name;
     if (request->build && !text_equal(request->build, variant)) {
         error_set(err, ERROR_USAGE, "%s has no %s build for %s", plan->name, request->build,
                   plan->build->platform);
@@ -113,7 +113,7 @@ static bool read_own_runtime(const struct invocation *call, const struct plannin
                              struct plan_request *request, struct error *err)
 {
     const struct options *options = &call->options;
-    unsigned major = version_field(request->spec.release->runtime.cudnn, 0);
+    unsigned major = version_field(request->spec.release->builds.items[0].runtime.cudnn, 0);
     if (options->cuda)
         request->cuda = user_cuda(call->pool, &planning->matrix, options->cuda, err);
     if (options->cuda && !request->cuda)
@@ -174,7 +174,8 @@ bool planning_start(const struct invocation *call, struct planning *planning, st
         !planning_choose(planning, &request, err) ||
         !read_own_runtime(call, planning, &request, err))
         return false;
-    planning->plan = plan_decide(call->pool, matrix, &request, &planning->machine);
+    planning->plan =
+        plan_decide((struct plan_input){call->pool, matrix, &request, &planning->machine});
     return planning_load_lock(call, matrix, &request, &planning->plan, err) &&
            (!planning->project || complete_for_project(call, planning, is_for_image, err));
 }

@@ -22,7 +22,7 @@ static const char *describe_evidence(struct pool *pool, const struct evidence *e
     struct text line = {.pool = pool};
     text_addf(&line, "%s: %s", claim->place, claim->quote);
     if (claim->is_stub)
-        text_add(&line, " is an empty stub, which is never installed");
+        text_add(&line, " is a placeholder package, which is never installed");
     else if (claim->rank == CLAIM_CODE || claim->rank == CLAIM_HINT)
         text_addf(&line, " %s %s%s", claim->rank == CLAIM_CODE ? "needs" : "suggests",
                   claim->package, claim->specifiers);

@@ -2,17 +2,16 @@
 
 #include "base/unicode.h"
 #include "container/steps.h"
-#include "format/version.h"
 #include "matrix/card.h"
 #include "matrix/compat.h"
 
 /* "3.0 3.5 (Kepler), 5.0 (Maxwell)", or NULL when no card fits in that way. */
 static char *list_cards(struct pool *pool, const struct plan *plan, generation_list all,
-                        enum compat fit)
+                        enum compat compat)
 {
     generation_list fitting = {0};
     EACH (each, all)
-        if (compat_gpu(plan->build, &plan->runtime, each->capability) == fit)
+        if (compat_gpu(plan->build, &plan->runtime, each->capability) == compat)
             LIST_ADD(pool, &fitting, *each);
     struct text cards = {.pool = pool};
     EACH (each, fitting) {
@@ -77,11 +76,7 @@ char *recipe_write(struct pool *pool, const struct matrix *matrix, const struct 
     EACH (step, steps)
         *step = format == RECIPE_DOCKER ? as_run(pool, *step) : *step;
 
-    /* Machine code makes do with a driver for the first CUDA of its major version. */
-    const struct toolkit *cuda = plan->runtime.cuda;
-    const char *driver = compat_oldest_driver(cuda, lock->target.platform, plan->compiles_ptx);
-    bool needs_own_driver =
-        text_equal(driver, compat_oldest_driver(cuda, lock->target.platform, true));
+    const char *driver = plan->driver.driver;
     struct setting blanks[] = {
         {"HEADER", NULL},
         {"VERSION", ENVFIX_VERSION},
@@ -91,9 +86,7 @@ char *recipe_write(struct pool *pool, const struct matrix *matrix, const struct 
         {"CARDS", describe_cards(pool, plan, generations, driver ? driver : "unknown")},
         {"LICENCES", describe_licences(pool, lock)},
         {"GLIBC", plan->build->glibc ? plan->build->glibc : "2.17"},
-        {"REQUIRED_CUDA", needs_own_driver
-                              ? cuda->version
-                              : text_format(pool, "%u.0", version_field(cuda->version, 0))},
+        {"REQUIRED_CUDA", plan->driver.driver_cuda},
         {"STEPS", text_join(pool, steps, "\n\n")},
     };
     setting_list values = {blanks, COUNT_OF(blanks), 0};

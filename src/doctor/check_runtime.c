@@ -73,42 +73,18 @@ static struct strings xla_missing_tools(struct pool *pool, const struct environm
     return missing;
 }
 
-/* Returns the worst result over the visible cards. */
-static enum compat compat_cards(const struct doctor *doctor, const struct runtime *runtime,
-                                const struct gpu **worst_card)
-{
-    enum compat worst = COMPAT_NATIVE;
-    EACH (gpu, doctor->result->machine->gpus) {
-        enum compat fit =
-            gpu->visible ? compat_gpu(doctor->build, runtime, gpu->capability) : COMPAT_NATIVE;
-        *worst_card = fit > worst ? gpu : *worst_card;
-        worst = fit > worst ? fit : worst;
-    }
-    return worst;
-}
-
-static bool is_worth_leaving(const struct doctor *doctor, const struct runtime_components *parts)
-{
-    return compat_has_later_gpu(doctor->result->machine, parts->runtime.cuda) ||
-           (parts->cuda.packages.count && !parts->cuda.packages.items[0].sha256);
-}
-
-/* Of the runtimes that this build accepts, the first of those that suit the cards best. */
+/* Picks the runtime that repair would supply, among those that the build accepts. */
 static void choose_runtime(struct doctor *doctor, runtime_list runtimes)
 {
-    const struct gpu *ignored = NULL;
-    enum compat best = COMPAT_TOO_NEW;
-    EACH (parts, runtimes) {
-        const struct runtime *runtime = &parts->runtime;
+    struct doctor_result *result = doctor->result;
+    EACH (candidate, runtimes) {
+        const struct runtime *runtime = &candidate->runtime;
         if (!compat_accepts_cuda(doctor->build, runtime->cuda) ||
             !compat_accepts_cudnn(doctor->build, runtime->cudnn))
             continue;
-        enum compat fit = compat_cards(doctor, runtime, &ignored);
-        const struct runtime_components *chosen = doctor->result->runtime;
-        if (!chosen || fit < best || (fit == best && is_worth_leaving(doctor, chosen))) {
-            doctor->result->runtime = parts;
-            best = fit;
-        }
+        if (!result->runtime || compat_prefers_runtime(doctor->build, result->machine,
+                                                       &result->runtime->runtime, runtime))
+            result->runtime = candidate;
     }
 }
 
@@ -130,23 +106,21 @@ static struct runtime runtime_in_use(const struct doctor *doctor)
 }
 
 /* Returns whether libraries that repair adds could help, which they cannot on a wrong card. */
-static bool examine_fit(struct doctor *doctor)
+static bool examine_cards(struct doctor *doctor)
 {
     struct doctor_result *result = doctor->result;
     const struct machine *machine = result->machine;
     const struct build *build = doctor->build;
     struct runtime runtime = runtime_in_use(doctor);
     const struct gpu *card = NULL;
-    const struct gpu *ignored = NULL;
-    bool knows_kernels = runtime.series && build->machine_code.count + build->ptx.count;
-    enum compat fit = knows_kernels ? compat_cards(doctor, &runtime, &card) : COMPAT_NATIVE;
-    if (card && fit == COMPAT_JIT) {
+    enum compat compat = compat_machine(build, &runtime, machine, &card);
+    if (card && compat == COMPAT_JIT) {
         ADD_WARNING(doctor, CAUSE("gpu-too-new"), FIX("ptx"),
                     "TensorFlow has only PTX for %s (capability %s)", card->name, card->capability);
-    } else if (card) {
-        bool is_mendable = result->runtime &&
-                           compat_cards(doctor, &result->runtime->runtime, &ignored) <= COMPAT_JIT;
-        const char *cause = fit == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
+    } else if (card && compat > COMPAT_JIT) {
+        bool is_mendable = result->runtime && compat_machine(build, &result->runtime->runtime,
+                                                             machine, NULL) <= COMPAT_JIT;
+        const char *cause = compat == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
         facts_set(&doctor->facts, "capability", card->capability);
         ADD_ERROR(doctor, cause, is_mendable ? FIX("repair-libraries") : NULL,
                   "TensorFlow %s with CUDA %s and cuDNN %s cannot run on %s (capability %s)",
@@ -156,13 +130,14 @@ static bool examine_fit(struct doctor *doctor)
             return false;
     }
 
-    const struct toolkit *cuda = fit == COMPAT_JIT ? build->runtime.cuda : runtime.cuda;
-    const char *oldest = compat_oldest_driver(cuda, machine->system.platform, fit == COMPAT_JIT);
-    facts_set(&doctor->facts, "driver", oldest);
-    if (machine->driver && !compat_driver_runs(machine, cuda, fit == COMPAT_JIT))
+    struct driver_need need = compat_driver_need(runtime.cuda, machine->system.platform,
+                                                 compat == COMPAT_JIT ? build : NULL);
+    facts_set(&doctor->facts, "driver", need.driver);
+    if (!compat_driver_meets(machine, need))
         ADD_ERROR(doctor, CAUSE("driver-too-old"), NULL,
-                  "the driver is %s, and CUDA %s needs %s or later", machine->driver, cuda->version,
-                  oldest);
+                  "the driver is %s%s, and CUDA %s needs %s or later",
+                  machine->driver ? "" : "for CUDA ",
+                  machine->driver ? machine->driver : machine->driver_cuda, need.cuda, need.driver);
     return true;
 }
 
@@ -212,7 +187,7 @@ static void examine_xla(struct doctor *doctor)
                                                json_strings(json_get(xla, "folders")));
     if (!checks_is_within(xla, doctor->build->minor) || missing.count == 0)
         return;
-    result->needs.xla = result->runtime && result->runtime->cuda.ptxas;
+    result->needs.xla = result->runtime && result->runtime->xla.packages.count;
     ADD_ERROR(doctor, CAUSE("xla-toolchain"),
               result->needs.xla ? FIX("repair-xla") : FIX("start-afresh"),
               "XLA will not find %s, and Keras trains through XLA from TensorFlow 2.11",
@@ -233,7 +208,7 @@ bool check_runtime(struct doctor *doctor, struct error *err)
     if (!libraries_examine(doctor->pool, result, result->imports, &result->libraries, err))
         return false;
     choose_runtime(doctor, runtimes);
-    examine_libraries(doctor, examine_fit(doctor));
+    examine_libraries(doctor, examine_cards(doctor));
     examine_xla(doctor);
     return true;
 }

@@ -136,10 +136,8 @@ char *environment_install_command(struct pool *pool, const struct environment *e
     if (fs_is_folder(request.project))
         STRINGS_ADD(pool, &words, request.project, "--tf");
     STRINGS_ADD(pool, &words, release, "--python", stack->python);
-    if (text_equal(stack->distribution, "nvidia-tensorflow"))
-        STRINGS_ADD(pool, &words, "--build", "nvidia");
-    if (text_equal(stack->distribution, "tensorflow-directml"))
-        STRINGS_ADD(pool, &words, "--build", "directml");
+    if (!text_equal(stack->build, BUILD_PYPI))
+        STRINGS_ADD(pool, &words, "--build", stack->build);
     if (stack->cuda_from)
         STRINGS_ADD(pool, &words, "--cuda", stack->cuda_from);
     if (stack->cudnn_from)

@@ -16,15 +16,6 @@ static const char *core_library(struct pool *pool)
     return text_format(pool, "python/_pywrap_tensorflow_internal%s", layout()->extension);
 }
 
-bool tensorflow_is_project(const char *project)
-{
-    SCOPED_POOL(scratch);
-    const char *names =
-        "tensorflow tensorflow-gpu tensorflow-cpu tensorflow-intel intel-tensorflow "
-        "tf-nightly tf-nightly-gpu tf-nightly-cpu nvidia-tensorflow tensorflow-directml";
-    return strings_contain(text_split(scratch, names, " "), project);
-}
-
 /* Of several that claim the files, the one that was installed last has the core library's size. */
 static void find_distribution(struct pool *pool, const struct site_packages *sites,
                               const char *site, struct installed *installed)
@@ -34,7 +25,7 @@ static void find_distribution(struct pool *pool, const struct site_packages *sit
     int best_claim = 0;
     EACH (distribution, sites->distributions) {
         SCOPED_POOL(scratch);
-        if (!tensorflow_is_project(distribution->project) || !text_equal(distribution->site, site))
+        if (!matrix_is_tensorflow(distribution->project) || !text_equal(distribution->site, site))
             continue;
         const char *record = site_packages_record(scratch, distribution);
         const char *row = strstr(record, core_library(pool));
@@ -190,7 +181,7 @@ static const char *find_site(const struct site_packages *sites)
     SCOPED_POOL(scratch);
     const char *site = site_packages_folder_with(sites, "tensorflow/__init__.py");
     EACH (distribution, sites->distributions)
-        if (!site && tensorflow_is_project(distribution->project) &&
+        if (!site && matrix_is_tensorflow(distribution->project) &&
             strstr(site_packages_record(scratch, distribution), "tensorflow/__init__.py"))
             site = distribution->site;
     return site ? site : site_packages_folder_with(sites, "tensorflow");
@@ -214,12 +205,15 @@ struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matr
 
     const char *version = installed.distribution->version;
     const char *platform = system_describe(pool).platform;
-    const struct build *release = matrix_release(matrix, version);
-    release = release ? matrix_build(matrix, release->minor, platform) : NULL;
-    const struct build *fallback = release ? matrix_fallback(matrix, release) : NULL;
-    if (fallback && text_equal(fallback->distribution, installed.distribution->project))
-        release = fallback;
-    installed.build = release ? *release : (struct build){.platform = platform};
+    const struct release *release = matrix_release(matrix, version);
+    installed.build = (struct build){.platform = platform};
+    if (release) {
+        installed.build = *release_pypi_build(release, platform);
+        EACH (build, release->builds)
+            if (text_equal(build->platform, platform) &&
+                text_equal(build->distribution, installed.distribution->project))
+                installed.build = *build;
+    }
     installed.build.minor =
         text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
     installed.uses_directml = text_equal(installed.distribution->project, "tensorflow-directml");

@@ -32,6 +32,3 @@ struct missing_files {
 struct missing_files tensorflow_missing_files(struct pool *pool,
                                               const struct environment *environment,
                                               const struct installed *installed);
-
-/* Whether it is one of the names under which TensorFlow is distributed. */
-bool tensorflow_is_project(const char *project);

@@ -1,6 +1,7 @@
 #include "explain/explain.h"
 
 #include "format/version.h"
+#include "matrix/card.h"
 #include "matrix/compat.h"
 #include "util/data.h"
 
@@ -17,14 +18,14 @@ bool explain_start(struct pool *pool, const struct matrix *matrix, struct explai
 }
 
 /* A log seldom names its TensorFlow, but the CUDA that it asks for narrows it down. */
-static bool could_have_written(const struct matrix *matrix, const struct build *release,
+static bool could_have_written(const struct matrix *matrix, const struct build *build,
                                const struct facts *facts)
 {
     const char *named = facts_get(facts, "version");
     const char *runtime = facts_get(facts, "runtime");
-    const char *asks_for = matrix_library_version(matrix, release->runtime.cuda->version, "cudart");
+    const char *asks_for = matrix_library_version(matrix, build->runtime.cuda->version, "cudart");
     if (named && matrix_release(matrix, named))
-        return text_equal(release->minor, matrix_release(matrix, named)->minor);
+        return text_equal(build->minor, matrix_release(matrix, named)->minor);
     /* Windows writes 10.1 as 101. */
     return runtime && text_equal(text_replace(facts->pool, runtime, ".", ""),
                                  text_replace(facts->pool, asks_for, ".", ""));
@@ -36,9 +37,9 @@ static void infer_release(const struct matrix *matrix, struct facts *facts)
     const struct build *first = NULL;
     const struct build *last = NULL;
     EACH (release, matrix->releases)
-        if (could_have_written(matrix, release, facts)) {
-            first = first ? first : release;
-            last = release;
+        if (could_have_written(matrix, release->builds.items, facts)) {
+            first = first ? first : release->builds.items;
+            last = release->builds.items;
         }
     if (!first)
         return;
@@ -51,12 +52,12 @@ static void infer_release(const struct matrix *matrix, struct facts *facts)
     facts_set(facts, "cuda", cuda == last->runtime.cuda ? cuda->version : major);
     facts_set(facts, "cudnn",
               first->runtime.cuda == last->runtime.cuda ? last->runtime.cudnn : NULL);
-    facts_set(facts, "driver", compat_oldest_driver(cuda, platform, false));
+    facts_set(facts, "driver", compat_driver_need(cuda, platform, NULL).driver);
     facts_note_if(facts, "unobtainable", !cuda->is_obtainable);
     facts_note_if(facts, "before-growth-variable", version_compare(last->minor, "1.12") < 0);
     facts_note_if(facts, "before-cuda-11", version_field(cuda->version, 0) < 11);
     facts_note_if(facts, "no-windows-gpu",
-                  matrix_build(matrix, first->minor, platform)->is_cpu_only);
+                  release_pypi_build(matrix_release(matrix, first->minor), platform)->is_cpu_only);
 }
 
 static void infer_card(struct facts *facts)
@@ -65,12 +66,7 @@ static void infer_card(struct facts *facts)
     const char *minor = facts_get(facts, "minor");
     if (major && minor)
         facts_set(facts, "capability", text_format(facts->pool, "%s.%s", major, minor));
-    const char *capability = facts_get(facts, "capability");
-    if (!capability)
-        return;
-    facts_note_if(facts, "before-pascal", version_field(capability, 0) < 6);
-    facts_note_if(facts, "ampere-or-later", version_field(capability, 0) >= 8);
-    facts_note_if(facts, "blackwell-or-later", version_field(capability, 0) >= 10);
+    card_add_facts(facts, facts_get(facts, "capability"));
 }
 
 static void infer_driver(struct facts *facts)

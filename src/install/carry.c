@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "env/inventory.h"
 #include "env/site_packages.h"
-#include "env/tensorflow.h"
 #include "format/simple_index.h"
 #include "format/url.h"
 #include "format/wheel_record.h"
@@ -141,7 +140,7 @@ static const char *pip_conflict(const struct carry *carry, const struct owner *p
     struct pool *pool = carry->pool;
     const char *constraint = requirement_find(pool, carry->constraints, package->name);
     bool replaces = is_in_new_stack(carry, package);
-    if (tensorflow_is_project(package->name))
+    if (matrix_is_tensorflow(package->name))
         return "the stack has its own TensorFlow";
     if (replaces && !carry->is_same_stack)
         return "the new stack has its own";
@@ -290,7 +289,7 @@ static bool carry_packages(const struct carry *carry, struct kept *kept, struct 
             LIST_ADD(carry->pool, &carried, package);
             continue;
         }
-        bool needs_pip = package->kind == OWNER_PIP && !tensorflow_is_project(package->name) &&
+        bool needs_pip = package->kind == OWNER_PIP && !matrix_is_tensorflow(package->name) &&
                          !is_in_new_stack(carry, package);
         kept->folder = user_files_next_folder(pool, carry->old.root);
         LIST_ADD(pool, &kept->packages,

@@ -1,7 +1,6 @@
 #include "install/requirements.h"
 
 #include "base/path.h"
-#include "env/tensorflow.h"
 #include "format/url.h"
 #include "format/version.h"
 #include "host/program.h"
@@ -28,7 +27,7 @@ struct strings requirements_without_tensorflow(struct pool *pool, requirement_li
     struct strings lines = {0};
     bool asks_for_any = false;
     EACH (requirement, requirements) {
-        if (tensorflow_is_project(requirement->project))
+        if (matrix_is_tensorflow(requirement->project))
             continue;
         LIST_ADD(pool, &lines, requirement->text);
         asks_for_any |= !requirement->is_option;
@@ -40,7 +39,7 @@ struct strings requirements_for_pip(struct pool *pool, requirement_list requirem
                                     const struct stack *stack)
 {
     EACH (requirement, requirements)
-        if (tensorflow_is_project(requirement->project))
+        if (matrix_is_tensorflow(requirement->project))
             note_left_out(requirement, stack);
     return requirements_without_tensorflow(pool, requirements);
 }

@@ -93,3 +93,12 @@ bool card_generations(struct pool *pool, const struct matrix *matrix, generation
                   json_string(json_get(group, "architecture"))});
     return json_check(root, err);
 }
+
+void card_add_facts(struct facts *facts, const char *capability)
+{
+    if (!capability)
+        return;
+    facts_note_if(facts, "before-pascal", version_field(capability, 0) < 6);
+    facts_note_if(facts, "ampere-or-later", version_field(capability, 0) >= 8);
+    facts_note_if(facts, "blackwell-or-later", version_field(capability, 0) >= 10);
+}

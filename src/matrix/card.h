@@ -18,3 +18,6 @@ bool card_generations(struct pool *pool, const struct matrix *matrix, generation
 /* `word` is a compute capability ("8.6", "sm_86") or a card ("RTX 3090", "gtx1050ti"). */
 bool card_describe(struct pool *pool, const struct matrix *matrix, const char *word,
                    struct gpu *gpu, struct error *err);
+
+/* Sets the facts about a card's generation, which choose among fixes. NULL sets none. */
+void card_add_facts(struct facts *facts, const char *capability);

@@ -9,12 +9,13 @@ static const char *later(const char *a, const char *b)
 
 const char *compat_lowest_capability(const struct build *build, const struct runtime *runtime)
 {
-    const char *kernels = NULL;
-    EACH (capability, build->machine_code)
-        if (!kernels || version_compare(*capability, kernels) < 0)
-            kernels = *capability;
-    return later(kernels ? kernels : "0",
-                 later(runtime->cuda->capabilities.lowest, runtime->series->capabilities.lowest));
+    const char *lowest = NULL;
+    if (build)
+        EACH (capability, build->machine_code)
+            if (!lowest || version_compare(*capability, lowest) < 0)
+                lowest = *capability;
+    lowest = later(lowest ? lowest : "0", runtime->cuda ? runtime->cuda->capabilities.lowest : "0");
+    return later(lowest, runtime->series ? runtime->series->capabilities.lowest : "0");
 }
 
 /* Machine code also runs on later minors of its own major. */
@@ -40,27 +41,36 @@ static bool is_later_generation(const char *capability, struct capability_range 
     return version_field(capability, 0) > version_field(range.highest, 0);
 }
 
-enum compat compat_cudnn_gpu(const struct cudnn_series *series, const char *capability)
-{
-    if (version_compare(capability, series->capabilities.lowest) < 0)
-        return COMPAT_TOO_OLD;
-    if (!is_later_generation(capability, series->capabilities))
-        return COMPAT_NATIVE;
-    return series->runs_on_newer_gpus ? COMPAT_JIT : COMPAT_TOO_NEW;
-}
-
 enum compat compat_gpu(const struct build *build, const struct runtime *runtime,
                        const char *capability)
 {
+    const struct cudnn_series *series = runtime->series;
+    bool outgrows_cuda =
+        runtime->cuda && is_later_generation(capability, runtime->cuda->capabilities);
+    bool outgrows_cudnn = series && is_later_generation(capability, series->capabilities);
     if (version_compare(capability, compat_lowest_capability(build, runtime)) < 0)
         return COMPAT_TOO_OLD;
     /* PTX does not help here: such a stack loads, then hangs or computes wrong values. */
-    if (is_later_generation(capability, runtime->cuda->capabilities) ||
-        compat_cudnn_gpu(runtime->series, capability) == COMPAT_TOO_NEW)
+    if (outgrows_cuda || (outgrows_cudnn && !series->runs_on_newer_gpus))
         return COMPAT_TOO_NEW;
-    if (has_machine_code(build->machine_code, capability))
-        return COMPAT_NATIVE;
+    if (!build || has_machine_code(build->machine_code, capability))
+        return outgrows_cudnn ? COMPAT_MAY_JIT : COMPAT_NATIVE;
+    if (build->machine_code.count + build->ptx.count == 0)
+        return COMPAT_MAY_JIT;
     return has_ptx(build->ptx, capability) ? COMPAT_JIT : COMPAT_TOO_NEW;
+}
+
+enum compat compat_machine(const struct build *build, const struct runtime *runtime,
+                           const struct machine *machine, const struct gpu **card)
+{
+    enum compat worst = COMPAT_NATIVE;
+    EACH (gpu, machine->gpus) {
+        enum compat compat = gpu->visible ? compat_gpu(build, runtime, gpu->capability) : worst;
+        if (card && compat > worst)
+            *card = gpu;
+        worst = compat > worst ? compat : worst;
+    }
+    return worst;
 }
 
 bool compat_has_later_gpu(const struct machine *machine, const struct toolkit *cuda)
@@ -69,6 +79,16 @@ bool compat_has_later_gpu(const struct machine *machine, const struct toolkit *c
         if (gpu->visible && version_compare(gpu->capability, cuda->capabilities.highest) > 0)
             return true;
     return false;
+}
+
+bool compat_prefers_runtime(const struct build *build, const struct machine *machine,
+                            const struct runtime *older, const struct runtime *newer)
+{
+    enum compat with_older = compat_machine(build, older, machine, NULL);
+    enum compat with_newer = compat_machine(build, newer, machine, NULL);
+    if (with_newer != with_older)
+        return with_newer < with_older;
+    return older->lacks_hashes || compat_has_later_gpu(machine, older->cuda);
 }
 
 bool compat_accepts_cuda(const struct build *build, const struct toolkit *cuda)
@@ -103,36 +123,34 @@ char *compat_describe_accepted_cudnn(struct pool *pool, const struct build *buil
                        version_field(build->oldest_cudnn, 0));
 }
 
-const char *compat_oldest_driver(const struct toolkit *cuda, const char *platform,
-                                 bool compiles_ptx)
+/* Machine code runs on any driver of its major version, from CUDA 11. PTX needs the driver of the
+ * CUDA that compiled it, which is the one that the build names. */
+struct driver_need compat_driver_need(const struct toolkit *cuda, const char *platform,
+                                      const struct build *compiled)
 {
+    cuda = compiled ? compiled->runtime.cuda : cuda;
     const char *own = json_string_or(json_get(cuda->driver, platform), NULL);
     const char *floor = json_string_or(json_get(cuda->driver_floor, platform), own);
-    return own && (compiles_ptx || version_compare(own, floor) < 0) ? own : floor;
+    bool needs_own = own && (compiled || version_compare(own, floor) < 0);
+    return (struct driver_need){
+        .cuda = cuda->version,
+        .own_driver = own,
+        .driver = needs_own ? own : floor,
+        .driver_cuda = cuda->driver_floor.node && !compiled ? cuda->first_of_major : cuda->version,
+    };
 }
 
-/* By the CUDA version that the driver's library reports. */
-static bool driver_library_runs(const char *driver_cuda, const struct toolkit *cuda,
-                                bool compiles_ptx)
+bool compat_driver_meets(const struct machine *machine, struct driver_need need)
 {
-    if (cuda->driver_floor.node && !compiles_ptx)
-        return version_field(driver_cuda, 0) >= version_field(cuda->version, 0);
-    return version_compare(driver_cuda, cuda->version) >= 0;
-}
-
-bool compat_driver_runs(const struct machine *machine, const struct toolkit *cuda,
-                        bool compiles_ptx)
-{
-    const char *oldest = compat_oldest_driver(cuda, machine->system.platform, compiles_ptx);
-    if (!oldest || (machine->driver && version_compare(machine->driver, oldest) >= 0))
+    if (!need.driver || (machine->driver && version_compare(machine->driver, need.driver) >= 0))
         return true;
+    bool library_meets =
+        machine->driver_cuda && version_compare(machine->driver_cuda, need.driver_cuda) >= 0;
     /* Without NVML, a driver says only which CUDA it came with. */
     if (!machine->driver)
-        return !machine->driver_cuda ||
-               driver_library_runs(machine->driver_cuda, cuda, compiles_ptx);
+        return library_meets || !machine->driver_cuda;
     /* Under forward compatibility, a newer branch's library runs on the old kernel module. A
      * visible card shows that it has started. */
-    return machine->driver_cuda && machine_visible_gpus(machine) &&
-           version_field(machine->driver, 0) < version_field(oldest, 0) &&
-           driver_library_runs(machine->driver_cuda, cuda, compiles_ptx);
+    return library_meets && machine_visible_gpus(machine) &&
+           version_field(machine->driver, 0) < version_field(need.driver, 0);
 }

@@ -4,32 +4,58 @@
 #include "host/machine.h"
 #include "matrix/matrix.h"
 
-enum compat { COMPAT_NATIVE, COMPAT_JIT, COMPAT_TOO_OLD, COMPAT_TOO_NEW };
+/* From best to worst. */
+enum compat {
+    COMPAT_NATIVE,
+    COMPAT_MAY_JIT, /* the build's kernels are not known, or cuDNN compiles PTX for the card */
+    COMPAT_JIT,     /* TensorFlow has only PTX for the card */
+    COMPAT_TOO_OLD,
+    COMPAT_TOO_NEW,
+};
 
+/* The build, the runtime's CUDA and its series may each be NULL, and then set no limit. */
 enum compat compat_gpu(const struct build *build, const struct runtime *runtime,
                        const char *capability);
-/* For cuDNN alone. */
-enum compat compat_cudnn_gpu(const struct cudnn_series *series, const char *capability);
+
+/* The worst over the visible cards. Unless that is native, `*card` becomes the first such card.
+ * `card` may be NULL. */
+enum compat compat_machine(const struct build *build, const struct runtime *runtime,
+                           const struct machine *machine, const struct gpu **card);
+
 /* The oldest card that TensorFlow, CUDA and cuDNN all support. */
 const char *compat_lowest_capability(const struct build *build, const struct runtime *runtime);
 
-/* A visible card that came out after the toolkit, though it may run the code of its generation. */
+/* Whether a visible card came out after the toolkit. It may still run its generation's code. */
 bool compat_has_later_gpu(const struct machine *machine, const struct toolkit *cuda);
+
+/* Whether to install `newer` in place of `older`: it suits the cards better, or it suits them as
+ * well and `older` predates a card or lacks hashes. */
+bool compat_prefers_runtime(const struct build *build, const struct machine *machine,
+                            const struct runtime *older, const struct runtime *newer);
 
 /* Whether the toolkit's libraries have the names that the build asks for. */
 bool compat_accepts_cuda(const struct build *build, const struct toolkit *cuda);
+
 /* Whether a cuDNN that was built for one CUDA runs with another. */
 bool compat_cudnn_suits_cuda(const char *built_for, const char *cuda);
+
 /* The test that TensorFlow itself makes, when it first uses cuDNN. */
 bool compat_accepts_cudnn(const struct build *build, const char *version);
+
 /* "7.6 or a later 7.x", or "7.0". */
 char *compat_describe_accepted_cudnn(struct pool *pool, const struct build *build);
 
-/* The oldest driver that runs the toolkit on that platform, or NULL when none is known. Compiling
- * PTX needs the toolkit's own driver, where machine code makes do with its major version's. */
-const char *compat_oldest_driver(const struct toolkit *cuda, const char *platform,
-                                 bool compiles_ptx);
+struct driver_need {
+    const char *cuda;        /* the version that sets the limit */
+    const char *driver;      /* the oldest that will do, or NULL when none is known */
+    const char *driver_cuda; /* the same limit, as the CUDA version that a driver reports */
+    const char *own_driver;  /* that came with `cuda`, or NULL */
+};
 
-/* Whether the machine's driver runs the toolkit. True when either version is unknown. */
-bool compat_driver_runs(const struct machine *machine, const struct toolkit *cuda,
-                        bool compiles_ptx);
+/* What running `cuda` takes on that platform. `compiled` is the build whose PTX the driver must
+ * compile, or NULL when there is machine code for every card. */
+struct driver_need compat_driver_need(const struct toolkit *cuda, const char *platform,
+                                      const struct build *compiled);
+
+/* True also when the need, or the machine's driver, is not known. */
+bool compat_driver_meets(const struct machine *machine, struct driver_need need);

@@ -123,6 +123,7 @@ static struct stack read_stack(struct json root, struct lock_choice choice)
     const struct component *cudnn = choice.user_cudnn;
     const char *usual_cuda = choice.runtime.cuda ? choice.runtime.cuda->version : NULL;
     return (struct stack){
+        .build = choice.name->build,
         .distribution = package_read_word(json_get(tensorflow, "distribution")),
         .tensorflow = package_read_word(json_get(tensorflow, "version")),
         .python = choice.name->python,
@@ -248,7 +249,10 @@ bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const ch
         const cJSON *build;
         cJSON_ArrayForEach (build, builds.node) {
             const char *cudnn = build->string ? build->string : "";
-            struct runtime runtime = {toolkit, cudnn, matrix_cudnn(matrix, cudnn)};
+            struct runtime runtime = {
+                .cuda = toolkit, .cudnn = cudnn, .series = matrix_cudnn(matrix, cudnn)};
+            package_list packages = read_component(&reader, cuda).packages;
+            runtime.lacks_hashes = packages.count && !packages.items[0].sha256;
             if (!runtime.series)
                 json_reject(builds, "keyed by versions that cudnn.json covers");
             LIST_ADD(pool, runtimes,

@@ -35,6 +35,7 @@ static void read_toolkits(struct pool *pool, struct json root, struct matrix *ma
         };
         toolkit.same_names_to = version_read_or(json_get(item, "same_names_to"), toolkit.version);
         const char *major = text_format(pool, "%u", version_field(toolkit.version, 0));
+        toolkit.first_of_major = text_format(pool, "%s.0", major);
         toolkit.driver_floor = read_drivers(json_get(json_get(root, "driver_floors"), major));
         LIST_ADD(pool, &matrix->toolkits, toolkit);
     }
@@ -59,8 +60,9 @@ static struct runtime read_runtime(const struct matrix *matrix, struct json obje
 {
     struct json cuda = json_get(object, "cuda");
     struct json cudnn = json_get(object, "cudnn");
-    struct runtime runtime = {matrix_toolkit(matrix, version_read(cuda)), version_read(cudnn),
-                              matrix_cudnn(matrix, version_read(cudnn))};
+    struct runtime runtime = {.cuda = matrix_toolkit(matrix, version_read(cuda)),
+                              .cudnn = version_read(cudnn),
+                              .series = matrix_cudnn(matrix, version_read(cudnn))};
     if (!runtime.cuda)
         json_reject(cuda, "a version that cuda.json lists");
     if (!runtime.series)
@@ -79,14 +81,15 @@ static void read_gpu_support(const struct matrix *matrix, struct json changes, s
     build->runtime = read_runtime(matrix, row);
     if (newer.node)
         build->for_newer_gpus = read_runtime(matrix, newer);
-    build->prefers_newer_runtime = json_bool_or(json_get(newer, "preferred"), false);
+    build->runtime.lacks_hashes = json_bool_or(json_get(newer, "preferred"), false);
     build->oldest_cudnn = version_read(field(row, changes, "oldest_cudnn"));
     build->accepts_later_cudnn = json_bool_or(json_get(row, "later_cudnn"), true);
     build->machine_code = version_read_list(json_get(code, "machine_code"));
     build->ptx = version_read_list(json_get(code, "ptx"));
 }
 
-static struct build read_build(const struct matrix *matrix, struct json row, const char *platform)
+static struct build read_build(const struct matrix *matrix, struct json row, const char *name,
+                               const char *platform)
 {
     struct json changes = json_get(row, platform);
     bool is_linux = text_after(platform, "linux-");
@@ -94,7 +97,7 @@ static struct build read_build(const struct matrix *matrix, struct json row, con
     struct build build = {
         .minor = version_read(json_get(row, "minor")),
         .platform = platform,
-        .variant = json_string_or(json_get(row, "variant"), NULL),
+        .name = name,
         .note = json_string_or(json_get(row, "note"), NULL),
         .distribution = json_string(json_get(row, "distribution")),
         .last_patch = json_string(field(row, changes, "last_patch")),
@@ -105,33 +108,43 @@ static struct build read_build(const struct matrix *matrix, struct json row, con
         .needs_driver = json_bool_or(field(row, changes, "needs_driver"), false),
         .row = row,
     };
-    if (!build.variant || json_get(row, "cuda").node)
+    if (text_equal(name, BUILD_PYPI) || json_get(row, "cuda").node)
         read_gpu_support(matrix, changes, &build);
     return build;
+}
+
+/* The first release called these "fallbacks" and "variant", and its --matrices folders still do. */
+static struct json renamed(struct json object, const char *key, const char *first_key)
+{
+    return json_get(object, json_get(object, first_key).node ? first_key : key);
 }
 
 static void read_releases(struct pool *pool, struct json root, struct matrix *matrix)
 {
     matrix->tensorflow = root;
-    matrix->beyond_every_release = json_string_or(json_get(root, "beyond_every_release"), NULL);
     const char *previous = "0";
     JSON_EACH (row, json_get(root, "releases")) {
-        struct build release = read_build(matrix, row, "linux-64");
-        struct build windows = read_build(matrix, row, "win-64");
+        struct release release = {.minor = version_read(json_get(row, "minor"))};
+        LIST_ADD(pool, &release.builds, read_build(matrix, row, BUILD_PYPI, "linux-64"));
+        struct build windows = read_build(matrix, row, BUILD_PYPI, "win-64");
         windows.is_cpu_only = !json_get(row, "win-64").node;
         version_read(json_get(row, "last_patch"));
         if (version_compare(release.minor, previous) <= 0)
             json_reject(json_get(row, "minor"), "later than the release before it");
         previous = release.minor;
+        LIST_ADD(pool, &release.builds, windows);
         LIST_ADD(pool, &matrix->releases, release);
-        LIST_ADD(pool, &matrix->other_builds, windows);
     }
     if (matrix->releases.count == 0)
         json_reject(json_get(root, "releases"), "a list with at least one release");
-    JSON_EACH (row, json_get(root, "fallbacks")) {
-        json_string(json_get(row, "variant"));
-        LIST_ADD(pool, &matrix->other_builds,
-                 read_build(matrix, row, json_string(json_get(row, "platform"))));
+    JSON_EACH (row, renamed(root, "builds", "fallbacks")) {
+        struct build build = read_build(matrix, row, json_string(renamed(row, "name", "variant")),
+                                        json_string(json_get(row, "platform")));
+        if (!matrix_release(matrix, build.minor))
+            json_reject(json_get(row, "minor"), "one of the releases");
+        EACH (release, matrix->releases)
+            if (text_equal(release->minor, build.minor))
+                LIST_ADD(pool, &release->builds, build);
     }
 }
 
@@ -146,7 +159,12 @@ static bool add_lock_name(struct pool *pool, const char *file, struct matrix *ma
         error_set(err, ERROR_BAD_FILE, "locks/%s is not named as a lock is", file);
         return error_hint(err, "Name it like tf1.15_linux-64_py3.7.json.");
     }
-    LIST_ADD(pool, &matrix->locks, {file, minor, build.items[1], parts.items[1], python});
+    LIST_ADD(pool, &matrix->locks,
+             {.file = file,
+              .minor = minor,
+              .build = build.count > 1 ? build.items[1] : BUILD_PYPI,
+              .platform = parts.items[1],
+              .python = python});
     return true;
 }
 
@@ -178,7 +196,7 @@ bool matrix_load(struct pool *pool, const char *folder, struct matrix *matrix, s
     return true;
 }
 
-const struct build *matrix_release(const struct matrix *matrix, const char *version)
+const struct release *matrix_release(const struct matrix *matrix, const char *version)
 {
     EACH (release, matrix->releases)
         if (version_is_within(version, release->minor))
@@ -186,23 +204,19 @@ const struct build *matrix_release(const struct matrix *matrix, const char *vers
     return NULL;
 }
 
-const struct build *matrix_build(const struct matrix *matrix, const char *minor,
-                                 const char *platform)
+const struct build *release_find_build(const struct release *release, const char *platform,
+                                       const char *name)
 {
-    EACH (build, matrix->other_builds)
-        if (!build->variant && text_equal(build->minor, minor) &&
-            text_equal(build->platform, platform))
+    EACH (build, release->builds)
+        if (text_equal(build->name, name) && text_equal(build->platform, platform))
             return build;
-    return matrix_release(matrix, minor);
+    return NULL;
 }
 
-const struct build *matrix_fallback(const struct matrix *matrix, const struct build *build)
+const struct build *release_pypi_build(const struct release *release, const char *platform)
 {
-    EACH (other, matrix->other_builds)
-        if (other->variant && text_equal(other->minor, build->minor) &&
-            text_equal(other->platform, build->platform))
-            return other;
-    return NULL;
+    const struct build *build = release_find_build(release, platform, BUILD_PYPI);
+    return build ? build : release->builds.items;
 }
 
 const struct toolkit *matrix_toolkit(const struct matrix *matrix, const char *version)
@@ -234,7 +248,7 @@ const char *matrix_library_version(const struct matrix *matrix, const char *cuda
 
 static bool is_lock_of(const struct lock_name *lock, const struct build *build)
 {
-    return text_equal(lock->minor, build->minor) && text_equal(lock->variant, build->variant) &&
+    return text_equal(lock->minor, build->minor) && text_equal(lock->build, build->name) &&
            text_equal(lock->platform, build->platform);
 }
 
@@ -281,6 +295,15 @@ fact_list matrix_evidence(struct pool *pool, const struct matrix *matrix, const 
             LIST_ADD(pool, &facts, {fact->string, json_string_or(source, "not stated")});
     }
     return facts;
+}
+
+bool matrix_is_tensorflow(const char *project)
+{
+    SCOPED_POOL(scratch);
+    struct json root;
+    struct error ignored;
+    return data_load(scratch, NULL, "distributions.json", &root, &ignored) &&
+           strings_contain(json_strings(json_get(root, "names")), project);
 }
 
 long matrix_distance(const char *a, const char *b)

@@ -13,8 +13,9 @@ struct toolkit {
     const char *same_names_to; /* the last toolkit whose libraries can stand in for this one's */
     bool is_obtainable;
     struct capability_range capabilities;
-    struct json driver;       /* by platform: the driver that shipped with it */
-    struct json driver_floor; /* by platform: the oldest that runs its machine code, if older */
+    struct json driver;         /* by platform: the driver that shipped with it */
+    struct json driver_floor;   /* by platform: the oldest that runs its machine code, if older */
+    const char *first_of_major; /* "11.0" for 11.8 */
 };
 
 struct cudnn_series {
@@ -28,14 +29,17 @@ struct runtime {
     const struct toolkit *cuda;
     const char *cudnn;
     const struct cudnn_series *series;
+    bool lacks_hashes; /* its lock names the packages by version only */
 };
 
-/* One minor version of TensorFlow, as it is published for one platform. */
+#define BUILD_PYPI "pypi"
+
+/* One way in which a release is published for one platform. */
 struct build {
     const char *minor;
     const char *platform;
-    const char *variant; /* "nvidia" or "directml" for a fallback; NULL for PyPI's own */
-    const char *note;    /* what to know before taking a fallback */
+    const char *name; /* as --build takes it */
+    const char *note; /* the id of a sentence to show when it is taken, or NULL */
     const char *distribution;
     const char *last_patch;
     const char *oldest_python;
@@ -49,26 +53,30 @@ struct build {
     /* The rest is unset where it does not use CUDA. */
     struct runtime runtime;        /* with the CUDA that it was compiled against */
     struct runtime for_newer_gpus; /* unset where that runtime has no successor worth taking */
-    bool prefers_newer_runtime;    /* for any card that it suits, since only that one is pinned */
     const char *oldest_cudnn;      /* that it accepts */
     bool accepts_later_cudnn;      /* of the same major version */
     struct strings machine_code;   /* the capabilities that its kernels are compiled for */
     struct strings ptx;
 };
 
+/* One minor version of TensorFlow. */
+struct release {
+    const char *minor;
+    LIST(struct build) builds; /* PyPI's for Linux comes first; then in the order of preference */
+};
+
 /* A lock, as its file's name describes it: tf1.15_linux-64_py3.7.json, or tf1.15-nvidia_.... */
 struct lock_name {
     const char *file;
     const char *minor;
-    const char *variant;
+    const char *build;
     const char *platform;
     const char *python;
 };
 
 struct matrix {
-    const char *folder;              /* of --matrices, or NULL */
-    LIST(struct build) releases;     /* for Linux, which has them all; each list is oldest first */
-    LIST(struct build) other_builds; /* for Windows, and fallbacks */
+    const char *folder;            /* of --matrices, or NULL */
+    LIST(struct release) releases; /* each list is oldest first */
     LIST(struct toolkit) toolkits;
     LIST(struct cudnn_series) cudnn;
     LIST(struct lock_name) locks;
@@ -76,19 +84,18 @@ struct matrix {
     struct strings required_libraries; /* those of them that TensorFlow insists on */
     struct strings cudnn_parts;        /* such as "cudnn_ops", likewise in order */
     struct json library_versions;
-    const char *beyond_every_release; /* advice for a card that is too new for them all */
-    struct json tensorflow;           /* the whole file */
+    struct json tensorflow; /* the whole file */
 };
 
 bool matrix_load(struct pool *pool, const char *folder, struct matrix *matrix, struct error *err);
 
-/* For a minor that the matrix has. A platform that it does not know gets Linux's build. */
-const struct build *matrix_build(const struct matrix *matrix, const char *minor,
-                                 const char *platform);
+/* PyPI's build. A platform that has none gets Linux's. */
+const struct build *release_pypi_build(const struct release *release, const char *platform);
 
 /* These return NULL when there is none. */
-const struct build *matrix_release(const struct matrix *matrix, const char *version);
-const struct build *matrix_fallback(const struct matrix *matrix, const struct build *build);
+const struct release *matrix_release(const struct matrix *matrix, const char *version);
+const struct build *release_find_build(const struct release *release, const char *platform,
+                                       const char *name);
 const struct toolkit *matrix_toolkit(const struct matrix *matrix, const char *version);
 const struct cudnn_series *matrix_cudnn(const struct matrix *matrix, const char *version);
 /* With no `python`, the lock with the newest one. */
@@ -112,6 +119,9 @@ typedef LIST(struct fact) fact_list;
 
 fact_list matrix_evidence(struct pool *pool, const struct matrix *matrix,
                           const struct build *build);
+
+/* Whether it is one of the names under which TensorFlow is distributed. */
+bool matrix_is_tensorflow(const char *project);
 
 /* How far apart two TensorFlow versions are. Any change of major is further than any of minor. */
 long matrix_distance(const char *a, const char *b);

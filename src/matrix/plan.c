@@ -1,102 +1,104 @@
 #include "matrix/plan.h"
 
 #include "format/version.h"
-#include "matrix/compat.h"
-#include "matrix/verdict.h"
+#include "matrix/card.h"
 
-struct question {
-    struct pool *pool;
-    const struct matrix *matrix;
-    const struct plan_request *request;
-    const struct machine *machine;
-};
-
-static struct plan judge(struct question q, const struct build *build, struct runtime runtime)
+static struct plan plan_with_build(struct plan_input input, const struct build *build)
 {
-    return verdict_for(q.pool, q.matrix, q.request, q.machine, build, runtime);
-}
-
-static struct plan choose_runtime(struct question q, const struct build *build)
-{
-    struct plan usual = judge(q, build, build->runtime);
-    bool is_outgrown = build->runtime.cuda && compat_has_later_gpu(q.machine, build->runtime.cuda);
-    if (!build->for_newer_gpus.cuda || !(is_outgrown || build->prefers_newer_runtime))
-        return usual;
-    struct plan newer = judge(q, build, build->for_newer_gpus);
-    if (newer.verdict > usual.verdict)
-        return usual;
-    if (!q.request->cuda && newer.verdict != VERDICT_UNSUPPORTED)
-        LIST_ADD(q.pool, &newer.reasons,
-                 text_format(q.pool, "It takes CUDA %s, because %s %s.", newer.stack.cuda,
-                             usual.stack.cuda,
-                             is_outgrown ? "is older than the card" : "cannot be pinned here"));
-    return newer;
-}
-
-static struct plan choose_build(struct question q)
-{
-    const struct build *build =
-        matrix_build(q.matrix, q.request->spec.release->minor, q.machine->system.platform);
-    const struct build *other = matrix_fallback(q.matrix, build);
-    if (text_equal(q.request->build, "pypi"))
-        return choose_runtime(q, build);
-    if (other && text_equal(q.request->build, other->variant)) {
-        struct plan chosen = choose_runtime(q, other);
-        STRINGS_ADD(q.pool, &chosen.reasons, other->note);
-        return chosen;
+    const struct runtime *usual = &build->runtime;
+    const struct runtime *newer = &build->for_newer_gpus;
+    bool takes_newer = newer->cuda && compat_prefers_runtime(build, input.machine, usual, newer);
+    struct plan plan = verdict_for(input, build, takes_newer ? *newer : *usual);
+    if (takes_newer && !input.request->cuda && plan.verdict != VERDICT_UNSUPPORTED) {
+        bool is_outgrown = compat_has_later_gpu(input.machine, usual->cuda);
+        struct facts facts =
+            FACTS(input.pool, {"cuda", newer->cuda->version}, {"usual", usual->cuda->version},
+                  {"outgrown", FACT_IF(is_outgrown)});
+        LIST_ADD(input.pool, &plan.reasons,
+                 advice_sentence(input.pool, SENTENCE("takes-newer-cuda"), facts));
     }
-    /* Whether the cards call for the fallback does not depend on what else was asked for. */
-    struct question plain = {q.pool, q.matrix, &(struct plan_request){.spec = q.request->spec},
-                             q.machine};
-    struct plan usual = choose_runtime(plain, build);
-    if (!other || !text_equal(usual.cause, CAUSE("gpu-too-new")))
-        return choose_runtime(q, build);
-    const char *obstacle = choose_runtime(plain, other).cause;
-    if (text_equal(obstacle, CAUSE("gpu-too-new")) || text_equal(obstacle, CAUSE("gpu-too-old")))
-        return choose_runtime(q, build);
+    if (build->note)
+        LIST_ADD(input.pool, &plan.reasons, advice_sentence(input.pool, build->note, NO_FACTS));
+    return plan;
+}
 
-    struct plan fallback = choose_runtime(q, other);
+/* The plan for a request that names only the release. */
+static struct plan plain_plan(struct plan_input input, const struct build *build)
+{
+    input.request = &(struct plan_request){.spec = input.request->spec};
+    return plan_with_build(input, build);
+}
+
+static struct plan plan_as_fallback(struct plan_input input, const struct build *build,
+                                    const struct plan *refused)
+{
+    struct plan plan = plan_with_build(input, build);
     struct strings reasons = {0};
-    STRINGS_ADD(q.pool, &reasons, usual.deciding_reason, other->note);
-    strings_add_all(q.pool, &reasons, fallback.reasons);
-    fallback.reasons = reasons;
-    if (fallback.verdict < VERDICT_FALLBACK) {
-        fallback.verdict = VERDICT_FALLBACK;
-        fallback.cause = usual.cause;
-        fallback.deciding_reason = usual.deciding_reason;
+    STRINGS_ADD(input.pool, &reasons, refused->deciding_reason);
+    strings_add_all(input.pool, &reasons, plan.reasons);
+    plan.reasons = reasons;
+    if (plan.verdict < VERDICT_FALLBACK) {
+        plan.verdict = VERDICT_FALLBACK;
+        plan.cause = refused->cause;
+        plan.deciding_reason = refused->deciding_reason;
     }
-    return fallback;
+    return plan;
+}
+
+/* PyPI's build, unless a card is too new for it: then the first of the others that suits the cards.
+ * The rest of the request has no say, so that --python never changes the build. */
+static struct plan plan_with_best_build(struct plan_input input)
+{
+    const struct release *release = input.request->spec.release;
+    const char *platform = input.machine->system.platform;
+    const struct build *pypi = release_pypi_build(release, platform);
+    const struct build *named = release_find_build(release, platform, input.request->build);
+    if (named)
+        return plan_with_build(input, named);
+    struct plan usual = plain_plan(input, pypi);
+    EACH (build, release->builds) {
+        if (!text_equal(usual.cause, CAUSE("gpu-too-new")) ||
+            !text_equal(build->platform, platform))
+            continue;
+        const char *cause = plain_plan(input, build).cause;
+        if (!text_equal(cause, CAUSE("gpu-too-new")) && !text_equal(cause, CAUSE("gpu-too-old")))
+            return plan_as_fallback(input, build, &usual);
+    }
+    return plan_with_build(input, pypi);
 }
 
 /* Of the releases that this machine can run, the closest to `minor`; the later one in a tie. */
-static const struct build *nearest_usable(struct question q, const char *minor)
+static const struct release *nearest_usable(struct plan_input input, const char *minor)
 {
-    const struct build *nearest = NULL;
-    EACH (release, q.matrix->releases) {
+    const struct release *nearest = NULL;
+    EACH (release, input.matrix->releases) {
+        if (nearest &&
+            matrix_distance(release->minor, minor) > matrix_distance(nearest->minor, minor))
+            continue;
         SCOPED_POOL(scratch);
-        struct question other = {scratch, q.matrix, &(struct plan_request){.spec = {release, NULL}},
-                                 q.machine};
-        if ((!nearest ||
-             matrix_distance(release->minor, minor) <= matrix_distance(nearest->minor, minor)) &&
-            choose_build(other).verdict != VERDICT_UNSUPPORTED)
+        struct plan_request request = {.spec.release = release};
+        struct plan_input other = {scratch, input.matrix, &request, input.machine};
+        if (plan_with_best_build(other).verdict != VERDICT_UNSUPPORTED)
             nearest = release;
     }
     return nearest;
 }
 
-struct plan plan_decide(struct pool *pool, const struct matrix *matrix,
-                        const struct plan_request *request, const struct machine *machine)
+struct plan plan_decide(struct plan_input input)
 {
-    struct question q = {pool, matrix, request, machine};
-    struct plan plan = choose_build(q);
+    struct plan plan = plan_with_best_build(input);
     if (plan.verdict != VERDICT_UNSUPPORTED)
         return plan;
-    const struct build *nearest = nearest_usable(q, plan.build->minor);
-    if (nearest && nearest != request->spec.release)
-        LIST_ADD(pool, &plan.alternatives,
-                 text_format(pool, "envfix install tf%s", nearest->minor));
-    if (!nearest && text_equal(plan.cause, CAUSE("gpu-too-new")))
-        STRINGS_ADD(pool, &plan.alternatives, matrix->beyond_every_release);
+    const struct release *nearest = nearest_usable(input, plan.build->minor);
+    if (nearest && nearest != input.request->spec.release)
+        strings_add_once(input.pool, &plan.alternatives,
+                         text_format(input.pool, "envfix install tf%s", nearest->minor));
+    struct facts cards = {.pool = input.pool};
+    EACH (gpu, input.machine->gpus)
+        card_add_facts(&cards, gpu->visible ? gpu->capability : NULL);
+    if (!nearest && text_equal(plan.cause, CAUSE("gpu-too-new")) &&
+        facts_get(&cards, "blackwell-or-later"))
+        verdict_suggest(&plan, FIX("gpu-too-new"), cards);
     return plan;
 }
 
@@ -107,17 +109,15 @@ void plan_attach_lock(struct pool *pool, struct plan *plan, const struct spec *s
     plan->stack = lock ? lock->stack : plan->stack;
     if (spec->patch && version_compare(spec->patch, plan->stack.tensorflow) != 0)
         LIST_ADD(pool, &plan->reasons,
-                 text_format(pool, "It takes the last patch for this Python, %s, in place of %s.",
-                             plan->stack.tensorflow, spec->patch));
-    if (!lock)
-        return;
-    EACH (package, lock->packages)
-        if (!package->sha256)
-            LIST_ADD(pool, &plan->reasons,
-                     text_format(pool,
-                                 "%s is not pinned: its hash is taken from the index on first "
-                                 "use, and kept.",
-                                 package->name));
+                 advice_sentence(
+                     pool, SENTENCE("takes-last-patch"),
+                     FACTS(pool, {"patch", plan->stack.tensorflow}, {"asked", spec->patch})));
+    if (lock)
+        EACH (package, lock->packages)
+            if (!package->sha256)
+                LIST_ADD(pool, &plan->reasons,
+                         advice_sentence(pool, SENTENCE("no-hash"),
+                                         FACTS(pool, {"package", package->name})));
 }
 
 const char *plan_verdict_id(enum verdict verdict)

@@ -23,9 +23,9 @@ static const char *bare_version(struct pool *pool, const char *version)
 }
 
 /* The newest release in a series such as "2" or "1.15", or the one that "1.15.2" belongs to. */
-static const struct build *find_release(const struct matrix *matrix, const char *version)
+static const struct release *find_release(const struct matrix *matrix, const char *version)
 {
-    const struct build *found = NULL;
+    const struct release *found = NULL;
     if (!version_is_valid(version))
         return NULL;
     EACH (release, matrix->releases)
@@ -55,7 +55,7 @@ static const char *nearest_minor(struct pool *pool, const struct matrix *matrix,
 bool spec_parse(struct pool *pool, const struct matrix *matrix, const char *typed,
                 struct spec *spec, struct error *err)
 {
-    const struct build *newest = &matrix->releases.items[matrix->releases.count - 1];
+    const struct release *newest = &matrix->releases.items[matrix->releases.count - 1];
     const char *lower = text_lower(pool, text_trim(pool, typed));
     if (text_ends_with(lower, "latest"))
         lower = text_replace(pool, lower, "latest", newest->minor);
@@ -66,8 +66,9 @@ bool spec_parse(struct pool *pool, const struct matrix *matrix, const char *type
         .release = find_release(matrix, version),
         .patch = version_field_count(version) > 2 ? version : NULL,
     };
-    bool patch_exists = !spec->release || !spec->patch ||
-                        version_compare(spec->patch, spec->release->last_patch) <= 0;
+    bool patch_exists =
+        !spec->release || !spec->patch ||
+        version_compare(spec->patch, spec->release->builds.items[0].last_patch) <= 0;
     if (spec->release && patch_exists &&
         names_tensorflow(pool, text_slice(pool, lower, name_length)))
         return true;

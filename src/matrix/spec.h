@@ -4,7 +4,7 @@
 #include "matrix/matrix.h"
 
 struct spec {
-    const struct build *release;
+    const struct release *release;
     const char *patch; /* the exact version that was asked for, or NULL */
 };
 

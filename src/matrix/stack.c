@@ -1,13 +1,25 @@
 #include "matrix/stack.h"
 
 #include "format/version.h"
+#include "matrix/matrix.h"
 #include "matrix/package.h"
+
+/* The first release did not record the build, but each of its three had a distribution of its own.
+ */
+static const char *build_of(const char *distribution)
+{
+    if (text_equal(distribution, "nvidia-tensorflow"))
+        return "nvidia";
+    return text_equal(distribution, "tensorflow-directml") ? "directml" : BUILD_PYPI;
+}
 
 struct stack stack_read(struct json object)
 {
     struct json tensorflow = json_get(object, "tensorflow");
+    const char *distribution = package_read_word(json_get(tensorflow, "distribution"));
     return (struct stack){
-        .distribution = package_read_word(json_get(tensorflow, "distribution")),
+        .build = json_string_or(json_get(object, "build"), build_of(distribution)),
+        .distribution = distribution,
         .tensorflow = package_read_word(json_get(tensorflow, "version")),
         .python = version_read(json_get(object, "python")),
         .cuda = version_read_or(json_get(object, "cuda"), NULL),
@@ -22,6 +34,7 @@ void stack_put(cJSON *object, const struct stack *stack)
     cJSON *tensorflow = cJSON_AddObjectToObject(object, "tensorflow");
     json_put_string(tensorflow, "distribution", stack->distribution);
     json_put_string(tensorflow, "version", stack->tensorflow);
+    json_put_string(object, "build", stack->build);
     json_put_string(object, "python", stack->python);
     json_put_string(object, "cuda", stack->cuda);
     json_put_string(object, "cudnn", stack->cudnn);
@@ -49,5 +62,6 @@ char *stack_describe(struct pool *pool, const struct stack *stack)
 bool stack_equal(const struct stack *a, const struct stack *b)
 {
     SCOPED_POOL(scratch);
-    return text_equal(stack_describe(scratch, a), stack_describe(scratch, b));
+    return text_equal(a->build, b->build) &&
+           text_equal(stack_describe(scratch, a), stack_describe(scratch, b));
 }

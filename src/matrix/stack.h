@@ -4,6 +4,7 @@
 
 /* What an environment is, as far as its user can tell. */
 struct stack {
+    const char *build; /* its name */
     const char *distribution;
     const char *tensorflow;
     const char *python;

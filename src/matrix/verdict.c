@@ -1,286 +1,256 @@
 #include "matrix/verdict.h"
 
 #include "format/version.h"
-#include "matrix/compat.h"
 
-struct judge {
-    struct pool *pool;
-    const struct matrix *matrix;
-    const struct plan_request *request;
-    const struct machine *machine;
-    const struct build *build;
+struct check {
+    struct plan_input input;
     struct runtime runtime; /* with the user's own in it */
     struct plan plan;
+    struct facts facts; /* that any sentence may use */
 };
 
-/* Records a reason. The first of the worst decides the plan. */
-PRINTF_LIKE(4, 5)
-static void weigh(struct judge *judge, enum verdict verdict, const char *cause, const char *format,
-                  ...)
+/* The first reason with the worst verdict decides the plan. */
+static void add_reason(struct check *check, enum verdict verdict, const char *cause,
+                       const char *sentence, struct facts facts)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *reason = text_vformat(judge->pool, format, arguments);
-    va_end(arguments);
-    strings_add_once(judge->pool, &judge->plan.reasons, reason);
-    if (verdict > judge->plan.verdict) {
-        judge->plan.verdict = verdict;
-        judge->plan.cause = cause;
-        judge->plan.deciding_reason = reason;
+    facts.pool = check->input.pool;
+    EACH (fact, check->facts.known)
+        facts_set(&facts, fact->key, fact->value);
+    const char *reason = advice_sentence(facts.pool, sentence, facts);
+    strings_add_once(facts.pool, &check->plan.reasons, reason);
+    if (verdict > check->plan.verdict) {
+        check->plan.verdict = verdict;
+        check->plan.cause = cause;
+        check->plan.deciding_reason = reason;
     }
 }
 
-PRINTF_LIKE(2, 3) static void suggest(struct judge *judge, const char *format, ...)
+static void add_note(struct check *check, const char *sentence, struct facts facts)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    strings_add_once(judge->pool, &judge->plan.alternatives,
-                     text_vformat(judge->pool, format, arguments));
-    va_end(arguments);
+    add_reason(check, VERDICT_NATIVE, CAUSE("none"), sentence, facts);
 }
 
-static void refuse_platform(struct judge *judge)
+void verdict_suggest(struct plan *plan, const char *fix, struct facts facts)
 {
-    const char *platform = judge->machine->system.platform;
-    judge->plan.lock_name = NULL;
-    weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"), "envfix has no stacks for %s.",
-          platform);
-    suggest(judge, "%s",
-            text_equal(platform, "linux-aarch64")
-                ? "Use NVIDIA's own TensorFlow for ARM: its container on a server, or its wheel "
-                  "for JetPack on a Jetson."
-                : "Follow TensorFlow's own installation guide for this platform.");
+    struct advice advice = advice_find(facts.pool, plan->cause, fix, facts);
+    strings_add_once(facts.pool, &plan->alternatives, advice.fix);
+    strings_add_once(facts.pool, &plan->alternatives, advice.command);
 }
 
-static void weigh_archives(struct judge *judge)
+/* `fix` may be NULL. */
+static void refuse(struct check *check, const char *cause, const char *sentence, const char *fix)
 {
-    const struct build *build = judge->build;
-    const char *python = judge->plan.stack.python;
-    struct strings pythons = matrix_locked_pythons(judge->pool, judge->matrix, build);
-    if (judge->plan.lock_name)
+    add_reason(check, VERDICT_UNSUPPORTED, cause, sentence, NO_FACTS);
+    if (fix)
+        verdict_suggest(&check->plan, fix, check->facts);
+}
+
+static void check_lock(struct check *check)
+{
+    struct pool *pool = check->input.pool;
+    const struct build *build = check->plan.build;
+    if (check->plan.lock_name)
         return;
+    struct strings pythons = matrix_locked_pythons(pool, check->input.matrix, build);
     if (pythons.count) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"),
-              "envfix has %s %s for Python %s, and not for %s.", build->distribution, build->minor,
-              text_join(judge->pool, pythons, " and "), python);
-        suggest(judge, "envfix install tf%s --python %s", build->minor,
-                pythons.items[pythons.count - 1]);
-    } else if (build->runtime.cuda && !build->runtime.cuda->is_obtainable) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"),
-              "TensorFlow %s needs CUDA %s, which no package source offers, so envfix has no lock "
-              "for it.",
-              build->minor, build->runtime.cuda->version);
-    } else {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("no-archive"),
-              "envfix has no lock for %s %s with Python %s on %s.", build->distribution,
-              build->minor, python, build->platform);
+        facts_set(&check->facts, "pythons", text_join(pool, pythons, ", "));
+        facts_set(&check->facts, "newest-python", pythons.items[pythons.count - 1]);
     }
+    if (build->runtime.cuda && !build->runtime.cuda->is_obtainable)
+        facts_set(&check->facts, "unobtainable-cuda", build->runtime.cuda->version);
+    refuse(check, CAUSE("no-archive"), SENTENCE("no-lock"),
+           pythons.count ? FIX("other-python") : NULL);
 }
 
-static void weigh_system(struct judge *judge)
+static void check_system(struct check *check)
 {
-    const struct system_facts *system = &judge->machine->system;
-    const char *glibc = judge->build->glibc;
-    if (judge->build->needs_avx && !system->avx) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("cpu-no-avx"),
-              "The CPU has no AVX, without which this TensorFlow cannot be imported.");
-        suggest(judge, "In a virtual machine, pass the host's CPU type through.");
-    }
-    if (glibc && system->glibc && version_compare(system->glibc, glibc) < 0) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("glibc-too-old"),
-              "glibc %s is too old: these archives need %s.", system->glibc, glibc);
-        struct advice advice =
-            advice_find(judge->pool, CAUSE("glibc-too-old"), FIX("glibc-too-old"),
-                        FACTS(judge->pool, {"tf", judge->build->minor}));
-        suggest(judge, "%s", advice.fix);
-        if (advice.command)
-            suggest(judge, "%s", advice.command);
-    }
+    const struct system_facts *system = &check->input.machine->system;
+    const struct build *build = check->plan.build;
+    facts_set(&check->facts, "glibc", system->glibc);
+    facts_set(&check->facts, "oldest-glibc", build->glibc);
+    if (build->needs_avx && !system->avx)
+        refuse(check, CAUSE("cpu-no-avx"), SENTENCE("no-avx"), FIX("cpu-no-avx"));
+    if (build->glibc && system->glibc && version_compare(system->glibc, build->glibc) < 0)
+        refuse(check, CAUSE("glibc-too-old"), SENTENCE("old-glibc"), FIX("glibc-too-old"));
 }
 
-static void weigh_own_cuda(struct judge *judge, const struct component *own)
+static void check_user_cuda(struct check *check, const struct component *cuda)
 {
-    const struct toolkit *needed = judge->build->runtime.cuda;
-    if (compat_accepts_cuda(judge->build, judge->runtime.cuda)) {
-        weigh(judge, VERDICT_NATIVE, CAUSE("none"), "It takes CUDA %s from %s.%s", own->version,
-              own->origin, own->libdevice ? "" : " That has no libdevice, which XLA needs.");
-        return;
-    }
-    bool is_range = !text_equal(needed->version, needed->same_names_to);
-    weigh(judge, VERDICT_UNSUPPORTED, CAUSE("library-missing"),
-          "%s is CUDA %s, and TensorFlow %s needs the libraries of %s%s%s.", own->origin,
-          own->version, judge->build->minor, needed->version, is_range ? " to " : "",
-          is_range ? needed->same_names_to : "");
-    suggest(judge, "Leave out --cuda, and envfix fetches the right one.");
+    const struct toolkit *needed = check->plan.build->runtime.cuda;
+    facts_set(&check->facts, "cuda-from", cuda->origin);
+    facts_set(&check->facts, "first-cuda", needed->version);
+    if (!text_equal(needed->version, needed->same_names_to))
+        facts_set(&check->facts, "last-cuda", needed->same_names_to);
+    facts_note_if(&check->facts, "no-libdevice", !cuda->libdevice);
+    if (compat_accepts_cuda(check->plan.build, check->runtime.cuda))
+        add_note(check, SENTENCE("takes-user-cuda"), NO_FACTS);
+    else
+        refuse(check, CAUSE("library-missing"), SENTENCE("wrong-user-cuda"), FIX("leave-out-cuda"));
 }
 
-static void weigh_own_cudnn(struct judge *judge, const struct component *own)
+static void check_user_cudnn(struct check *check, const struct component *cudnn)
 {
-    const char *cuda = judge->plan.stack.cuda;
-    if (!compat_accepts_cudnn(judge->build, own->version)) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("cudnn-version"),
-              "%s is cuDNN %s, and TensorFlow %s needs %s.", own->origin, own->version,
-              judge->build->minor, compat_describe_accepted_cudnn(judge->pool, judge->build));
-    } else if (own->built_for && !compat_cudnn_suits_cuda(own->built_for, cuda)) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("cudnn-version"),
-              "%s is a cuDNN for CUDA %s, and this stack has CUDA %s.", own->origin, own->built_for,
-              cuda);
-    } else {
-        weigh(judge, VERDICT_NATIVE, CAUSE("none"), "It takes cuDNN %s from %s.", own->version,
-              own->origin);
-        return;
-    }
-    suggest(judge, "Leave out --cudnn, and envfix fetches the right one.");
+    const struct build *build = check->plan.build;
+    const char *fix = FIX("leave-out-cudnn");
+    facts_set(&check->facts, "cudnn-from", cudnn->origin);
+    facts_set(&check->facts, "built-for", cudnn->built_for);
+    facts_set(&check->facts, "accepted", compat_describe_accepted_cudnn(check->input.pool, build));
+    if (!compat_accepts_cudnn(build, cudnn->version))
+        refuse(check, CAUSE("cudnn-version"), SENTENCE("wrong-user-cudnn"), fix);
+    else if (cudnn->built_for && !compat_cudnn_suits_cuda(cudnn->built_for, check->plan.stack.cuda))
+        refuse(check, CAUSE("cudnn-version"), SENTENCE("cudnn-for-other-cuda"), fix);
+    else
+        add_note(check, SENTENCE("takes-user-cudnn"), NO_FACTS);
 }
 
-static bool weigh_gpu(struct judge *judge, const struct gpu *gpu)
+static void check_gpus(struct check *check)
 {
-    const struct stack *stack = &judge->plan.stack;
-    const char *card = text_format(judge->pool, "%s (capability %s)", gpu->name, gpu->capability);
-    switch (compat_gpu(judge->build, &judge->runtime, gpu->capability)) {
-    case COMPAT_NATIVE:
-        weigh(judge, VERDICT_NATIVE, CAUSE("none"), "The stack has machine code for %s.", card);
-        return true;
-    case COMPAT_JIT:
-        judge->plan.compiles_ptx = true;
-        weigh(judge, VERDICT_JIT, CAUSE("none"),
-              "TensorFlow has only PTX for %s. The first run compiles it, which can take half an "
-              "hour; the environment has a cache large enough to keep the result.",
-              card);
-        return true;
-    case COMPAT_TOO_OLD:
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("gpu-too-old"),
-              "The stack needs capability %s or later, so %s is too old.",
-              compat_lowest_capability(judge->build, &judge->runtime), card);
-        return false;
-    case COMPAT_TOO_NEW:
-        break;
-    }
-    weigh(judge, VERDICT_UNSUPPORTED, CAUSE("gpu-too-new"),
-          "On %s, TensorFlow %s with CUDA %s and cuDNN %s would hang, fail or give wrong values.",
-          card, judge->build->minor, stack->cuda, stack->cudnn);
-    return false;
-}
-
-static void weigh_gpus(struct judge *judge)
-{
+    static const struct {
+        enum verdict verdict;
+        const char *cause;
+        const char *sentence;
+    } outcomes[] = {
+        [COMPAT_NATIVE] = {VERDICT_NATIVE, CAUSE("none"), SENTENCE("card-native")},
+        [COMPAT_MAY_JIT] = {VERDICT_NATIVE, CAUSE("none"), SENTENCE("card-native")},
+        [COMPAT_JIT] = {VERDICT_JIT, CAUSE("none"), SENTENCE("card-jit")},
+        [COMPAT_TOO_OLD] = {VERDICT_UNSUPPORTED, CAUSE("gpu-too-old"), SENTENCE("card-too-old")},
+        [COMPAT_TOO_NEW] = {VERDICT_UNSUPPORTED, CAUSE("gpu-too-new"), SENTENCE("card-too-new")},
+    };
+    struct pool *pool = check->input.pool;
+    const struct build *build = check->plan.build;
     const struct gpu *usable = NULL;
-    bool all_usable = true;
-    EACH (gpu, judge->machine->gpus) {
-        if (gpu->visible && weigh_gpu(judge, gpu))
-            usable = usable ? usable : gpu;
-        else if (gpu->visible)
-            all_usable = false;
+    bool has_unusable = false;
+    facts_set(&check->facts, "lowest", compat_lowest_capability(build, &check->runtime));
+    EACH (gpu, check->input.machine->gpus) {
+        if (!gpu->visible)
+            continue;
+        enum compat compat = compat_gpu(build, &check->runtime, gpu->capability);
+        add_reason(check, outcomes[compat].verdict, outcomes[compat].cause,
+                   outcomes[compat].sentence,
+                   FACTS(pool, {"card", gpu->name}, {"capability", gpu->capability}));
+        check->plan.compiles_ptx |= compat == COMPAT_JIT;
+        has_unusable |= compat > COMPAT_JIT;
+        if (!usable && compat <= COMPAT_JIT)
+            usable = gpu;
     }
-    if (usable && !all_usable)
-        suggest(judge, "Use only %s, by setting CUDA_VISIBLE_DEVICES%s%s.", usable->name,
-                usable->uuid ? "=" : "", usable->uuid ? usable->uuid : "");
+    if (usable && has_unusable)
+        verdict_suggest(&check->plan, FIX("use-one-card"),
+                        FACTS(pool, {"card", usable->name}, {"uuid", usable->uuid}));
 }
 
-static void weigh_lack_of_gpus(struct judge *judge)
+static void explain_no_gpu(struct check *check)
 {
-    const struct finding *why = finding_gravest(judge->machine->findings);
-    const char *cause = judge->machine->driver ? CAUSE("no-device") : CAUSE("no-driver");
+    struct pool *pool = check->input.pool;
+    const struct machine *machine = check->input.machine;
+    const struct finding *why = finding_gravest(machine->findings);
+    const char *cause = machine->driver ? CAUSE("no-device") : CAUSE("no-driver");
     cause = why ? why->cause : cause;
     if (why && why->severity == SEVERITY_ERROR)
-        weigh(judge, VERDICT_UNSUPPORTED, cause, "CUDA cannot start: %s.", why->evidence);
-    else if (judge->plan.verdict == VERDICT_UNSUPPORTED)
+        add_reason(check, VERDICT_UNSUPPORTED, cause, SENTENCE("cuda-cannot-start"),
+                   FACTS(pool, {"evidence", why->evidence}));
+    else if (check->plan.verdict == VERDICT_UNSUPPORTED)
         return;
     else
-        weigh(judge, VERDICT_NO_GPU, cause, "%s, so TensorFlow will run on the CPU.",
-              text_equal(cause, CAUSE("no-driver")) ? "There is no NVIDIA driver"
-                                                    : "CUDA sees no GPU");
+        add_reason(check, VERDICT_NO_GPU, cause, SENTENCE("runs-on-cpu"),
+                   FACTS(pool, {"no-driver", FACT_IF(text_equal(cause, CAUSE("no-driver")))}));
     if (why)
-        suggest(judge, "%s", finding_advice(judge->pool, why).fix);
+        strings_add_once(pool, &check->plan.alternatives, finding_advice(pool, why).fix);
 }
 
-static void weigh_driver(struct judge *judge)
+static void check_driver(struct check *check)
 {
-    const struct machine *machine = judge->machine;
-    /* The PTX is TensorFlow's own, so it is as new as the CUDA that compiled TensorFlow. */
-    bool compiles_ptx = judge->plan.compiles_ptx;
-    const struct toolkit *cuda = compiles_ptx ? judge->build->runtime.cuda : judge->runtime.cuda;
-    const char *oldest = compat_oldest_driver(cuda, machine->system.platform, compiles_ptx);
-    if (!oldest || (!machine->driver && !machine->driver_cuda))
+    struct pool *pool = check->input.pool;
+    const struct machine *machine = check->input.machine;
+    struct plan *plan = &check->plan;
+    struct driver_need need = compat_driver_need(check->runtime.cuda, machine->system.platform,
+                                                 plan->compiles_ptx ? plan->build : NULL);
+    plan->driver = need;
+    if (!need.driver || (!machine->driver && !machine->driver_cuda))
         return;
 
-    const char *driver = machine->driver
-                             ? machine->driver
-                             : text_format(judge->pool, "for CUDA %s", machine->driver_cuda);
-    if (!compat_driver_runs(machine, cuda, compiles_ptx)) {
-        weigh(judge, VERDICT_UNSUPPORTED, CAUSE("driver-too-old"),
-              "Driver %s is too old: %sCUDA %s needs %s or later.", driver,
-              compiles_ptx ? "compiling the PTX of " : "", cuda->version, oldest);
-        suggest(judge, "Update NVIDIA's driver to %s or later.", oldest);
+    const char *present =
+        machine->driver ? machine->driver : text_format(pool, "for CUDA %s", machine->driver_cuda);
+    struct facts facts = FACTS(pool, {"present", present}, {"driver", need.driver},
+                               {"cuda", need.cuda}, {"ptx", FACT_IF(plan->compiles_ptx)});
+    if (!compat_driver_meets(machine, need)) {
+        add_reason(check, VERDICT_UNSUPPORTED, CAUSE("driver-too-old"), SENTENCE("old-driver"),
+                   facts);
+        verdict_suggest(plan, FIX("driver-too-old"), facts);
         return;
     }
-    const char *how =
-        compat_driver_runs(machine, cuda, true) ? "" : " by minor-version compatibility";
-    if (machine->driver && version_compare(machine->driver, oldest) < 0)
-        how = " through the forward-compatibility package";
-    weigh(judge, VERDICT_NATIVE, CAUSE("none"), "Driver %s %s CUDA %s%s, which needs %s.", driver,
-          compiles_ptx ? "compiles the PTX of" : "runs", cuda->version, how, oldest);
+    struct driver_need own = {.driver = need.own_driver, .driver_cuda = need.cuda};
+    facts_note_if(&facts, "forward",
+                  machine->driver && version_compare(machine->driver, need.driver) < 0);
+    facts_note_if(&facts, "minor-version", !compat_driver_meets(machine, own));
+    add_note(check, SENTENCE("driver-suits"), facts);
 }
 
-static struct stack describe(const struct judge *judge)
+static struct stack describe_stack(const struct check *check)
 {
-    const struct plan_request *request = judge->request;
-    const struct runtime *runtime = &judge->runtime;
-    const char *python = request->python ? request->python : judge->build->newest_python;
+    const struct plan_request *request = check->input.request;
+    const struct build *build = check->plan.build;
+    const char *python = request->python ? request->python : build->newest_python;
     return (struct stack){
-        .distribution = judge->build->distribution,
-        .tensorflow = judge->build->last_patch,
-        .python = judge->plan.lock_name ? judge->plan.lock_name->python : python,
-        .cuda = runtime->cuda ? runtime->cuda->version : NULL,
-        .cudnn = runtime->cudnn,
+        .build = build->name,
+        .distribution = build->distribution,
+        .tensorflow = build->last_patch,
+        .python = check->plan.lock_name ? check->plan.lock_name->python : python,
+        .cuda = check->runtime.cuda ? check->runtime.cuda->version : NULL,
+        .cudnn = check->runtime.cudnn,
         .cuda_from = request->cuda ? request->cuda->origin : NULL,
         .cudnn_from = request->cudnn ? request->cudnn->origin : NULL,
     };
 }
 
-struct plan verdict_for(struct pool *pool, const struct matrix *matrix,
-                        const struct plan_request *request, const struct machine *machine,
-                        const struct build *build, struct runtime runtime)
+struct plan verdict_for(struct plan_input input, const struct build *build, struct runtime runtime)
 {
-    struct judge judge = {pool, matrix, request, machine, build, .runtime = runtime};
-    judge.plan = (struct plan){
-        .name = text_format(pool, "tf%s", build->minor),
+    const struct plan_request *request = input.request;
+    const char *platform = input.machine->system.platform;
+    struct check check = {.input = input, .runtime = runtime};
+    struct plan *plan = &check.plan;
+    *plan = (struct plan){
+        .name = text_format(input.pool, "tf%s", build->minor),
         .cause = CAUSE("none"),
         .build = build,
         .runtime = runtime,
-        .lock_name = matrix_lock(matrix, build, request->python),
+        .lock_name = matrix_lock(input.matrix, build, request->python),
     };
-    bool uses_cuda = runtime.cuda;
-    if (uses_cuda && request->cuda)
-        judge.runtime.cuda = matrix_toolkit(matrix, request->cuda->version);
-    if (uses_cuda && request->cudnn) {
-        judge.runtime.cudnn = request->cudnn->version;
-        judge.runtime.series = matrix_cudnn(matrix, request->cudnn->version);
+    if (runtime.cuda && request->cuda)
+        check.runtime.cuda = matrix_toolkit(input.matrix, request->cuda->version);
+    if (runtime.cuda && request->cudnn) {
+        check.runtime.cudnn = request->cudnn->version;
+        check.runtime.series = matrix_cudnn(input.matrix, request->cudnn->version);
     }
-    judge.plan.stack = describe(&judge);
+    plan->stack = describe_stack(&check);
+    check.facts = FACTS(input.pool, {"tf", build->minor}, {"distribution", build->distribution},
+                        {"python", plan->stack.python}, {"cuda", plan->stack.cuda},
+                        {"cudnn", plan->stack.cudnn}, {"platform", platform},
+                        {"arm", FACT_IF(text_equal(platform, "linux-aarch64"))});
+
+    if (runtime.cuda)
+        plan->driver = compat_driver_need(check.runtime.cuda, build->platform, NULL);
 
     /* The build is another platform's then, and none of its rules apply. */
-    if (!text_equal(machine->system.platform, build->platform)) {
-        refuse_platform(&judge);
-        return judge.plan;
+    if (!text_equal(platform, build->platform)) {
+        plan->lock_name = NULL;
+        refuse(&check, CAUSE("no-archive"), SENTENCE("no-platform"), FIX("other-platform"));
+        return *plan;
     }
     if (build->is_cpu_only) {
-        weigh(&judge, VERDICT_UNSUPPORTED, CAUSE("cpu-build"),
-              "TensorFlow %s has no GPU support on native Windows.", build->minor);
-        suggest(&judge, "Install it under WSL 2.");
-        return judge.plan;
+        refuse(&check, CAUSE("cpu-build"), SENTENCE("no-windows-gpu"), FIX("use-wsl"));
+        return *plan;
     }
-    weigh_archives(&judge);
-    weigh_system(&judge);
-    if (!uses_cuda)
-        return judge.plan;
+    check_lock(&check);
+    check_system(&check);
+    if (!runtime.cuda)
+        return *plan;
     if (request->cuda)
-        weigh_own_cuda(&judge, request->cuda);
+        check_user_cuda(&check, request->cuda);
     if (request->cudnn)
-        weigh_own_cudnn(&judge, request->cudnn);
-    weigh_gpus(&judge);
-    weigh_driver(&judge);
-    if (!machine_visible_gpus(machine))
-        weigh_lack_of_gpus(&judge);
-    return judge.plan;
+        check_user_cudnn(&check, request->cudnn);
+    check_gpus(&check);
+    check_driver(&check);
+    if (!machine_visible_gpus(input.machine))
+        explain_no_gpu(&check);
+    return *plan;
 }

@@ -127,13 +127,14 @@ static struct plan try_release(const struct chooser *chooser, size_t release)
 {
     struct plan_request request = *chooser->request;
     request.spec = (struct spec){&chooser->matrix->releases.items[release], NULL};
-    return plan_decide(chooser->pool, chooser->matrix, &request, chooser->machine);
+    return plan_decide(
+        (struct plan_input){chooser->pool, chooser->matrix, &request, chooser->machine});
 }
 
 static release_set with_locks(const struct chooser *chooser, release_set among)
 {
     for (size_t i = 0; i < chooser->release_count; i++)
-        if (!matrix_lock(chooser->matrix, &chooser->matrix->releases.items[i], NULL))
+        if (!matrix_lock(chooser->matrix, chooser->matrix->releases.items[i].builds.items, NULL))
             among &= ~release_bit(i);
     return among;
 }
@@ -144,7 +145,9 @@ static release_set usable(const struct chooser *chooser, release_set among)
         if (!(among & release_bit(i)))
             continue;
         struct plan plan = try_release(chooser, i);
+        const char *build = chooser->request->build;
         if (plan.verdict == VERDICT_UNSUPPORTED ||
+            (build && !text_equal(build, plan.build->name)) ||
             (text_equal(plan.cause, CAUSE("no-driver")) && plan.build->needs_driver))
             among &= ~release_bit(i);
     }
@@ -241,15 +244,12 @@ static size_t choose_release(struct chooser *chooser)
     ready = usable(chooser, same_major);
     ready = ready ? ready : with_locks(chooser, same_major);
     size_t nearest = ready ? nearest_in(chooser, ready, wanted) : wanted;
+    struct facts facts =
+        FACTS(chooser->pool, {"asked", minor_of(chooser, wanted)},
+              {"tf", minor_of(chooser, nearest)}, {"oldest", FACT_IF(wanted == 0)});
     if (nearest != wanted)
-        STRINGS_ADD(
-            chooser->pool, &chooser->choice->reasons, plan.deciding_reason,
-            text_format(chooser->pool,
-                        "So it moves from %s to %s, the nearest version that fits the code "
-                        "and this machine.",
-                        wanted ? minor_of(chooser, wanted)
-                               : text_format(chooser->pool, "%s or earlier", minor_of(chooser, 0)),
-                        minor_of(chooser, nearest)));
+        STRINGS_ADD(chooser->pool, &chooser->choice->reasons, plan.deciding_reason,
+                    advice_sentence(chooser->pool, SENTENCE("moves-release"), facts));
     return nearest;
 }
 
@@ -296,10 +296,11 @@ static const char *choose_python(const struct chooser *chooser, const struct bui
         best = count < fewest ? pythons.items[i] : best;
         fewest = count < fewest ? count : fewest;
     }
+    struct facts facts = FACTS(chooser->pool, {"python", best}, {"newest-python", newest},
+                               {"packages", text_join(chooser->pool, against_newest, ", ")});
     if (best)
         STRINGS_ADD(chooser->pool, &chooser->choice->reasons,
-                    text_format(chooser->pool, "It takes Python %s, because %s does not suit %s.",
-                                best, newest, text_join(chooser->pool, against_newest, ", ")));
+                    advice_sentence(chooser->pool, SENTENCE("takes-older-python"), facts));
     return best;
 }
 
@@ -307,8 +308,13 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
                  const struct machine *machine, struct plan_request *request, struct choice *choice,
                  struct error *err)
 {
-    struct chooser chooser = {project->pool, project, matrix, machine, request, choice};
-    const struct build *releases = matrix->releases.items;
+    struct chooser chooser = {.pool = project->pool,
+                              .project = project,
+                              .matrix = matrix,
+                              .machine = machine,
+                              .request = request,
+                              .choice = choice};
+    const struct release *releases = matrix->releases.items;
     chooser.release_count =
         matrix->releases.count < MAX_RELEASES ? matrix->releases.count : MAX_RELEASES;
     struct python_target target = {machine->system.platform, request->python};
@@ -333,10 +339,11 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
         evidence->is_overruled = !(allowed_by(&chooser, evidence->claim) & release_bit(chosen));
     show_code(&chooser, chosen);
     if (is_given || !chooser.decider)
-        STRINGS_ADD(project->pool, &choice->reasons,
-                    is_given ? "The version of TensorFlow is the one that --tf names."
-                             : "It takes the newest version that fits the code and this machine. "
-                               "For another, use --tf.");
+        STRINGS_ADD(
+            project->pool, &choice->reasons,
+            advice_sentence(project->pool,
+                            is_given ? SENTENCE("release-given") : SENTENCE("release-newest"),
+                            NO_FACTS));
     if (!request->python)
         request->python = choose_python(&chooser, try_release(&chooser, chosen).build);
     return true;

@@ -31,7 +31,7 @@ static void add_location(struct project *project, const struct requirement *line
     if (line->is_local && !path_is_absolute(target) && !text_after(target, "file:"))
         need.location = path_normalize(
             pool, path_join(pool, project->folder, text_slice(pool, target, strcspn(target, "["))));
-    if (tensorflow_is_project(need.package))
+    if (matrix_is_tensorflow(need.package))
         notes_read_line(project, text_slice(pool, place, (size_t)(strrchr(place, ':') - place)),
                         strtoul(strrchr(place, ':') + 1, NULL, 10), path_name(target));
     else if (!text_equal(need.location, project->folder))
@@ -150,7 +150,7 @@ static void read_setup_py(struct project *project, const char *file)
         } else if (at->kind == TOKEN_STRING) {
             /* Many scripts choose tensorflow or tensorflow-gpu in a function of their own. */
             struct need need = parse_need_token(&script, at, "");
-            if (tensorflow_is_project(need.package) && strspn(need.specifiers, "<>=~"))
+            if (matrix_is_tensorflow(need.package) && strspn(need.specifiers, "<>=~"))
                 project_add_claim(project, need);
         }
     }

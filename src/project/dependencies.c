@@ -1,6 +1,7 @@
 #include "project/dependencies.h"
 
 #include "base/path.h"
+#include "cause/advice.h"
 #include "format/simple_index.h"
 #include "format/url.h"
 
@@ -16,13 +17,15 @@ struct resolver {
     struct dependencies result;
 };
 
-PRINTF_LIKE(2, 3) static void explain(struct resolver *resolver, const char *format, ...)
+static void add_reason(struct resolver *resolver, const char *sentence, const struct need *need,
+                       struct facts facts)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    strings_add_once(resolver->pool, &resolver->result.reasons,
-                     text_vformat(resolver->pool, format, arguments));
-    va_end(arguments);
+    facts.pool = resolver->pool;
+    facts_set(&facts, "place", need->place);
+    facts_set(&facts, "package", need->package);
+    facts_set(&facts, "specifiers", need->specifiers);
+    strings_add_once(facts.pool, &resolver->result.reasons,
+                     advice_sentence(facts.pool, sentence, facts));
 }
 
 static bool matches_any(const char *name, struct strings patterns)
@@ -94,11 +97,9 @@ static void take_declared(struct resolver *resolver)
         if (!requirement_applies(need->marker, resolver->target.lock->target))
             STRINGS_ADD(resolver->pool, &resolver->for_other_targets, need->package);
         else if (matches_any(need->package, left_out))
-            explain(resolver, "%s: %s is left out, because it does not belong in this stack.",
-                    need->place, need->package);
+            add_reason(resolver, SENTENCE("left-out"), need, NO_FACTS);
         else if (need->is_local && resolver->target.is_image)
-            explain(resolver, "%s is left out, because an image's build cannot see it.",
-                    need->place);
+            add_reason(resolver, SENTENCE("left-out-of-image"), need, NO_FACTS);
         else if (earlier && text_equal(earlier->marker, need->marker))
             narrow(resolver->pool, earlier, need->specifiers);
         else
@@ -108,7 +109,8 @@ static void take_declared(struct resolver *resolver)
 
 static void add_need(struct resolver *resolver, const char *package, const char *place)
 {
-    LIST_ADD(resolver->pool, &resolver->needs, {package, "", "", "", .place = place});
+    LIST_ADD(resolver->pool, &resolver->needs,
+             {.package = package, .extras = "", .specifiers = "", .marker = "", .place = place});
 }
 
 static struct resolved_import resolve_import(struct resolver *resolver, const struct import *import,
@@ -166,10 +168,10 @@ static const char *limit_on_keras(struct resolver *resolver, const struct need *
     return works;
 }
 
-static void relax(struct resolver *resolver, struct need *need, const char *to, const char *why)
+static void relax(struct resolver *resolver, struct need *need, const char *to, struct facts why)
 {
-    explain(resolver, "%s: %s%s is relaxed to %s%s, because %s.", need->place, need->package,
-            need->specifiers, need->package, to, why);
+    facts_set(&why, "relaxed", to);
+    add_reason(resolver, SENTENCE("relaxed"), need, why);
     need->specifiers = to;
 }
 
@@ -192,14 +194,13 @@ static void narrow_for_stack(struct resolver *resolver, struct need *need)
         return;
     if (!requirement_overlap(need->specifiers, limit))
         relax(resolver, need, present ? as_locked : limit,
-              text_format(pool, "TensorFlow %s needs %s", minor, limit));
+              FACTS(pool, {"tf", minor}, {"limit", limit}));
     narrow(pool, need, limit);
 
     const char *nearest =
         knowledge_nearest_wheel(knowledge, need->package, need->specifiers, python);
     if (nearest)
-        relax(resolver, need, present ? as_locked : nearest,
-              text_format(pool, "it has no wheel for Python %s", python));
+        relax(resolver, need, present ? as_locked : nearest, FACTS(pool, {"python", python}));
     const char *cap = knowledge_cap(knowledge, need->package, minor);
     const char *capped = requirement_join(pool, need->specifiers, cap);
     if (!knowledge_nearest_wheel(knowledge, need->package, capped, python))
@@ -238,7 +239,8 @@ struct dependencies dependencies_resolve(const struct project *project,
                                          struct dependency_target target)
 {
     struct pool *pool = project->pool;
-    struct resolver resolver = {pool, project, &project->knowledge, target};
+    struct resolver resolver = {
+        .pool = pool, .project = project, .knowledge = &project->knowledge, .target = target};
     struct strings back_ends = knowledge_list(resolver.knowledge, "back_ends");
     take_declared(&resolver);
     EACH (import, project->imports)

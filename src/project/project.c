@@ -1,7 +1,6 @@
 #include "project/project.h"
 
 #include "base/path.h"
-#include "env/tensorflow.h"
 #include "util/file.h"
 
 #include <string.h>
@@ -81,7 +80,7 @@ struct need project_parse_need(struct project *project, const char *line, const 
 
 void project_add_claim(struct project *project, struct need need)
 {
-    const char *package = tensorflow_is_project(need.package) ? "tensorflow" : need.package;
+    const char *package = matrix_is_tensorflow(need.package) ? "tensorflow" : need.package;
     if (!text_equal(package, "tensorflow") && !text_equal(package, "keras") &&
         !text_equal(package, "python"))
         return;
@@ -101,6 +100,6 @@ void project_add_claim(struct project *project, struct need need)
 void project_add_need(struct project *project, struct need need)
 {
     project_add_claim(project, need);
-    if (!tensorflow_is_project(need.package) && !text_equal(need.package, "python"))
+    if (!matrix_is_tensorflow(need.package) && !text_equal(need.package, "python"))
         LIST_ADD(project->pool, &project->needs, need);
 }

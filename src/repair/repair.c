@@ -65,7 +65,7 @@ static bool add_dependencies(struct repairer *repairer, const char *project, str
             !add_replacement(repairer, repair_plan_replacement(repairer->plan, *need), err))
             return false;
         /* What TensorFlow's old build put up with, its new one does. */
-        if (present && !tensorflow_is_project(project) &&
+        if (present && !matrix_is_tensorflow(project) &&
             !requirement_allows(need->specifiers, present->version)) {
             error_set(err, ERROR_UNSUPPORTED,
                       "%s %s needs %s%s, and this environment has %s; nothing was changed", project,
@@ -98,7 +98,7 @@ static bool remove_present(struct repairer *repairer, const char *project, struc
 {
     EACH (present, repairer->doctor_result->sites.distributions) {
         bool is_tensorflow =
-            tensorflow_is_project(project) && tensorflow_is_project(present->project);
+            matrix_is_tensorflow(project) && matrix_is_tensorflow(present->project);
         if (!text_equal(present->site, repairer->plan->site) ||
             (!is_tensorflow && !text_equal(present->project, project)))
             continue;

@@ -87,7 +87,7 @@ static bool narrow_to_others(struct pool *pool, struct repair_plan *plan, struct
     EACH (other, sites->distributions) {
         SCOPED_POOL(scratch);
         bool is_leaving =
-            tensorflow_is_project(other->project) && tensorflow_is_project(wanted->project);
+            matrix_is_tensorflow(other->project) && matrix_is_tensorflow(wanted->project);
         EACH (package, plan->doctor_result->needs.packages)
             is_leaving |= text_equal(package->project, other->project);
         dependency_list needs =
@@ -144,7 +144,7 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
         return;
     }
     LIST_ADD(pool, &plan->replacements, replacement);
-    if (tensorflow_is_project(wanted.project))
+    if (matrix_is_tensorflow(wanted.project))
         present = plan->doctor_result->tensorflow.distribution;
     const char *old =
         present ? text_format(pool, "%s %s", present->project, present->version) : wanted.project;
@@ -192,11 +192,8 @@ static bool load_lock(struct pool *pool, struct repair_plan *plan, struct error 
 {
     const struct doctor_result *result = plan->doctor_result;
     const struct matrix *matrix = result->matrix;
-    const struct build *release = matrix_release(matrix, result->tensorflow.build.minor);
-    release =
-        release ? matrix_build(matrix, release->minor, result->tensorflow.build.platform) : NULL;
-    const struct lock_name *name =
-        release ? matrix_lock(matrix, release, result->sites.python) : NULL;
+    const struct build *build = &result->tensorflow.build;
+    const struct lock_name *name = matrix_lock(matrix, build, result->sites.python);
     if (name)
         plan->lock = lock_load(pool, matrix, (struct lock_choice){.name = name}, err);
     return !name || plan->lock;

@@ -1,7 +1,6 @@
 #include "verify/diagnosis.h"
 
 #include "explain/explain.h"
-#include "format/version.h"
 #include "host/cuda.h"
 #include "verify/cudnn.h"
 
@@ -76,15 +75,15 @@ static bool explain_output(struct pool *pool, const struct failure *failure, str
 static const char *cause_of_circumstances(const struct failure *failure)
 {
     const struct gpu_usage *usage = &failure->usage;
-    const char *driver_cuda = failure->machine->driver_cuda;
-    const char *cuda = failure->worker->cuda;
+    const struct machine *machine = failure->machine;
+    const char *version = failure->worker->cuda;
+    const struct toolkit *cuda = version ? matrix_toolkit(failure->target->matrix, version) : NULL;
     if (text_equal(failure->worker->answer.call, "import"))
         return CAUSE("python-deps");
     if (failure->gpu && failure->gpu->compute_mode == COMPUTE_PROHIBITED)
         return CAUSE("gpu-busy");
-    /* From CUDA 11, any driver of the same major version will do. */
-    if (cuda && driver_cuda && version_compare(driver_cuda, cuda) < 0 &&
-        (version_field(cuda, 0) < 11 || version_field(driver_cuda, 0) < version_field(cuda, 0)))
+    if (cuda &&
+        !compat_driver_meets(machine, compat_driver_need(cuda, machine->system.platform, NULL)))
         return CAUSE("driver-too-old");
     if (usage->known && usage->total_mib - usage->used_mib < STARVED_MIB)
         return CAUSE("gpu-memory");

@@ -2,7 +2,6 @@
 
 #include "host/layout.h"
 #include "verify/diagnosis.h"
-#include "verify/stack_fit.h"
 
 #include <string.h>
 
@@ -248,10 +247,16 @@ static void check_card(struct run_set *set, const char *cudnn_version)
     const struct run_set_plan *plan = set->plan;
     if (!plan->gpu)
         return;
-    struct stack_fit fit = stack_fit_judge(set->pool, plan->target, cudnn_version, plan->gpu);
-    const char *cause = fit.fit == COMPAT_TOO_OLD ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new");
-    if (fit.fit == COMPAT_TOO_OLD || fit.fit == COMPAT_TOO_NEW)
-        fail_run(set, RUN_FIRST, cause, NULL, fit.evidence);
+    const char *stack = "";
+    enum compat compat =
+        verify_target_compat(set->pool, plan->target, cudnn_version, plan->gpu, &stack);
+    bool is_old = compat == COMPAT_TOO_OLD;
+    if (compat > COMPAT_JIT)
+        fail_run(
+            set, RUN_FIRST, is_old ? CAUSE("gpu-too-old") : CAUSE("gpu-too-new"), NULL,
+            text_format(set->pool, "on %s (capability %s), %s %s", plan->gpu->name,
+                        plan->gpu->capability, stack,
+                        is_old ? "has no code to run" : "would hang, fail or give wrong values"));
 }
 
 /* Checks what the worker said as it started, before it computes. */

@@ -105,7 +105,7 @@ bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
         .build = tensorflow->build.runtime.cuda ? &tensorflow->build : NULL,
     };
     EACH (distribution, sites.distributions)
-        target->lists_tensorflow |= tensorflow_is_project(distribution->project);
+        target->lists_tensorflow |= matrix_is_tensorflow(distribution->project);
     struct imports *imports =
         imports_follow(pool, environment, &sites, tensorflow, START_ACTIVATED);
     find_libraries(pool, matrix, imports, target);
@@ -126,4 +126,25 @@ struct facts verify_target_facts(struct pool *pool, const struct verify_target *
     if (environment->is_ours)
         facts_set(&facts, "rebuild", environment_rebuild_command(pool, environment));
     return facts;
+}
+
+enum compat verify_target_compat(struct pool *pool, const struct verify_target *target,
+                                 const char *cudnn, const struct gpu *gpu, const char **stack)
+{
+    if (target->uses_directml)
+        return COMPAT_NATIVE;
+    /* A cuDNN that TensorFlow refuses is a fault of its own, whatever the card. */
+    bool counts = cudnn && (!target->build || compat_accepts_cudnn(target->build, cudnn));
+    struct runtime runtime = {.cuda = target->cuda,
+                              .series = counts ? matrix_cudnn(target->matrix, cudnn) : NULL};
+    struct strings names = {0};
+    if (runtime.cuda)
+        STRINGS_ADD(pool, &names,
+                    text_format(pool, "TensorFlow %s with CUDA %s", target->tensorflow,
+                                runtime.cuda->version));
+    if (runtime.series)
+        STRINGS_ADD(pool, &names, text_format(pool, "cuDNN %s", cudnn));
+    if (stack)
+        *stack = text_join(pool, names, " and ");
+    return compat_gpu(runtime.cuda ? target->build : NULL, &runtime, gpu->capability);
 }

@@ -3,6 +3,7 @@
 
 #include "cause/facts.h"
 #include "env/environment.h"
+#include "matrix/compat.h"
 
 struct verify_target {
     const struct matrix *matrix;
@@ -29,3 +30,9 @@ bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
 
 /* A new set of what the fixes for a failed check ask about, with "verifying" among them. */
 struct facts verify_target_facts(struct pool *pool, const struct verify_target *target);
+
+/* Whether the target's TensorFlow, CUDA and cuDNN have code for the card. Training cannot show
+ * that, since a stack that is too old may fail only for some shapes. `cudnn` is the library's
+ * version, or NULL. `*stack` becomes a description of what was judged, unless `stack` is NULL. */
+enum compat verify_target_compat(struct pool *pool, const struct verify_target *target,
+                                 const char *cudnn, const struct gpu *gpu, const char **stack);

@@ -4,7 +4,6 @@
 #include "util/log.h"
 #include "verify/diagnosis.h"
 #include "verify/run_set.h"
-#include "verify/stack_fit.h"
 
 static bool has_error(const struct report *report, size_t from, const char *cause)
 {
@@ -28,10 +27,11 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
                          struct report *report, struct error *err)
 {
     size_t earlier_findings = report->findings.count;
-    enum compat fit = plan.gpu
-                          ? stack_fit_judge(pool, plan.target, plan.cudnn_version, plan.gpu).fit
-                          : COMPAT_NATIVE;
-    unsigned usual_limit_s = fit == COMPAT_JIT ? VERIFY_PTX_LIMIT_S : VERIFY_LIMIT_S;
+    enum compat compat =
+        plan.gpu ? verify_target_compat(pool, plan.target, plan.cudnn_version, plan.gpu, NULL)
+                 : COMPAT_NATIVE;
+    bool may_compile = compat == COMPAT_MAY_JIT || compat == COMPAT_JIT;
+    unsigned usual_limit_s = may_compile ? VERIFY_PTX_LIMIT_S : VERIFY_LIMIT_S;
     plan.limit_s = options.limit_s ? options.limit_s : usual_limit_s;
     struct usage_reader reader = {.pool = pool,
                                   .limit_s = options.limit_s ? options.limit_s : DRIVER_LIMIT_S};
@@ -42,7 +42,7 @@ static bool check_levels(struct pool *pool, struct run_set_plan plan, struct ver
             continue;
         if (has_error(report, earlier_findings, CAUSE("timeout")))
             plan.skip_because = "the native level ran out of time";
-        else if (usage && fit >= COMPAT_TOO_OLD)
+        else if (usage && compat >= COMPAT_TOO_OLD)
             plan.skip_because = "the stack does not fit the card";
         else
             log_info("Checking the %s level %s%s.", report_level_ids[plan.level],

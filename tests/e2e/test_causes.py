@@ -40,7 +40,8 @@ def test_the_catalogue_has_exactly_the_ids_that_are_used():
     causes = marked("CAUSE") | {rule["cause"] for rule in RULES}
     assert causes == ids(CAUSES)
     assert causes | marked("FIX") | {rule["fix"] for rule in RULES if "fix" in rule} == ids(FORMS)
-    assert marked("SENTENCE") == ids(CATALOGUE["sentences"])
+    notes = {build["note"] for build in read("tensorflow.json")["builds"] if "note" in build}
+    assert marked("SENTENCE") | notes == ids(CATALOGUE["sentences"])
     named = [fix for each in OTHER_SUMMARIES for fix in each["for"]]
     assert {*named, *(fix for cause in CAUSES for fix in cause.get("also", []))} <= ids(FORMS)
 

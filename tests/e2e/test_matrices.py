@@ -127,8 +127,8 @@ def oldest_glibc(file):
 
 @pytest.mark.parametrize("name", sorted(LOCKS))
 def test_a_lock_is_whole(name):
-    minor, variant, platform, python = re.match(r"tf([\d.]+)-?(\w*)_(.*)_py(.*)", name).groups()
-    row = next((row for row in TENSORFLOW["fallbacks"] if row["variant"] == variant), ROWS[minor])
+    minor, build, platform, python = re.match(r"tf([\d.]+)-?(\w*)_(.*)_py(.*)", name).groups()
+    row = next((row for row in TENSORFLOW["builds"] if row["name"] == build), ROWS[minor])
     lock = LOCKS[name]
     assert lock["tensorflow"]["distribution"] == row["distribution"]
     assert fields(lock["tensorflow"]["version"]) == fields(minor)
@@ -154,10 +154,10 @@ def test_a_lock_is_whole(name):
 
 
 def test_every_fact_names_its_evidence():
-    identity = {"minor", "platform", "variant", "distribution", "note", "evidence", "win-64"}
-    for row in [*ROWS.values(), *TENSORFLOW["fallbacks"]]:
+    identity = {"minor", "platform", "name", "distribution", "note", "evidence", "win-64"}
+    for row in [*ROWS.values(), *TENSORFLOW["builds"]]:
         evidence = TENSORFLOW["evidence"] | row.get("evidence", {})
         assert {evidence[key] for key in row.keys() - identity} <= TENSORFLOW["sources"].keys()
-    for row in TENSORFLOW["fallbacks"]:
+    for row in TENSORFLOW["builds"]:
         evidence = TENSORFLOW["evidence"] | row["evidence"]
         assert "audit" not in {evidence[key] for key in row.keys() - identity}

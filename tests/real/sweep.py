@@ -18,9 +18,9 @@ RELEASES = json.loads((ROOT / "matrices/tensorflow.json").read_text())["releases
 def cases():
     """One case for each lock. If a release has two CUDAs, its newest Python gets the newer."""
     for path in (ROOT / "matrices/locks").glob("*_linux-64_*"):
-        minor, variant, python = re.match(r"tf([\d.]+)(-\w+)?_linux-64_py(.*)", path.stem).groups()
+        minor, suffix, python = re.match(r"tf([\d.]+)(-\w+)?_linux-64_py(.*)", path.stem).groups()
         row = next(release for release in RELEASES if release["minor"] == minor)
-        is_newer = variant or ("for_newer_gpus" in row and python == row["python"]["to"])
+        is_newer = suffix or ("for_newer_gpus" in row and python == row["python"]["to"])
         cuda, gpu = ("11.8", "8.9") if is_newer else (row["cuda"], "7.5")
         group = pytest.mark.xdist_group(cuda)
         yield pytest.param(minor, python, gpu, cuda, id=path.stem, marks=group)

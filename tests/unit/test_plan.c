@@ -75,7 +75,7 @@ static void check_rules(const struct matrix *matrix, const struct plan *plan,
     assert_true(machine->system.avx || !build->needs_avx);
     assert_true(!build->glibc || is_at_least(machine->system.glibc, build->glibc));
     assert_non_null(plan->lock_name);
-    assert_int_equal(plan->verdict == VERDICT_FALLBACK, build->variant != NULL);
+    assert_int_equal(plan->verdict == VERDICT_FALLBACK, !text_equal(build->name, BUILD_PYPI));
     assert_int_equal(plan->verdict == VERDICT_NO_GPU, machine_visible_gpus(machine) == 0);
     if (!plan->stack.cuda)
         return;
@@ -98,9 +98,10 @@ static void check_rules(const struct matrix *matrix, const struct plan *plan,
 }
 
 static struct plan plan_for(struct pool *pool, const struct matrix *matrix,
-                            const struct build *release, const struct machine *machine)
+                            const struct release *release, const struct machine *machine)
 {
-    return plan_decide(pool, matrix, &(struct plan_request){.spec = {release, NULL}}, machine);
+    return plan_decide((struct plan_input){
+        pool, matrix, &(struct plan_request){.spec = {release, NULL}}, machine});
 }
 
 TEST(no_machine_gets_a_plan_or_advice_that_breaks_a_rule)

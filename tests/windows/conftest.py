@@ -58,13 +58,13 @@ class SmallStack:
             "tensorflow/python/ops/array_ops.py": "",
         }
         (folder / "locks").mkdir()
-        for variant, name in [("", "tensorflow-gpu"), ("-directml", "tensorflow-directml")]:
+        for suffix, name in [("", "tensorflow-gpu"), ("-directml", "tensorflow-directml")]:
             lock = {
                 "format": 1,
                 "tensorflow": {"distribution": name, "version": "1.15.5"},
                 "packages": [numpy, wheel(folder, name, "1.15.5", files)],
             }
-            (folder / f"locks/tf1.15{variant}_win-64_py3.10.json").write_text(json.dumps(lock))
+            (folder / f"locks/tf1.15{suffix}_win-64_py3.10.json").write_text(json.dumps(lock))
         self.options = ["--matrices", folder, "--from", folder, "--from", real.MIRROR]
         self.options += ["--mirror", channel.url]
 

@@ -33,7 +33,7 @@ def test_cuda_that_goes_by_name_is_pinned_on_first_use(user, small, owner):
         "cudatoolkit",
         "cudnn",
     ]
-    assert "cudnn is not pinned" in " ".join(plan["reasons"])
+    assert "cudnn has no hash in the lock" in " ".join(plan["reasons"])
     pins = [json.loads(path.read_text()) for path in owner.data.glob("store/pins/*.json")]
     assert sorted(pin["file"] for pin in pins) == [
         "cudatoolkit-10.0.130-h_0.conda",
