@@ -1,6 +1,5 @@
 #include "cli/output.h"
-#include "cli/planning.h"
-#include "cli/project_output.h"
+#include "cli/plan_output.h"
 #include "container/recipe.h"
 
 bool command_dockerfile(struct invocation *call, struct error *err)
@@ -8,7 +7,7 @@ bool command_dockerfile(struct invocation *call, struct error *err)
     struct pool *pool = call->pool;
     bool is_apptainer = text_equal(call->options.format, "apptainer");
     struct planning planning;
-    if (!planning_start(call, &planning, err) || !planning_accept(call, &planning, err))
+    if (!plan_for_command(call, true, &planning, err) || !plan_output_accept(&planning, err))
         return false;
     const char *recipe =
         recipe_write(pool, &planning.matrix, &planning.plan, planning_image_contents(&planning),
@@ -22,7 +21,7 @@ bool command_dockerfile(struct invocation *call, struct error *err)
     cJSON *result = json_new_document(pool);
     json_put_string(result, "kind", is_apptainer ? "apptainer" : "docker");
     json_put_string(result, "text", recipe);
-    project_output_put_plan(pool, cJSON_AddObjectToObject(result, "plan"), &planning);
+    plan_output_put(cJSON_AddObjectToObject(result, "plan"), &planning);
     output_json(result);
     return true;
 }

@@ -1,7 +1,6 @@
 #include "base/path.h"
 #include "cli/output.h"
-#include "cli/planning.h"
-#include "cli/project_output.h"
+#include "cli/plan_output.h"
 #include "cli/report_text.h"
 #include "container/inside.h"
 #include "container/recipe.h"
@@ -62,7 +61,7 @@ static void print_result(const struct invocation *call, const struct planning *p
     cJSON *result = json_new_document(call->pool);
     json_put_string(result, "image", job->image);
     json_put_string(result, "engine", job->engine->name);
-    project_output_put_plan(call->pool, cJSON_AddObjectToObject(result, "plan"), planning);
+    plan_output_put(cJSON_AddObjectToObject(result, "plan"), planning);
     if (report)
         report_put(cJSON_AddObjectToObject(result, "verify"), report);
     else
@@ -83,7 +82,7 @@ bool command_image(struct invocation *call, struct error *err)
     const struct options *options = &call->options;
     struct planning planning;
     const struct plan *plan = &planning.plan;
-    if (!planning_start(call, &planning, err) || !planning_accept(call, &planning, err))
+    if (!plan_for_command(call, true, &planning, err) || !plan_output_accept(&planning, err))
         return false;
     struct engine_build build = {
         .recipe = recipe_write(pool, &planning.matrix, plan, planning_image_contents(&planning),

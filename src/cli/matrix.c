@@ -1,5 +1,5 @@
+#include "cli/command.h"
 #include "cli/output.h"
-#include "cli/planning.h"
 #include "matrix/compat.h"
 
 enum { COLUMNS = 7 };
@@ -71,10 +71,11 @@ bool command_matrix(struct invocation *call, struct error *err)
     struct planning planning;
     struct spec wanted = {0};
     const struct matrix *matrix = &planning.matrix;
-    if (!matrix_load(pool, call->options.matrices, &planning.matrix, err) ||
-        (call->operands.count &&
-         !spec_parse(pool, matrix, call->operands.items[0], &wanted, err)) ||
-        !planning_describe_machine(call, &planning, err))
+    if (!planning_open(pool, call->options.matrices, &call->options.plan, &planning, err))
+        return false;
+    if (call->operands.count && !spec_parse(pool, matrix, call->operands.items[0], &wanted, err))
+        return false;
+    if (!planning_describe_machine(&planning, err))
         return false;
 
     cJSON *result = json_new_document(pool);
@@ -86,8 +87,9 @@ bool command_matrix(struct invocation *call, struct error *err)
     EACH (release, matrix->releases) {
         if (wanted.release && release != wanted.release)
             continue;
-        planning.plan = plan_decide((struct plan_input){
-            pool, matrix, &(struct plan_request){.spec = {release, NULL}}, &planning.machine});
+        planning.request.spec.release = release;
+        if (!planning_choose(&planning, err))
+            return false;
         add_row(pool, &cells, &planning.plan);
         put_row(pool, json_append_object(rows), matrix, &planning.plan);
     }

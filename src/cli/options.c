@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "platform/fs.h"
+
 #define FLAG(member) OPTION_FLAG, offsetof(struct options, member)
 #define VALUE(member) OPTION_VALUE, offsetof(struct options, member)
 #define REPEATED(member) OPTION_REPEATED, offsetof(struct options, member)
@@ -8,15 +10,16 @@ const struct option option_table[] = {
     {"name", 'n', VALUE(name), GROUP_INSTALL, "NAME", "Name it this, rather than like tf1.15",
      NULL},
     {"prefix", 'p', VALUE(prefix), GROUP_INSTALL, "DIR", "Put it in this folder", NULL},
-    {"requirement", 'r', REPEATED(requirements), GROUP_CONTENTS, "FILE",
+    {"requirement", 'r', REPEATED(plan.requirements), GROUP_CONTENTS, "FILE",
      "Add these requirements with pip; repeatable", NULL},
-    {"cuda", 0, VALUE(cuda), GROUP_INSTALL, "DIR", "Use this CUDA toolkit, and fetch none", NULL},
-    {"cudnn", 0, VALUE(cudnn), GROUP_INSTALL, "DIR|ARCHIVE", "Use this cuDNN, and fetch none",
+    {"cuda", 0, VALUE(plan.cuda), GROUP_INSTALL, "DIR", "Use this CUDA toolkit, and fetch none",
+     NULL},
+    {"cudnn", 0, VALUE(plan.cudnn), GROUP_INSTALL, "DIR|ARCHIVE", "Use this cuDNN, and fetch none",
      NULL},
     {"no-verify", 0, FLAG(no_verify), GROUP_CHECK, NULL, "Skip the training check", NULL},
     {"require-gpu", 0, FLAG(require_gpu), GROUP_CHECK, NULL,
      "Exit with 3 unless it is verified on a GPU", NULL},
-    {"allow-unsupported", 0, FLAG(allow_unsupported), GROUP_CONTENTS, NULL,
+    {"allow-unsupported", 0, FLAG(plan.allow_unsupported), GROUP_CONTENTS, NULL,
      "Install although the machine cannot run it", NULL},
     {"force", 0, FLAG(force), GROUP_INSTALL, NULL, "Rebuild an envfix environment that is there",
      NULL},
@@ -49,16 +52,19 @@ const struct option option_table[] = {
 
     {"project", 0, VALUE(project), GROUP_DOCTOR, "DIR", "Look at this project's code too", NULL},
 
-    {"tf", 0, VALUE(tensorflow), GROUP_STACK, "VERSION", "For a project: the TensorFlow to use",
+    {"tf", 0, VALUE(plan.tensorflow), GROUP_STACK, "VERSION",
+     "For a project: the TensorFlow to use", NULL},
+    {"python", 0, VALUE(plan.python), GROUP_STACK, "VERSION", "The Python to use, such as 3.7",
      NULL},
-    {"python", 0, VALUE(python), GROUP_STACK, "VERSION", "The Python to use, such as 3.7", NULL},
-    {"build", 0, VALUE(build), GROUP_STACK, "BUILD",
+    {"build", 0, VALUE(plan.build), GROUP_STACK, "BUILD",
      "Such as pypi or nvidia; by default the best for the machine", NULL},
-    {"platform", 0, VALUE(platform), GROUP_MACHINE, "linux-64|win-64", "For this platform", NULL},
-    {"machine", 0, VALUE(machine), GROUP_MACHINE, "FILE",
+    {"platform", 0, VALUE(plan.platform), GROUP_MACHINE, "linux-64|win-64", "For this platform",
+     NULL},
+    {"machine", 0, VALUE(plan.machine), GROUP_MACHINE, "FILE",
      "For the machine that `envfix detect --json` described", NULL},
-    {"driver", 0, VALUE(driver), GROUP_MACHINE, "VERSION", "For this driver, such as 470.82", NULL},
-    {"gpu", 0, REPEATED(gpus), GROUP_MACHINE, "GPU",
+    {"driver", 0, VALUE(plan.driver), GROUP_MACHINE, "VERSION", "For this driver, such as 470.82",
+     NULL},
+    {"gpu", 0, REPEATED(plan.gpus), GROUP_MACHINE, "GPU",
      "For this capability (6.1) or card (\"GTX 1650\"); repeatable", NULL},
 
     {"mirror", 0, VALUE(mirror), GROUP_SOURCES | GROUP_IMAGE, "URL|DIR|PRESET",
@@ -98,4 +104,17 @@ char *option_synopsis(struct pool *pool, const struct option *option)
     if (option->value_name)
         text_addf(&text, " %s", option->value_name);
     return text_string(&text);
+}
+
+struct source_options options_sources(struct pool *pool, const struct options *options)
+{
+    struct source_options wanted = {.mirror = options->mirror, .offline = options->offline};
+    strings_add_all(pool, &wanted.from, options->from);
+    if (fs_is_file(options->plan.cudnn))
+        STRINGS_ADD(pool, &wanted.from, fs_resolve(pool, options->plan.cudnn));
+    if (text_equal(options->fetch, "client"))
+        wanted.mode = FETCH_CLIENT;
+    else if (text_equal(options->fetch, "direct"))
+        wanted.mode = FETCH_DIRECT;
+    return wanted;
 }

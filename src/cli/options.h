@@ -1,7 +1,8 @@
 /* Every option, in one table that parsing, help, completion and the manual page read. */
 #pragma once
 
-#include "base/text.h"
+#include "fetch/sources.h"
+#include "setup/planning.h"
 
 /* Strings point into the program's arguments or environment; NULL means not given. */
 struct options {
@@ -10,17 +11,8 @@ struct options {
     const char *lang;
     const char *matrices;
 
-    const char *tensorflow;
     const char *project;
-    const char *python;
-    const char *build;
-    const char *cuda;
-    const char *cudnn;
-    struct strings requirements;
-    const char *platform;
-    const char *machine;
-    const char *driver;
-    struct strings gpus;
+    struct plan_options plan;
 
     const char *mirror;
     struct strings from;
@@ -29,7 +21,7 @@ struct options {
 
     const char *name;
     const char *prefix;
-    bool no_verify, require_gpu, allow_unsupported, force;
+    bool no_verify, require_gpu, force;
 
     const char *level;
     const char *runs;
@@ -88,3 +80,6 @@ extern const struct option option_table[];
 const struct option *option_spelled(const char *spelled);
 /* "-n, --name NAME" */
 char *option_synopsis(struct pool *pool, const struct option *option);
+
+/* Where the options say that archives may come from. */
+struct source_options options_sources(struct pool *pool, const struct options *options);

@@ -1,7 +1,6 @@
 #include "base/human.h"
 #include "cli/output.h"
-#include "cli/planning.h"
-#include "cli/project_output.h"
+#include "cli/plan_output.h"
 #include "install/requirements.h"
 
 static void print_archives(struct pool *pool, const struct lock *lock, bool list_each)
@@ -50,16 +49,16 @@ static void print_plan(const struct invocation *call, const struct plan *plan)
 bool command_plan(struct invocation *call, struct error *err)
 {
     struct planning planning;
-    if (!planning_start(call, &planning, err))
+    if (!plan_for_command(call, false, &planning, err))
         return false;
     struct strings requirements =
         requirements_for_pip(call->pool, planning.requirements, &planning.plan.stack);
     if (call->options.json) {
         cJSON *result = json_new_document(call->pool);
-        project_output_put_plan(call->pool, result, &planning);
+        plan_output_put(result, &planning);
         output_json(result);
     } else {
-        project_output_print(call->pool, &planning);
+        plan_output_print_project(&planning);
         print_plan(call, &planning.plan);
         EACH (requirement, requirements)
             output_labelled(STYLE_BOLD, "With pip: ", "%s", *requirement);

@@ -1,6 +1,5 @@
 #include "base/human.h"
 #include "cli/output.h"
-#include "cli/planning.h"
 #include "cli/report_text.h"
 #include "env/registry.h"
 #include "platform/terminal.h"
@@ -106,7 +105,8 @@ static bool repair(struct invocation *call, struct repair_job *job, struct error
 
     if (job->plan.changes.count && !options->dry_run) {
         struct sources sources;
-        if (!planning_sources(call, &job->matrix, &sources, err))
+        if (!sources_resolve(call->pool, &job->matrix, options_sources(call->pool, &call->options),
+                             &sources, err))
             return false;
         if (!confirm(options, "Make these changes?", err))
             return false;

@@ -1,4 +1,4 @@
-#include "cli/project_output.h"
+#include "cli/plan_output.h"
 
 #include "cli/output.h"
 #include "install/requirements.h"
@@ -62,9 +62,20 @@ static setting_list describe(struct pool *pool, const struct planning *planning)
     return lines;
 }
 
-void project_output_print(struct pool *pool, const struct planning *planning)
+bool plan_for_command(const struct invocation *call, bool is_for_image, struct planning *planning,
+                      struct error *err)
 {
-    setting_list lines = describe(pool, planning);
+    if (!planning_open(call->pool, call->options.matrices, &call->options.plan, planning, err))
+        return false;
+    planning->is_for_image = is_for_image;
+    if (!planning_decide(planning, call->operands.items[0], err))
+        return false;
+    return planning_add_project(planning, err);
+}
+
+void plan_output_print_project(const struct planning *planning)
+{
+    setting_list lines = describe(planning->pool, planning);
     EACH (line, lines)
         output_labelled(STYLE_BOLD, line->key, "%s", line->value);
     output_findings(planning->warnings);
@@ -72,12 +83,22 @@ void project_output_print(struct pool *pool, const struct planning *planning)
         output_line("%s", "");
 }
 
-void project_output_log(struct pool *pool, const struct planning *planning)
+bool plan_output_accept(const struct planning *planning, struct error *err)
 {
-    setting_list lines = describe(pool, planning);
+    const struct plan *plan = &planning->plan;
+    setting_list lines = describe(planning->pool, planning);
     EACH (line, lines)
         log_info("%s%s", line->key, line->value);
     output_findings_to(stderr, "", planning->warnings);
+    if (!plan->lock ||
+        (plan->verdict == VERDICT_UNSUPPORTED && !planning->options->allow_unsupported))
+        return planning_refuse(planning, err);
+    log_info("Stack: %s", stack_describe(planning->pool, &plan->stack));
+    EACH (reason, plan->reasons)
+        log_info("%s", *reason);
+    if (plan->compiles_ptx)
+        log_warning("the first run on this card compiles PTX, which can take half an hour");
+    return true;
 }
 
 static cJSON *append_place(struct pool *pool, cJSON *list, const char *place)
@@ -115,8 +136,9 @@ static void put_project(struct pool *pool, cJSON *object, const struct planning 
     json_put_strings(object, "skipped", planning->project->complaints);
 }
 
-void project_output_put_plan(struct pool *pool, cJSON *object, const struct planning *planning)
+void plan_output_put(cJSON *object, const struct planning *planning)
 {
+    struct pool *pool = planning->pool;
     plan_put(object, &planning->plan);
     json_put_strings(object, "requirements",
                      requirements_without_tensorflow(pool, planning->requirements));

@@ -1,0 +1,233 @@
+#include "setup/planning.h"
+
+#include "env/environment.h"
+#include "fetch/user_cuda.h"
+#include "format/version.h"
+#include "host/detect.h"
+#include "matrix/card.h"
+#include "platform/fs.h"
+#include "project/scan.h"
+#include "project/warnings.h"
+
+bool planning_open(struct pool *pool, const char *matrices, const struct plan_options *options,
+                   struct planning *planning, struct error *err)
+{
+    *planning = (struct planning){.pool = pool, .options = options};
+    return matrix_load(pool, matrices, &planning->matrix, err);
+}
+
+static bool check_version(const char *option, const char *value, const char *example,
+                          struct error *err)
+{
+    if (!value || version_is_valid(value))
+        return true;
+    error_set(err, ERROR_USAGE, "%s needs a version, and \"%s\" is not one", option, value);
+    return error_hint(err, "For example: %s %s", option, example);
+}
+
+/* The options amend a machine file, or else this machine. --gpu describes a machine by itself, of
+ * which nothing more is assumed. */
+bool planning_describe_machine(struct planning *planning, struct error *err)
+{
+    struct pool *pool = planning->pool;
+    const struct plan_options *options = planning->options;
+    struct machine *machine = &planning->machine;
+    const char *platform = system_describe(pool).platform;
+    *machine = (struct machine){.system = {.platform = platform, .avx = true, .avx2 = true}};
+    bool is_other_platform = options->platform && !text_equal(options->platform, platform);
+    bool is_described = options->machine || options->gpus.count || is_other_platform;
+    planning->is_this_machine = !is_described && !options->driver;
+    if (!check_version("--driver", options->driver, "470.82", err))
+        return false;
+    if (options->machine && !machine_load(pool, options->machine, machine, err))
+        return false;
+    if (!is_described && !detect_machine(pool, machine, err))
+        return false;
+
+    if (options->platform)
+        machine->system.platform = options->platform;
+    if (options->driver) {
+        machine->driver = options->driver;
+        machine->driver_cuda = NULL; /* that was of the other driver */
+    }
+    if (options->driver || options->gpus.count)
+        machine->findings.count = 0;
+    if (options->gpus.count)
+        machine->gpus.count = 0;
+    EACH (word, options->gpus) {
+        struct gpu gpu;
+        if (!card_describe(pool, &planning->matrix, *word, &gpu, err))
+            return false;
+        LIST_ADD(pool, &machine->gpus, gpu);
+    }
+    return true;
+}
+
+bool planning_read_spec(struct planning *planning, const char *spec, struct error *err)
+{
+    struct pool *pool = planning->pool;
+    const struct plan_options *options = planning->options;
+    struct plan_request *request = &planning->request;
+    *request = (struct plan_request){.python = options->python, .build = options->build};
+    planning->project = NULL;
+    if (!check_version("--python", request->python, "3.7", err))
+        return false;
+    if (!fs_looks_like_path(spec)) {
+        bool is_version = spec_parse(pool, &planning->matrix, spec, &request->spec, err);
+        if (is_version && options->tensorflow) {
+            error_set(err, ERROR_USAGE, "--tf is for a project, and %s is a version already", spec);
+            return error_hint(err, "Leave out --tf. For a folder of that name, write ./%s.", spec);
+        }
+        if (is_version || !fs_is_folder(spec))
+            return is_version;
+    }
+    request->spec = (struct spec){0};
+    if (options->tensorflow &&
+        !spec_parse(pool, &planning->matrix, options->tensorflow, &request->spec, err))
+        return false;
+    planning->project = project_read(pool, &planning->matrix, spec, err);
+    return planning->project;
+}
+
+static bool read_user_runtime(struct planning *planning, struct error *err)
+{
+    const struct plan_options *options = planning->options;
+    struct plan_request *request = &planning->request;
+    unsigned major = version_field(request->spec.release->builds.items[0].runtime.cudnn, 0);
+    if (options->cuda)
+        request->cuda = user_cuda(planning->pool, &planning->matrix, options->cuda, err);
+    if (options->cuda && !request->cuda)
+        return false;
+    if (options->cudnn)
+        request->cudnn = user_cudnn(planning->pool, &planning->matrix, options->cudnn, major, err);
+    return !options->cudnn || request->cudnn;
+}
+
+static bool check_build(const struct planning *planning, struct error *err)
+{
+    const struct plan *plan = &planning->plan;
+    const struct plan_request *request = &planning->request;
+    if (!request->build || text_equal(request->build, plan->build->name))
+        return true;
+    struct strings names = {0};
+    EACH (build, request->spec.release->builds)
+        if (text_equal(build->platform, plan->build->platform))
+            LIST_ADD(planning->pool, &names, build->name);
+    error_set(err, ERROR_USAGE, "%s has no %s build for %s", plan->name, request->build,
+              plan->build->platform);
+    return error_hint(err, "Leave out --build, or name one that it has: %s.",
+                      text_join(planning->pool, names, ", "));
+}
+
+static struct plan_input input_of(const struct planning *planning)
+{
+    return (struct plan_input){.pool = planning->pool,
+                               .matrix = &planning->matrix,
+                               .request = &planning->request,
+                               .machine = &planning->machine};
+}
+
+bool planning_choose(struct planning *planning, struct error *err)
+{
+    if (planning->project && !choice_make(planning->project, &planning->matrix, &planning->machine,
+                                          &planning->request, &planning->choice, err))
+        return false;
+    if (!read_user_runtime(planning, err))
+        return false;
+    planning->plan = plan_decide(input_of(planning));
+    return check_build(planning, err);
+}
+
+bool planning_load_lock(struct planning *planning, struct error *err)
+{
+    struct plan *plan = &planning->plan;
+    const struct plan_request *request = &planning->request;
+    struct lock_choice choice = {.name = plan->lock_name,
+                                 .runtime = plan->runtime,
+                                 .user_cuda = request->cuda,
+                                 .user_cudnn = request->cudnn};
+    const struct lock *lock =
+        choice.name ? lock_load(planning->pool, &planning->matrix, choice, err) : NULL;
+    plan_attach_lock(planning->pool, plan, &request->spec, lock);
+    return lock || !choice.name;
+}
+
+bool planning_decide(struct planning *planning, const char *spec, struct error *err)
+{
+    const struct plan_options *options = planning->options;
+    /* Bad input is reported before the driver is started, which can take seconds. */
+    if (!planning_read_spec(planning, spec, err))
+        return false;
+    EACH (path, options->requirements)
+        if (!requirements_file_read(planning->pool, *path, &planning->requirements, err))
+            return false;
+    if (planning->is_for_image && options->platform && !text_equal(options->platform, "linux-64")) {
+        error_set(err, ERROR_USAGE, "an image is always for linux-64");
+        return error_hint(err, "Leave out --platform.");
+    }
+    if (!planning_describe_machine(planning, err))
+        return false;
+    /* An image has a Linux and a C library of its own. Only the cards and the driver are the
+     * host's. */
+    if (planning->is_for_image) {
+        planning->machine.system.platform = "linux-64";
+        planning->machine.system.glibc = NULL;
+    }
+    if (!planning_choose(planning, err))
+        return false;
+    return planning_load_lock(planning, err);
+}
+
+bool planning_add_project(struct planning *planning, struct error *err)
+{
+    struct pool *pool = planning->pool;
+    const struct project *project = planning->project;
+    struct plan *plan = &planning->plan;
+    struct dependencies *dependencies = &planning->dependencies;
+    if (!project)
+        return true;
+    struct dependency_target target = {.minor = plan->build->minor,
+                                       .lock = plan->lock,
+                                       .users = planning->requirements,
+                                       .is_image = planning->is_for_image};
+    if (plan->lock)
+        *dependencies = dependencies_resolve(project, target);
+    /* In an environment, the file of constraints is edited instead, since it may exist already. */
+    if (plan->lock && planning->is_for_image)
+        plan->lock = lock_with_constraint(pool, plan->lock, dependencies->keras_limit,
+                                          dependencies->wider_keras_limit);
+    EACH (line, dependencies->requirements)
+        LIST_ADD(pool, &planning->requirements, *line);
+    struct strings reasons = planning->choice.reasons;
+    strings_add_all(pool, &reasons, plan->reasons);
+    strings_add_all(pool, &reasons, dependencies->reasons);
+    plan->reasons = reasons;
+    planning->warnings = warnings_for(project, plan->stack.cuda);
+    return knowledge_check(&project->knowledge, err);
+}
+
+const char *planning_name(const struct planning *planning)
+{
+    const char *name = planning->project ? project_name(planning->project) : "";
+    return *name ? name : planning->plan.name;
+}
+
+struct image_contents planning_image_contents(const struct planning *planning)
+{
+    return (struct image_contents){.requirements = planning->requirements,
+                                   .expects_package =
+                                       planning->project && planning->project->is_package};
+}
+
+bool planning_refuse(const struct planning *planning, struct error *err)
+{
+    const struct plan *plan = &planning->plan;
+    struct strings advice = {0};
+    strings_add_all(planning->pool, &advice, plan->alternatives);
+    if (plan->lock)
+        STRINGS_ADD(planning->pool, &advice,
+                    "To install it all the same, add --allow-unsupported.");
+    error_set(err, ERROR_UNSUPPORTED, "%s is unsupported here [%s]: %s", plan->name, plan->cause,
+              plan->deciding_reason);
+    return error_hint(err, "%s", text_join(planning->pool, advice, "\n      "));
+}

@@ -1,0 +1,65 @@
+/* From a SPEC and the user's options to a plan, with its lock and the project's dependencies. */
+#pragma once
+
+#include "container/steps.h"
+#include "project/choice.h"
+#include "project/dependencies.h"
+
+/* The values of the options of the same names. NULL means not given. */
+struct plan_options {
+    const char *tensorflow;
+    const char *python;
+    const char *build;
+    const char *cuda;
+    const char *cudnn;
+    struct strings requirements;
+    const char *platform;
+    const char *machine;
+    const char *driver;
+    struct strings gpus;
+    bool allow_unsupported;
+};
+
+/* Start from planning_open. The pool owns all of it. */
+struct planning {
+    struct pool *pool;
+    const struct plan_options *options;
+    bool is_for_image; /* the caller may set it, before deciding */
+    struct matrix matrix;
+    struct machine machine;
+    bool is_this_machine; /* rather than one that the options describe */
+    struct plan_request request;
+    requirement_list requirements; /* those of -r, then the project's */
+    struct plan plan;
+
+    const struct project *project; /* NULL when SPEC is a version; then the rest is empty */
+    struct choice choice;
+    struct dependencies dependencies;
+    finding_list warnings;
+};
+
+/* Loads the matrix. `matrices` is the folder that --matrices names, or NULL. */
+bool planning_open(struct pool *pool, const char *matrices, const struct plan_options *options,
+                   struct planning *planning, struct error *err);
+
+/* Reads the user's files, looks at the machine, and makes the plan and its lock. An unsupported
+ * plan is no failure. */
+bool planning_decide(struct planning *planning, const char *spec, struct error *err);
+
+/* Resolves the project's dependencies against the lock, if SPEC is a project. */
+bool planning_add_project(struct planning *planning, struct error *err);
+
+/* The steps of planning_decide, for callers that make several plans. */
+bool planning_read_spec(struct planning *planning, const char *spec, struct error *err);
+bool planning_describe_machine(struct planning *planning, struct error *err);
+bool planning_choose(struct planning *planning, struct error *err);
+bool planning_load_lock(struct planning *planning, struct error *err);
+
+/* The project's name, or else one like "tf1.15". */
+const char *planning_name(const struct planning *planning);
+
+/* What an image of the plan holds beside its stack. */
+struct image_contents planning_image_contents(const struct planning *planning);
+
+/* Turns a plan that is unsupported or has no lock into an error, with its alternatives. */
+bool planning_refuse(const struct planning *planning, struct error *err);
