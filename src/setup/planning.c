@@ -178,6 +178,62 @@ bool planning_decide(struct planning *planning, const char *spec, struct error *
     return planning_load_lock(planning, err);
 }
 
+/* Whether the stacks differ only in versions that envfix picks, and a later envfix may change. */
+static bool is_same_request(const struct plan *plan, const struct stack *present)
+{
+    const struct stack *planned = &plan->stack;
+    return version_is_within(present->tensorflow, plan->build->minor) &&
+           text_equal(present->build, planned->build) &&
+           text_equal(present->python, planned->python) &&
+           text_equal(present->cuda_from, planned->cuda_from) &&
+           text_equal(present->cudnn_from, planned->cudnn_from) &&
+           (!present->cuda_from || text_equal(present->cuda, planned->cuda)) &&
+           (!present->cudnn_from || text_equal(present->cudnn, planned->cudnn));
+}
+
+/* Gives the plan the environment's CUDA and cuDNN, unless they suit the machine less well. */
+static bool take_runtime(struct planning *planning, const struct stack *present)
+{
+    struct plan *plan = &planning->plan;
+    if (text_equal(present->cuda, plan->stack.cuda) &&
+        text_equal(present->cudnn, plan->stack.cudnn))
+        return true;
+    if (!present->cuda || !present->cudnn)
+        return false;
+    struct runtime runtime = {.cuda = matrix_toolkit(&planning->matrix, present->cuda),
+                              .cudnn = present->cudnn,
+                              .series = matrix_cudnn(&planning->matrix, present->cudnn)};
+    if (!runtime.cuda || compat_has_later_gpu(&planning->machine, runtime.cuda))
+        return false;
+    struct plan kept = verdict_for(input_of(planning), plan->build, runtime);
+    if (kept.verdict > plan->verdict)
+        return false;
+    plan->runtime = runtime;
+    plan->reasons = kept.reasons;
+    return true;
+}
+
+void planning_keep_environment(struct planning *planning, const char *prefix)
+{
+    struct pool *pool = planning->pool;
+    struct plan *plan = &planning->plan;
+    struct environment present;
+    struct error ignored;
+    if (!plan->lock || !environment_open(pool, prefix, &present, &ignored) || !present.is_ours)
+        return;
+    if (!is_same_request(plan, &present.stack) || !take_runtime(planning, &present.stack))
+        return;
+    /* The first release saved no lock, and today's is the closest to what it had. */
+    const struct lock *saved =
+        lock_load_saved(pool, path_join(pool, prefix, ENVIRONMENT_LOCK), plan->lock, &ignored);
+    struct lock draft = saved ? *saved : *plan->lock;
+    draft.stack = present.stack;
+    if (!stack_equal(&plan->stack, &present.stack))
+        LIST_ADD(pool, &plan->reasons, advice_sentence(pool, SENTENCE("keeps-lock"), NO_FACTS));
+    plan->lock = lock_new(pool, &draft);
+    plan->stack = present.stack;
+}
+
 bool planning_add_project(struct planning *planning, struct error *err)
 {
     struct pool *pool = planning->pool;

@@ -46,6 +46,10 @@ bool planning_open(struct pool *pool, const char *matrices, const struct plan_op
  * plan is no failure. */
 bool planning_decide(struct planning *planning, const char *spec, struct error *err);
 
+/* Takes the lock of the environment in `prefix`, if that was installed for the same request and
+ * still suits the machine. Call it between planning_decide and planning_add_project. */
+void planning_keep_environment(struct planning *planning, const char *prefix);
+
 /* Resolves the project's dependencies against the lock, if SPEC is a project. */
 bool planning_add_project(struct planning *planning, struct error *err);
 

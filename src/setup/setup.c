@@ -44,6 +44,8 @@ bool setup_plan(struct setup *setup, const char *spec, const char *prefix, struc
     job->prefix = prefix ? fs_resolve(pool, prefix)
                          : install_default_prefix(pool, job->home, planning_name(planning),
                                                   job->request.project);
+    if (!job->force)
+        planning_keep_environment(planning, job->prefix);
     if (!planning_add_project(planning, err) || !install_check_prefix(job->prefix, err))
         return false;
     job->lock = planning->plan.lock;

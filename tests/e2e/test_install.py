@@ -86,12 +86,9 @@ def test_installing_again_changes_nothing(user, tiny, prefix):
     assert prefix.stat().st_ino == before
 
 
-def test_another_stack_needs_force_and_the_users_files_survive(user, tiny, prefix, tmp_path):
+def test_force_takes_another_lock_and_the_users_files_survive(user, tiny, prefix, tmp_path):
     other = tiny.write_matrices(tmp_path / "other", version="1.15.4")
     (prefix / "thesis.ipynb").write_text("mine")
-    assert tiny.install_offline(user, "--matrices", other, "--json", status=2).error["code"] == (
-        "exists"
-    )
     tiny.install_offline(user, "--matrices", other, "--force")
     [listed] = user.envfix("list", "--json").json["environments"]
     assert listed["tensorflow"]["version"] == "1.15.4"

@@ -66,23 +66,25 @@ def test_installing_again_changes_nothing_but_envfixs_records(user, old, tiny):
     assert_commands_run(user)
 
 
-def test_the_last_check_counts_until_the_cards_change(user, old, tiny):
+def test_an_environment_is_checked_once_more_and_then_when_the_cards_change(user, old, tiny):
     plug_in(user, GTX_1650)
     command = ["install", "tf1.15", "--matrices", tiny.matrices, "--offline", "--json"]
     assert old.envfix(*command, "--from", tiny.archives).json["verify"]["status"] == "passed"
     assert old.envfix(*command).json["verify"] is None
+    assert user.envfix(*command).json["verify"]["status"] == "passed"
     assert user.envfix(*command).json["verify"] is None
     plug_in(user, GTX_1080)
     assert user.envfix(*command).json["verify"]["status"] == "passed"
 
 
-def test_another_stack_does_not_pass_for_the_one_that_is_there(user, old, tiny, tmp_path):
+def test_a_refreshed_lock_leaves_the_environment_as_it_is(user, old, tiny, tmp_path):
     tiny.install_offline(old)
     extra = wheel(tmp_path, "extra", "1.0", {"extra.py": ""})
     other = tiny.write_matrices(tmp_path / "other", extra, version="1.15.4")
     options = ["--matrices", other, "--from", tmp_path / extra["file"], "--json"]
     assert tiny.install_offline(old, *options, status=2).error["code"] == "exists"
-    assert tiny.install_offline(user, *options, status=2).error["code"] == "exists"
+    result = tiny.install_offline(user, *options).json
+    assert (result["changed"], result["plan"]["tensorflow"]["version"]) == (False, "1.15.5")
 
 
 def test_force_rebuilds_an_environment_and_keeps_what_was_added(user, old, tiny):
