@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(envfix VERSION 0.1.0 LANGUAGES C)
+project(envfix VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ENVFIX_TESTS "Build the unit tests and the simulated GPU libraries" OFF)
 option(ENVFIX_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
@@ -12,6 +12,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_library(libraries INTERFACE)
@@ -20,7 +22,7 @@ if(WIN32)
     set(tls "")
     target_compile_definitions(libraries INTERFACE _WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO=1
                                CURL_STATICLIB LIBARCHIVE_STATIC CJSON_HIDE_SYMBOLS
-                               YAML_DECLARE_STATIC PCRE2_STATIC)
+                               YAML_DECLARE_STATIC PCRE2_STATIC UTF8PROC_STATIC)
     set(system_libraries bcrypt crypt32 ws2_32 ntdll)
     # As much stack as Linux gives.
     target_link_options(libraries INTERFACE -static -Wl,--stack,8388608)
@@ -31,18 +33,22 @@ else()
 endif()
 if(ENVFIX_PORTABLE)
     target_include_directories(libraries SYSTEM INTERFACE "${CMAKE_PREFIX_PATH}/include")
-    foreach(name curl ${tls} archive zstd lzma bz2 z cjson yaml pcre2-8)
+    foreach(name curl ${tls} archive zstd lzma bz2 z cjson yaml pcre2-8 utf8proc)
         target_link_libraries(libraries INTERFACE "${CMAKE_PREFIX_PATH}/lib/lib${name}.a")
     endforeach()
-    target_link_options(libraries INTERFACE -static-libgcc -Wl,--gc-sections)
+    target_link_options(libraries INTERFACE -static-libgcc -static-libstdc++ -Wl,--gc-sections)
     if(EXISTS "${CMAKE_PREFIX_PATH}/lib/libisal.a")
         set(isal "${CMAKE_PREFIX_PATH}/lib/libisal.a")
     endif()
 else()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(SYSTEM REQUIRED IMPORTED_TARGET
-                      libcurl>=7.62 libarchive>=3.3.3 libcjson libcrypto yaml-0.1 libpcre2-8)
+                      libcurl>=7.62 libarchive>=3.3.3 libcjson libcrypto yaml-0.1 libpcre2-8
+                      libutf8proc)
     target_link_libraries(libraries INTERFACE PkgConfig::SYSTEM)
+    # Only its headers are used.
+    pkg_check_modules(TOML REQUIRED tomlplusplus>=3.3)
+    target_include_directories(libraries SYSTEM INTERFACE ${TOML_INCLUDE_DIRS})
     pkg_check_modules(ISAL IMPORTED_TARGET libisal)
     if(ISAL_FOUND)
         set(isal PkgConfig::ISAL)
@@ -61,7 +67,7 @@ add_custom_command(
     DEPENDS ${embedded} cmake/embed.cmake
     VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/platform/${platform}/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp src/platform/${platform}/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 set(inflate src/format/inflate/absent.c)
 if(isal)
@@ -99,11 +105,14 @@ endif()
 add_executable(inspect EXCLUDE_FROM_ALL scripts/inspect.c)
 target_link_libraries(inspect PRIVATE envfix_core)
 
-set(warnings -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wstrict-prototypes
-             -Wmissing-prototypes -Wwrite-strings -Wno-missing-field-initializers
-             $<$<BOOL:${ENVFIX_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wwrite-strings
+             -Wno-missing-field-initializers $<$<BOOL:${ENVFIX_WERROR}>:-Werror>)
+set(c_options ${warnings} -Wstrict-prototypes -Wmissing-prototypes)
+# The only C++ is toml++, which would be a large part of the program without these.
+set(cxx_options ${warnings} -Os -fno-exceptions -fno-rtti)
 foreach(target envfix_core envfix inspect)
-    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C>:${c_options}>"
+                                             "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 endforeach()
 
 if(ENVFIX_TESTS)

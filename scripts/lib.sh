@@ -36,8 +36,9 @@ need_build_packages() {
     local curl=libcurl4-openssl-dev
     # Debian's flavours of libcurl exclude each other, and any of them will do.
     if pkg-config --exists libcurl 2>/dev/null; then curl=pkg-config; fi
-    need_packages gcc libc6-dev make cmake pkg-config ca-certificates \
-        "$curl" libarchive-dev libcjson-dev libssl-dev libyaml-dev libpcre2-dev libisal-dev
+    need_packages gcc g++ libc6-dev make cmake pkg-config ca-certificates \
+        "$curl" libarchive-dev libcjson-dev libssl-dev libyaml-dev libpcre2-dev libisal-dev \
+        libutf8proc-dev libtomlplusplus-dev
 }
 
 # build FOLDER [CMAKE OPTION...]: silent unless it fails.

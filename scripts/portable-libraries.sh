@@ -38,7 +38,7 @@ with_cmake() {
     cmake --install "$1/out"
 }
 
-fetch_sources zlib bzip2 xz-utils libzstd curl libarchive cjson libyaml pcre2
+fetch_sources zlib bzip2 xz-utils libzstd curl libarchive cjson libyaml pcre2 utf8proc
 mkdir -p "$prefix/lib/pkgconfig" "$prefix/include"
 
 (cd zlib-*/ && ./configure --static --prefix="$prefix" && make -j"$jobs" libz.a && make install)
@@ -90,3 +90,8 @@ with_cmake cjson-*/ -DENABLE_CJSON_TEST=OFF -DENABLE_CUSTOM_COMPILER_FLAGS=OFF
 with_cmake libyaml-*/ -DBUILD_TESTING=OFF
 
 with_cmake pcre2-*/ -DPCRE2_BUILD_PCRE2GREP=OFF -DPCRE2_BUILD_TESTS=OFF -DPCRE2_SUPPORT_UNICODE=OFF
+
+with_cmake utf8proc-*/
+
+# toml++ is only headers, so the distribution's serve every system.
+cp -r /usr/include/toml++ "$prefix/include"
