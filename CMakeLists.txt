@@ -23,7 +23,7 @@ if(WIN32)
     target_compile_definitions(libraries INTERFACE _WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO=1
                                CURL_STATICLIB LIBARCHIVE_STATIC CJSON_HIDE_SYMBOLS
                                YAML_DECLARE_STATIC PCRE2_STATIC UTF8PROC_STATIC)
-    set(system_libraries bcrypt crypt32 ws2_32 ntdll)
+    set(system_libraries -pthread bcrypt crypt32 ws2_32 ntdll)
     # As much stack as Linux gives.
     target_link_options(libraries INTERFACE -static -Wl,--stack,8388608)
 else()

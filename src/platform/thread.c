@@ -1,8 +1,11 @@
+/* POSIX threads. On Windows, they come from MinGW's winpthreads. */
 #include "platform/thread.h"
+
+#include "base/compiler.h"
 
 #include <pthread.h>
 #include <stdbool.h>
-#include <time.h>
+#include <unistd.h>
 
 struct thread {
     pthread_t id;
@@ -39,13 +42,13 @@ void thread_join(struct thread *thread)
 
 void thread_sleep(unsigned milliseconds)
 {
-    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
+    usleep(milliseconds * 1000);
 }
 
 void mutex_lock(struct mutex *mutex)
 {
     while (atomic_exchange(&mutex->locked, true))
-        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+        usleep(PLATFORM_IS_WINDOWS ? 1000 : 50); /* Windows rounds down to milliseconds */
 }
 
 void mutex_unlock(struct mutex *mutex)
