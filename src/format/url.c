@@ -3,7 +3,6 @@
 #include "platform/system.h"
 
 #include <curl/curl.h>
-#include <stdlib.h>
 #include <string.h>
 
 bool url_is_remote(const char *location)
@@ -13,30 +12,24 @@ bool url_is_remote(const char *location)
     return text_after(lower, "http://") || text_after(lower, "https://");
 }
 
+/* Copies a string from libcurl into the pool, and frees it. */
+static char *take_string(struct pool *pool, char *string)
+{
+    if (!string)
+        pool_out_of_memory();
+    char *copy = text_copy(pool, string);
+    curl_free(string);
+    return copy;
+}
+
 char *url_encode(struct pool *pool, const char *text)
 {
-    struct text encoded = {.pool = pool};
-    for (; *text; text++) {
-        if (strchr(TEXT_LETTERS TEXT_DIGITS "-._~/", *text))
-            text_add_bytes(&encoded, text, 1);
-        else
-            text_addf(&encoded, "%%%02X", (unsigned char)*text);
-    }
-    return text_string(&encoded);
+    return text_replace(pool, take_string(pool, curl_easy_escape(NULL, text, 0)), "%2F", "/");
 }
 
 char *url_decode(struct pool *pool, const char *text)
 {
-    struct text decoded = {.pool = pool};
-    for (; *text; text++) {
-        char byte = *text;
-        if (byte == '%' && strspn(text + 1, TEXT_DIGITS "abcdefABCDEF") >= 2) {
-            byte = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
-            text += 2;
-        }
-        text_add_bytes(&decoded, &byte, 1);
-    }
-    return text_string(&decoded);
+    return take_string(pool, curl_easy_unescape(NULL, text, 0, NULL));
 }
 
 char *url_from_path(struct pool *pool, const char *absolute_path)
@@ -57,44 +50,54 @@ char *url_to_path(struct pool *pool, const char *location)
     return path + (system_is_windows && path[0] == '/' && path[1] && path[2] == ':');
 }
 
-char *url_resolve(struct pool *pool, const char *base, const char *link)
+static void free_url(void *url)
 {
-    CURLU *url = curl_url();
-    char *resolved = NULL;
-    bool valid = url && !curl_url_set(url, CURLUPART_URL, base, 0) &&
-                 !curl_url_set(url, CURLUPART_URL, text_slice(pool, link, strcspn(link, "#")), 0) &&
-                 !curl_url_get(url, CURLUPART_URL, &resolved, 0);
-    char *copy = valid ? text_copy(pool, resolved) : NULL;
-    curl_free(resolved);
     curl_url_cleanup(url);
-    return copy;
 }
 
-/* Skips "user:password@". People leave '@' in passwords unescaped, so the last one counts. */
-static const char *host_in(const char *authority)
+/* The pool owns the handle. NULL when the URL is malformed. */
+static CURLU *parse_url(struct pool *pool, const char *text)
 {
-    const char *host = authority + strcspn(authority, "/" TEXT_SPACE);
-    while (host > authority && host[-1] != '@')
-        host--;
-    return host;
+    CURLU *url = curl_url();
+    pool_defer(pool, free_url, url);
+    return curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK ? url : NULL;
+}
+
+/* NULL when `url` is NULL, or lacks that part. */
+static char *get_part(struct pool *pool, CURLU *url, CURLUPart part)
+{
+    char *value;
+    return curl_url_get(url, part, &value, 0) == CURLUE_OK ? take_string(pool, value) : NULL;
+}
+
+char *url_resolve(struct pool *pool, const char *base, const char *link)
+{
+    CURLU *url = parse_url(pool, base);
+    if (curl_url_set(url, CURLUPART_URL, text_slice(pool, link, strcspn(link, "#")), 0))
+        return NULL;
+    return get_part(pool, url, CURLUPART_URL);
 }
 
 char *url_authority(struct pool *pool, const char *url)
 {
-    const char *scheme_end = strstr(url, "://");
-    const char *host = host_in(scheme_end ? scheme_end + 3 : url);
-    return text_lower(pool, text_slice(pool, host, strcspn(host, "/?#")));
+    CURLU *parsed = parse_url(pool, url);
+    const char *host = get_part(pool, parsed, CURLUPART_HOST);
+    const char *port = get_part(pool, parsed, CURLUPART_PORT);
+    return text_lower(pool, port ? text_format(pool, "%s:%s", host, port) : host ? host : "");
 }
 
 char *url_inherit_credentials(struct pool *pool, const char *url, const char *base)
 {
-    size_t scheme_length = strcspn(base, ":") + strlen("://");
-    if (strncmp(url, base, scheme_length) != 0 ||
-        !text_equal(url_authority(pool, url), url_authority(pool, base)) ||
-        host_in(url + scheme_length) != url + scheme_length)
+    CURLU *to = parse_url(pool, url);
+    CURLU *from = parse_url(pool, base);
+    const char *user = get_part(pool, from, CURLUPART_USER);
+    if (!to || !user || get_part(pool, to, CURLUPART_USER) ||
+        !text_equal(get_part(pool, to, CURLUPART_SCHEME), get_part(pool, from, CURLUPART_SCHEME)) ||
+        !text_equal(url_authority(pool, url), url_authority(pool, base)))
         return text_copy(pool, url);
-    return text_format(pool, "%.*s%s", (int)(host_in(base + scheme_length) - base), base,
-                       url + scheme_length);
+    curl_url_set(to, CURLUPART_USER, user, 0);
+    curl_url_set(to, CURLUPART_PASSWORD, get_part(pool, from, CURLUPART_PASSWORD), 0);
+    return get_part(pool, to, CURLUPART_URL);
 }
 
 /* Returns what follows the URL, whose scheme is already in `safe`. */

@@ -17,7 +17,7 @@ char *url_to_path(struct pool *pool, const char *location);
 /* Where `link` leads from the page at `base`, without its fragment. NULL when it is malformed. */
 char *url_resolve(struct pool *pool, const char *base, const char *link);
 
-/* "host" or "host:port", in lower case. */
+/* "host" or "host:port", in lower case. "" when the URL is malformed. */
 char *url_authority(struct pool *pool, const char *url);
 
 /* Gives `url` the credentials of `base`, if it has none and both have the same scheme and host. */
