@@ -1,45 +1,33 @@
 #include "explain/log_cleaner.h"
 
-#include "base/unicode.h"
-
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 /* No escape or tag is taken to be longer. */
 enum { LOOKAHEAD = 256 };
 
-struct log_cleaner log_cleaner_start(struct pool *pool)
+/* A byte of a UTF-16 character can look like ASCII, as U+4E2D looks like "-N". So after a
+ * byte-order mark, each character beyond ASCII is added as '?'. */
+static void add_pending(struct log_cleaner *cleaner, const char *bytes, size_t length)
 {
-    return (struct log_cleaner){.raw = {.pool = pool}, .pending = {.pool = pool}};
-}
-
-static enum log_cleaner_encoding encoding_of(const char *start)
-{
-    if (memcmp(start, "\xff\xfe", 2) == 0)
-        return PASTE_UTF16_LITTLE;
-    /* Without a mark, UTF-16 is read as bytes, and its ASCII survives the loss of the NULs. */
-    return memcmp(start, "\xfe\xff", 2) == 0 ? PASTE_UTF16_BIG : PASTE_BYTES;
-}
-
-static void decode(struct log_cleaner *cleaner, const char *bytes, size_t length, bool is_last)
-{
-    if (cleaner->encoding == PASTE_BYTES) {
+    if (cleaner->bytes_read == 0 && length >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0)
+        cleaner->byte_order_mark = LOG_LITTLE_ENDIAN;
+    if (cleaner->bytes_read == 0 && length >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0)
+        cleaner->byte_order_mark = LOG_BIG_ENDIAN;
+    if (cleaner->byte_order_mark == LOG_NO_MARK) {
+        cleaner->bytes_read += length;
         text_add_bytes(&cleaner->pending, bytes, length);
         return;
     }
-    struct text *raw = &cleaner->raw;
-    text_add_bytes(raw, bytes, length);
-    if (cleaner->encoding == PASTE_UNKNOWN && (raw->length >= 2 || is_last))
-        cleaner->encoding = raw->length >= 2 ? encoding_of(raw->data) : PASTE_BYTES;
-    if (cleaner->encoding == PASTE_UNKNOWN)
-        return;
-
-    size_t used = cleaner->encoding == PASTE_BYTES ? raw->length : raw->length & ~(size_t)1;
-    if (cleaner->encoding == PASTE_BYTES)
-        text_add_bytes(&cleaner->pending, raw->data, used);
-    else
-        unicode_add_utf16(&cleaner->pending, raw->data, used, cleaner->encoding == PASTE_UTF16_BIG);
-    text_drop_front(raw, used);
+    size_t high = cleaner->byte_order_mark == LOG_LITTLE_ENDIAN;
+    for (size_t i = 0; i < length; i++) {
+        const char pair[] = {cleaner->previous_byte, bytes[i]};
+        cleaner->previous_byte = bytes[i];
+        if (++cleaner->bytes_read % 2 == 0 && cleaner->bytes_read > 2)
+            text_add_bytes(&cleaner->pending, pair[high] || pair[!high] & 0x80 ? "?" : &pair[!high],
+                           1);
+    }
 }
 
 /* Each of these is given a place in a NUL-terminated text, and returns how many bytes to skip. */
@@ -67,10 +55,12 @@ static size_t take_json_escape(struct log_cleaner *cleaner, const char *at, stru
     if (!cleaner->is_json || !at[1])
         return 0;
     if (at[1] == 'u' && strspn(at + 2, TEXT_DIGITS "abcdefABCDEF") >= 4) {
-        unsigned long unit = strtoul((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16);
-        if (unit == '\033')
+        int32_t code = (int32_t)strtol((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16);
+        if (code == '\033')
             return 6 + skip_terminal_code(at + 6);
-        unicode_add_utf16(clean, (char[]){(char)(unit >> 8), (char)unit}, 2, true);
+        uint8_t utf8[5] = {0};
+        utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : '?', utf8);
+        text_add(clean, (char *)utf8);
         return 6;
     }
     const char *meaning = strchr("nrtb", at[1]) ? (at[1] == 'n' ? "\n" : " ") : at + 1;
@@ -151,7 +141,7 @@ void log_cleaner_add(struct log_cleaner *cleaner, const char *bytes, size_t leng
 {
     struct text *pending = &cleaner->pending;
     size_t earlier = pending->length;
-    decode(cleaner, bytes, length, is_last);
+    add_pending(cleaner, bytes, length);
     drop_nuls(pending, earlier);
     if (!is_last && pending->length <= LOOKAHEAD)
         return;

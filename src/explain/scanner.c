@@ -3,7 +3,6 @@
 #include "base/unicode.h"
 #include "explain/log_cleaner.h"
 #include "explain/pattern.h"
-#include "platform/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +51,7 @@ struct scanner *scanner_start(struct pool *pool, struct json rules)
 {
     struct scanner *scanner = POOL_NEW(pool, struct scanner);
     scanner->facts.pool = scanner->window.pool = scanner->squeezed.pool = pool;
-    scanner->cleaner = log_cleaner_start(pool);
+    scanner->cleaner = (struct log_cleaner){.pending = {.pool = pool}};
     JSON_EACH (signal, json_get(rules, "signals")) {
         struct json below = json_get(signal, "below");
         JSON_EACH (text, json_get(signal, "phrases")) {
@@ -89,10 +88,8 @@ static const char *quote(struct pool *pool, const char *text, size_t start, size
     while (is_cut_after && to > end && text[to] != ' ')
         to--;
 
-    const char *line = text_slice(pool, text + from, to - from);
-    const char *converted =
-        text_equal(line, unicode_repair(pool, line)) ? NULL : system_decode_chinese(pool, line);
-    line = text_join(pool, text_split(pool, converted ? converted : line, TEXT_SPACE), " ");
+    const char *line = unicode_repair_lines(pool, text_slice(pool, text + from, to - from));
+    line = text_join(pool, text_split(pool, line, TEXT_SPACE), " ");
     return text_format(pool, "%s%s%s", is_cut_before ? "... " : "", unicode_printable(pool, line),
                        is_cut_after ? " ..." : "");
 }

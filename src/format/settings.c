@@ -1,5 +1,7 @@
 #include "format/settings.h"
 
+#include "base/unicode.h"
+
 #include <string.h>
 #include <yaml.h>
 
@@ -86,6 +88,7 @@ bool settings_parse_yaml(struct pool *pool, const char *text, setting_list *sett
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser))
         pool_out_of_memory();
+    text = unicode_repair_lines(pool, text); /* or libyaml would refuse a comment in GBK */
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
     yaml_document_t document;
     bool parsed = yaml_parser_load(&parser, &document);

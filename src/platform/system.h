@@ -36,8 +36,8 @@ struct strings system_shared_config_folders(struct pool *pool);
 /* The file of trusted certificates, or NULL. A portable build cannot know it beforehand. */
 const char *system_certificates(void);
 
-/* From GBK, as Chinese Windows saves text, to UTF-8. NULL when it is not that. */
-char *system_decode_chinese(struct pool *pool, const char *text);
+/* Appends the UTF-16 to `text` as UTF-8. On Linux, a character beyond U+FFFF becomes "??". */
+void system_decode_utf16(struct text *text, const char *bytes, size_t length, bool big_endian);
 
 /* The user's language where no variable gives it, as "zh"; or NULL. */
 const char *system_language(void);

@@ -1,8 +1,8 @@
 #include "util/file.h"
 
 #include "base/path.h"
-#include "base/unicode.h"
 #include "platform/process.h"
+#include "platform/system.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 
@@ -95,16 +95,34 @@ bool file_read(const char *path, struct text *content, struct error *err)
     return read_cleanly(file, err);
 }
 
+char *file_decode_text(struct pool *pool, const char *bytes, size_t length)
+{
+    SCOPED_POOL(scratch);
+    struct text text = {.pool = scratch};
+    bool is_big_endian = length >= 2 && memcmp(bytes, "\xFE\xFF", 2) == 0;
+    if (is_big_endian || (length >= 2 && memcmp(bytes, "\xFF\xFE", 2) == 0))
+        system_decode_utf16(&text, bytes, length, is_big_endian);
+    else
+        text_add_bytes(&text, bytes, length);
+    const char *string = text_string(&text);
+    if (strlen(string) != text.length)
+        return NULL;
+    while (text_after(string, "\xEF\xBB\xBF"))
+        string += 3;
+    return text_replace(pool, text_replace(scratch, string, "\r\n", "\n"), "\r", "\n");
+}
+
 char *file_read_text(struct pool *pool, const char *path, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct text content = {.pool = scratch};
     if (!file_read(path, &content, err))
         return NULL;
-    char *text = unicode_decode(pool, content.data, content.length);
+    char *text = file_decode_text(pool, content.data, content.length);
     if (!text) {
-        error_set(err, ERROR_BAD_FILE, "%s is not a text file", path);
-        error_hint(err, "Check that this is the right file, saved as UTF-8 or UTF-16.");
+        error_set(err, ERROR_BAD_FILE,
+                  "%s is not a text file, or is UTF-32, or UTF-16 without a byte-order mark", path);
+        error_hint(err, "Check that this is the right file, and save it as UTF-8.");
     }
     return text;
 }

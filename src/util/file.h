@@ -28,7 +28,11 @@ bool file_close(struct file *file, struct error *err);
 /* Appends the whole file to `content`. Files beyond 512 MiB are refused. */
 bool file_read(const char *path, struct text *content, struct error *err);
 
-/* A text file, however it was saved, as UTF-8 with LF. */
+/* The bytes of a text file, with LF for CRLF and CR, and no byte-order mark. UTF-16 that starts
+ * with a mark becomes UTF-8. Other bytes stay, even if they are not UTF-8. NULL if the text has a
+ * NUL. */
+char *file_decode_text(struct pool *pool, const char *bytes, size_t length);
+/* file_read, then file_decode_text. */
 char *file_read_text(struct pool *pool, const char *path, struct error *err);
 
 /* Creates the file and its folders. Anything at `path` is unlinked, never written through. */

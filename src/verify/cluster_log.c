@@ -1,6 +1,6 @@
 #include "verify/cluster_log.h"
 
-#include "base/unicode.h"
+#include "util/file.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ static char *decode(struct pool *pool, const char *bytes, size_t length, size_t 
 {
     bool has_zeros = memchr(bytes, 0, length);
     bool is_mixed = has_zeros && text_find(bytes, length, "\"format\"");
-    char *text = is_mixed ? NULL : unicode_decode(pool, bytes, length);
+    char *text = is_mixed ? NULL : file_decode_text(pool, bytes, length);
     if (text)
         return text;
     struct text rest = {.pool = pool};

@@ -132,7 +132,7 @@ def test_chinese_by_option_or_locale(user):
     by_option = explain(user, log, "--lang", "zh")
     assert by_option == explain(user, log, env=user.chinese_locale)
     assert by_option["cause"] == "cudnn-version"
-    assert by_option["findings"][0]["evidence"].startswith("训练时报错 Loaded")
+    assert by_option["findings"][0]["evidence"].startswith("?????????? Loaded")
     assert "激活环境" in by_option["findings"][0]["fix"]["text"]
 
 

@@ -26,3 +26,10 @@ def test_it_fetches_over_tls_and_unpacks_under_glibc_2_17(user, tiny, tmp_path):
         options = ["--matrices", tiny.matrices, "--mirror", server.url, "--gpu", "6.1"]
         user.run(*loader, "install", "tf1.15", "--no-verify", *options)
     assert user.run(user.prefix() / "bin/bulky").out == "hello from a wheel\n"
+
+
+def test_it_reads_utf_16_without_glibcs_conversion_modules(user):
+    loader = [OLD_GLIBC / "ld-linux-x86-64.so.2", "--library-path", OLD_GLIBC, PORTABLE]
+    path = user.write("r.txt", "tqdm # 进度\r\n".encode("utf-16"))
+    plan = user.run(*loader, "plan", "tf1.15", "--gpu", "6.1", "-r", path, "--json").json
+    assert plan["requirements"] == ["tqdm"]

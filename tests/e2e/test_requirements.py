@@ -33,7 +33,7 @@ def added_by_pip(user):
     return sorted(path.parent.stem for path in records if path.read_text() == "pip\n")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_a_file_as_people_save_it(user, tiny, wheels, encoding):
     path = user.write("my project/requirements.txt", MESSY.replace("\n", "\r\n").encode(encoding))
     user.write("my project/more/extra.txt", "extra\n-r ../requirements.txt")

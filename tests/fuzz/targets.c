@@ -153,7 +153,7 @@ static void fuzz_words(struct input in)
     const char *confined = path_confine(in.pool, in.text);
     expect(!confined || !strstr(text_format(in.pool, "/%s/", confined), "/../"));
     expect(!strchr(unicode_printable(in.pool, in.text), '\x1b'));
-    unicode_decode(in.pool, in.text, in.bytes.length);
+    file_decode_text(in.pool, in.text, in.bytes.length);
     sha256_from_base64(in.pool, in.text);
     spec_parse(in.pool, &matrix, in.text, &(struct spec){0}, in.err);
 }

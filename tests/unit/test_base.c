@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "platform/system.h"
+#include "util/file.h"
 #include "util/json.h"
 #include "util/sha256.h"
 
@@ -45,11 +46,26 @@ TEST(a_relative_path_leads_back_to_its_target)
 TEST(text_reads_the_same_however_it_was_saved)
 {
     SCOPED_POOL(pool);
-#define DECODE(bytes) unicode_decode(pool, bytes, sizeof(bytes) - 1)
+#define DECODE(bytes) file_decode_text(pool, bytes, sizeof(bytes) - 1)
     assert_string_equal(DECODE("\xef\xbb\xbfx\r\n中\r"), "x\n中\n");
     assert_string_equal(DECODE("\xff\xfex\0\r\0\n\0\x2d\x4e"), "x\n中");
-    assert_string_equal(DECODE("\xfe\xff\0x\xd8\x3d\xde\x00"), "x😀");
+    assert_string_equal(DECODE("\xfe\xff\xd8\x3d\xde\x00\0x\0"), system_is_windows ? "😀x" : "??x");
+    assert_string_equal(DECODE("\xff\xfe"), "");
+    assert_string_equal(DECODE("J\xfcrgen"), "J\xfcrgen");
+    assert_null(DECODE("x\0y\0"));
     assert_null(DECODE("\177ELF\2\1\1\0\0\0\0"));
+}
+
+TEST(a_line_in_another_encoding_shows_no_wrong_letter)
+{
+    SCOPED_POOL(pool);
+    assert_string_equal(unicode_repair_lines(pool, "中\n\xd2\xbb x \xb4\xed\né"), "中\n?? x ??\né");
+}
+
+TEST(a_width_counts_terminal_columns)
+{
+    assert_int_equal(unicode_width("a中😀e\u0301"), 6);
+    assert_int_equal(unicode_width("\xff\t\xe4\xb8"), 4);
 }
 
 TEST(printable_text_has_no_controls_and_is_valid)
@@ -141,6 +157,8 @@ int main(void)
         cmocka_unit_test(a_link_may_climb_only_as_far_as_the_root),
         cmocka_unit_test(a_relative_path_leads_back_to_its_target),
         cmocka_unit_test(text_reads_the_same_however_it_was_saved),
+        cmocka_unit_test(a_line_in_another_encoding_shows_no_wrong_letter),
+        cmocka_unit_test(a_width_counts_terminal_columns),
         cmocka_unit_test(printable_text_has_no_controls_and_is_valid),
         cmocka_unit_test(only_a_formats_own_line_feeds_start_a_line),
         cmocka_unit_test(words_are_quoted_only_when_a_shell_needs_it),

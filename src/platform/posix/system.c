@@ -127,18 +127,23 @@ const char *system_certificates(void)
     return NULL;
 }
 
-char *system_decode_chinese(struct pool *pool, const char *text)
+void system_decode_utf16(struct text *text, const char *bytes, size_t length, bool big_endian)
 {
-    iconv_t converter = iconv_open("UTF-8", "GB18030");
+    /* glibc has UCS-2 built in, but UTF-16 is a module that a small container may lack. */
+    iconv_t converter = iconv_open("UTF-8", big_endian ? "UCS-2BE" : "UCS-2LE");
     if ((intptr_t)converter == -1)
-        return NULL;
-    size_t left = strlen(text);
-    size_t room = 2 * left;
-    char *decoded = pool_alloc(pool, room + 1, 1);
-    bool is_whole =
-        iconv(converter, &(char *){(char *)text}, &left, &(char *){decoded}, &room) != (size_t)-1;
+        pool_out_of_memory();
+    size_t room = length / 2 * 3;
+    char *in = (char *)bytes;
+    char *out = text_reserve(text, room);
+    while (iconv(converter, &in, &length, &out, &room) == (size_t)-1 && length >= 2) {
+        *out++ = '?';
+        room--;
+        in += 2;
+        length -= 2;
+    }
     iconv_close(converter);
-    return is_whole ? decoded : NULL;
+    text->length = (size_t)(out - text->data);
 }
 
 const char *system_language(void)

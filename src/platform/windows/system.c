@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CODE_PAGE_CHINESE = 936, TIDYING_MS = 4000 };
+enum { TIDYING_MS = 4000 };
 
 const char system_path_separator[] = ";";
 
@@ -127,13 +127,16 @@ const char *system_certificates(void)
     return NULL;
 }
 
-char *system_decode_chinese(struct pool *pool, const char *text)
+void system_decode_utf16(struct text *text, const char *bytes, size_t length, bool big_endian)
 {
     SCOPED_POOL(scratch);
-    int length = MultiByteToWideChar(CODE_PAGE_CHINESE, MB_ERR_INVALID_CHARS, text, -1, NULL, 0);
-    wchar_t *wide = pool_alloc(scratch, (size_t)length + 1, sizeof *wide);
-    MultiByteToWideChar(CODE_PAGE_CHINESE, 0, text, -1, wide, length);
-    return length ? win32_narrow(pool, wide) : NULL;
+    size_t count = length / 2;
+    char *units = text_slice(scratch, bytes, 2 * count);
+    if (big_endian)
+        _swab(units, units, (int)(2 * count));
+    text->length +=
+        (size_t)WideCharToMultiByte(CP_UTF8, 0, (wchar_t *)units, (int)count,
+                                    text_reserve(text, 3 * count), (int)(3 * count), NULL, NULL);
 }
 
 const char *system_language(void)
