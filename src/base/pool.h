@@ -25,4 +25,4 @@ void pool_defer(struct pool *pool, void (*release)(void *), void *resource);
 /* Releases everything, newest first, and leaves the pool empty and usable. */
 void pool_release(void *pool);
 
-_Noreturn void pool_out_of_memory(void);
+__attribute__((noreturn)) void pool_out_of_memory(void);

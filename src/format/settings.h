@@ -6,7 +6,7 @@
 struct setting {
     const char *key; /* "section.name"; the items of a list share their key */
     const char *value;
-    size_t line; /* from YAML and TOML */
+    size_t line; /* only from YAML */
 };
 
 typedef LIST(struct setting) setting_list;
@@ -17,10 +17,6 @@ bool settings_parse_ini(struct pool *pool, const char *text, setting_list *setti
 
 /* .condarc. Appends to `settings`, and leaves out null values. */
 bool settings_parse_yaml(struct pool *pool, const char *text, setting_list *settings,
-                         struct error *err);
-
-/* pyproject.toml and Pipfile. Appends to `settings`. Values are as written, without quotes. */
-bool settings_parse_toml(struct pool *pool, const char *text, setting_list *settings,
                          struct error *err);
 
 /* The value that was set last, or NULL. */

@@ -1,5 +1,6 @@
 #include "project/manifests.h"
 
+#include "format/toml.h"
 #include "format/version.h"
 #include "host/user_file.h"
 
@@ -22,6 +23,12 @@ static struct need need_at(struct project *project, const char *file, size_t lin
                               project_place(project, file, line));
 }
 
+static void leave_out(struct project *project, const char *file, size_t line, const char *reason)
+{
+    STRINGS_ADD(project->pool, &project->complaints,
+                text_format(project->pool, "%s:%zu is left out: %s", file, line, reason));
+}
+
 /* ^1.2 keeps the first field that is not 0, and ~1.2.3 keeps two. */
 static const char *from_poetry(struct pool *pool, const char *range)
 {
@@ -38,21 +45,43 @@ static const char *from_poetry(struct pool *pool, const char *range)
     return text_format(pool, ">=%s,<%u.%u", version, major, version_field(version, 1) + 1);
 }
 
-/* `name = "^1.2"`, or a table with a version. `rest` is the key from the name on. */
-static void add_entry(struct project *project, const char *file, setting_list settings,
-                      const struct setting *entry, const char *rest)
+/* A node that is not a string gets a complaint, since TOML reads the version 3.10 as 3.1. */
+static bool expect_string(struct project *project, const char *file, struct toml_node node)
+{
+    if (node.type != TOML_STRING && node.type != TOML_MISSING)
+        leave_out(project, file, node.line, "its value must be in quotes");
+    return node.type == TOML_STRING;
+}
+
+/* Poetry's and Pipfile's `name = "^1.2"`, a table with a version, or an array of such tables. */
+static void add_entry(struct project *project, const char *file, const char *name,
+                      struct toml_node entry)
 {
     struct pool *pool = project->pool;
-    const char *field = strchr(rest, '.');
-    const char *name = field ? text_slice(pool, rest, (size_t)(field - rest)) : rest;
-    const char *table = text_format(pool, "%.*s%s", (int)(rest - entry->key), entry->key, name);
-    if ((field && !text_equal(field, ".version")) ||
-        text_equal(settings_last(settings, text_format(pool, "%s.optional", table)), "true"))
+    if (entry.type == TOML_ARRAY) {
+        EACH (item, entry)
+            add_entry(project, file, name, *item);
         return;
-    struct strings extras = settings_all(pool, settings, text_format(pool, "%s.extras", table));
-    const char *marker = settings_last(settings, text_format(pool, "%s.markers", table));
-    struct need need = need_at(project, file, entry->line, name,
-                               text_format(pool, " %s", from_poetry(pool, entry->value)));
+    }
+    struct toml_node version = entry.type == TOML_TABLE ? toml_get(entry, "version") : entry;
+    const char *path = toml_get(entry, "path").text;
+    if (text_equal(toml_get(entry, "optional").text, "true") || text_equal(path, "."))
+        return;
+    if (version.type == TOML_MISSING &&
+        (path || toml_get(entry, "git").text || toml_get(entry, "url").text ||
+         toml_get(entry, "file").text)) {
+        leave_out(project, file, entry.line, "it does not come from a package index");
+        return;
+    }
+    if (version.type != TOML_MISSING && !expect_string(project, file, version))
+        return;
+    struct strings extras = {0};
+    struct toml_node listed = toml_get(entry, "extras");
+    EACH (extra, listed)
+        STRINGS_ADD(pool, &extras, extra->text);
+    const char *marker = toml_get(entry, "markers").text;
+    const char *range = version.text ? from_poetry(pool, version.text) : "";
+    struct need need = need_at(project, file, entry.line, name, text_format(pool, " %s", range));
     need.extras = extras.count ? text_format(pool, "[%s]", text_join(pool, extras, ",")) : "";
     need.marker = marker ? marker : "";
     project_add_need(project, need);
@@ -61,25 +90,40 @@ static void add_entry(struct project *project, const char *file, setting_list se
 void manifests_read_toml(struct project *project, const char *file)
 {
     const char *text = project_read_text(project->pool, project, file);
-    setting_list settings = parse(project, file, text, settings_parse_toml);
-    EACH (each, settings) {
-        const char *key = each->key;
-        const char *entry = text_after(key, "tool.poetry.dependencies.");
-        entry = entry ? entry : text_after(key, "packages.");
-        project->is_package |=
-            text_equal(key, "project.name") || text_equal(key, "tool.poetry.name");
-        if (entry)
-            add_entry(project, file, settings, each, entry);
-        else if (text_equal(key, "project.dependencies"))
-            project_add_need(project, need_at(project, file, each->line, each->value, ""));
-        else if (text_after(key, "project.optional-dependencies."))
-            project_add_claim(project, need_at(project, file, each->line, each->value, ""));
-        else if (text_equal(key, "project.requires-python") ||
-                 text_equal(key, "requires.python_version"))
-            project_add_claim(project, need_at(project, file, each->line, "python ", each->value));
-    }
-    if (text_equal(settings_last(settings, "tool.poetry.package-mode"), "false"))
+    struct toml_node root = {0};
+    struct error why;
+    if (text && !toml_parse(project->pool, text, &root, &why))
+        project_complain(project, file, &why);
+    struct toml_node standard = toml_get(root, "project");
+    struct toml_node poetry = toml_get(toml_get(root, "tool"), "poetry");
+    project->is_package |= toml_get(standard, "name").text || toml_get(poetry, "name").text;
+    if (text_equal(toml_get(poetry, "package-mode").text, "false"))
         project->is_package = false;
+
+    const struct toml_node pythons[] = {toml_get(standard, "requires-python"),
+                                        toml_get(toml_get(root, "requires"), "python_version")};
+    for (size_t i = 0; i < COUNT_OF(pythons); i++)
+        if (expect_string(project, file, pythons[i]))
+            project_add_claim(project,
+                              need_at(project, file, pythons[i].line, "python ", pythons[i].text));
+
+    struct toml_node required = toml_get(standard, "dependencies");
+    EACH (each, required)
+        if (expect_string(project, file, *each))
+            project_add_need(project, need_at(project, file, each->line, each->text, ""));
+
+    struct toml_node optional = toml_get(standard, "optional-dependencies");
+    EACH (group, optional)
+        EACH (each, *group)
+            if (expect_string(project, file, *each))
+                project_add_claim(project, need_at(project, file, each->line, each->text, ""));
+
+    const struct toml_node tables[] = {toml_get(poetry, "dependencies"),
+                                       toml_get(root, "packages")};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        EACH (entry, tables[i])
+            if (entry->key)
+                add_entry(project, file, entry->key, *entry);
 }
 
 static size_t line_with(const char *text, const char *words)
@@ -121,10 +165,7 @@ void manifests_read_conda(struct project *project, const char *file)
             continue;
         if (strchr("-.", *line) || strstr(line, "://")) {
             if (!text_ends_with(line, ".") && !text_after(line, "-r"))
-                STRINGS_ADD(project->pool, &project->complaints,
-                            text_format(project->pool,
-                                        "%s:%zu is left out: it is no package's name", file,
-                                        each->line));
+                leave_out(project, file, each->line, "it is no package's name");
             continue;
         }
         struct need need = need_at(project, file, each->line, line, "");

@@ -12,6 +12,7 @@
 #include "format/requirements_file.h"
 #include "format/settings.h"
 #include "format/simple_index.h"
+#include "format/toml.h"
 #include "format/url.h"
 #include "install/placeholder.h"
 #include "matrix/plan.h"
@@ -138,6 +139,12 @@ static void fuzz_settings(struct input in)
     settings_parse_yaml(in.pool, in.text, &(setting_list){0}, in.err);
 }
 
+static void fuzz_toml(struct input in)
+{
+    struct toml_node root;
+    expect(!toml_parse(in.pool, in.text, &root, in.err) || root.type == TOML_TABLE);
+}
+
 static void fuzz_addresses(struct input in)
 {
     simple_index_find(in.pool, in.text, "a-1.0-*.whl");
@@ -211,6 +218,7 @@ static const struct {
     {"conda-paths", fuzz_conda_paths},
     {"requirements", fuzz_requirements},
     {"settings", fuzz_settings},
+    {"toml", fuzz_toml},
     {"addresses", fuzz_addresses},
     {"words", fuzz_words},
     {"machine", fuzz_machine},

@@ -45,6 +45,7 @@ TARGETS = {
         ["a[b]>=1.0,!=1.2.*,~=1.1; (os_name not in 'nt' or extra == '')\\\n -c x # y\n-e ./z\n"],
     ),
     "settings": (5000, ["[global]\nindex-url = a\n  b\n", "a: &x [1, {b: c}]\nd:\n  - *x\n"]),
+    "toml": (20000, ['[[a."b.c"]]\nd = [{e = 1.5e3}, 0x1F, 2020-01-01T01:02:03Z, """\\\n é"""]']),
     "addresses": (10000, ['<a href="../a-1.0-x.whl#sha256=0&amp;">', "http://a:b@c:1/t/d/%41?e"]),
     "words": (20000, ["tensorflow-gpu==1.15.5", "a/./../b", "名字\r\n".encode("utf-16")]),
     "machine": (5000, [json.dumps(MACHINE)]),

@@ -4,6 +4,7 @@
 #include "format/requirement.h"
 #include "format/settings.h"
 #include "format/simple_index.h"
+#include "format/toml.h"
 #include "format/url.h"
 #include "format/version.h"
 
@@ -36,6 +37,12 @@ TEST(credentials_stay_with_their_host)
                                   "https://a.invalid:8/f", "https://a.invalid.b.invalid/f"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_string_equal(url_inherit_credentials(pool, others[i], index), others[i]);
+    assert_string_equal(
+        url_inherit_credentials(pool, "https://a.invalid/%2B", "https://t%40@A.invalid"),
+        "https://t%40@a.invalid/%2B");
+    assert_string_equal(url_authority(pool, "http://me:pw@[::1]:81/a@b"), "[::1]:81");
+    assert_string_equal(url_authority(pool, "http://A.invalid?@b.invalid"), "a.invalid");
+    assert_string_equal(url_authority(pool, "http://a b/"), "");
 }
 
 TEST(any_path_survives_a_file_url)
@@ -82,6 +89,45 @@ TEST(yaml_is_flattened_and_cannot_loop)
     assert_string_equal(settings_last(settings, "m.k"), "v");
     assert_null(settings_last(settings, "n"));
     assert_false(settings_parse_yaml(pool, "a: &x [*x]\n", &settings, &err));
+}
+
+TEST(toml_keeps_key_parts_lines_and_arrays_of_tables)
+{
+    SCOPED_POOL(pool);
+    const char *text = "[[package]]\nname = 'a\\'\n"
+                       "[[package]]\nz.y = true\n\"b.c\" = \"\"\"\\\n é%41\\u4e2d\"\"\"\n";
+    struct toml_node root;
+    struct error err;
+    assert_true(toml_parse(pool, text, &root, &err));
+    struct toml_node packages = toml_get(root, "package");
+    assert_int_equal(packages.type, TOML_ARRAY);
+    assert_int_equal(packages.count, 2);
+    assert_string_equal(toml_get(packages.items[0], "name").text, "a\\");
+    struct toml_node second = packages.items[1];
+    assert_int_equal(second.line, 3);
+    assert_string_equal(toml_get(second.items[0], "y").text, "true");
+    assert_string_equal(second.items[1].key, "b.c");
+    assert_string_equal(second.items[1].text, "é%41中");
+    assert_int_equal(second.items[1].line, 5);
+    assert_int_equal(toml_get(toml_get(second, "b"), "c").type, TOML_MISSING);
+}
+
+TEST(the_deepest_toml_that_is_allowed_fits_the_stack)
+{
+    SCOPED_POOL(pool);
+    struct text key = {.pool = pool};
+    for (int i = 0; i < 1000; i++)
+        text_add(&key, "a.");
+    const char *value = "1";
+    for (int i = 0; i < 15; i++)
+        value = text_format(pool, "{\n%sa = %s}", key.data, value);
+    struct toml_node root;
+    struct error err;
+    const char *text = text_format(pool, "[%sa]\n%sa = %s", key.data, key.data, value);
+    assert_true(toml_parse(pool, text, &root, &err));
+    assert_false(toml_parse(pool, text_format(pool, "a = [%s]", value), &root, &err));
+    assert_false(toml_parse(pool, text_format(pool, "\n%sa.a = 1", key.data), &root, &err));
+    assert_string_equal(err.message, "line 2 has more than 1000 dots; split it");
 }
 
 TEST(a_settings_file_parses_or_names_its_fault)
@@ -152,6 +198,8 @@ int main(void)
         cmocka_unit_test(an_index_page_yields_the_link_to_one_file),
         cmocka_unit_test(ini_values_continue_on_indented_lines),
         cmocka_unit_test(yaml_is_flattened_and_cannot_loop),
+        cmocka_unit_test(toml_keeps_key_parts_lines_and_arrays_of_tables),
+        cmocka_unit_test(the_deepest_toml_that_is_allowed_fits_the_stack),
         cmocka_unit_test(a_settings_file_parses_or_names_its_fault),
         cmocka_unit_test(a_requirement_is_read_as_pip_reads_it),
         cmocka_unit_test(specifiers_bound_versions),
