@@ -1,6 +1,8 @@
 #include "base/error.h"
 
 #include "base/compiler.h"
+#include "base/unicode.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -33,23 +35,16 @@ const char *error_code_id(enum error_code code)
     return ids[code];
 }
 
-/* Goes through a copy, because the arguments may point into the error itself. */
-PRINTF_LIKE(4, 0)
-static void write_message(struct error *err, const char *separator, const char *tail,
-                          const char *format, va_list arguments)
-{
-    SCOPED_POOL(scratch);
-    const char *head = text_vformat(scratch, format, arguments);
-    snprintf(err->message, sizeof err->message, "%s",
-             text_format(scratch, "%s%s%s", head, separator, tail));
-}
-
 bool(error_set)(struct error *err, enum error_code code, const char *format, ...)
 {
+    SCOPED_POOL(scratch);
     va_list arguments;
     va_start(arguments, format);
-    write_message(err, "", "", format, arguments);
+    const char *message = code == ERROR_CLIENT
+                              ? text_vformat(scratch, format, arguments)
+                              : unicode_format_printable(scratch, format, arguments);
     va_end(arguments);
+    snprintf(err->message, sizeof err->message, "%s", message);
     err->code = code;
     err->hint[0] = '\0';
     return false;
@@ -81,18 +76,25 @@ bool error_from_reason(struct error *err, int number, const char *reason, const 
 
 bool(error_wrap)(struct error *err, const char *format, ...)
 {
+    SCOPED_POOL(scratch);
     va_list arguments;
     va_start(arguments, format);
-    write_message(err, ": ", err->message, format, arguments);
+    const char *context = unicode_format_printable(scratch, format, arguments);
     va_end(arguments);
+    snprintf(err->message, sizeof err->message, "%s: %s", context,
+             text_copy(scratch, err->message));
     return false;
 }
 
 bool(error_hint)(struct error *err, const char *format, ...)
 {
+    SCOPED_POOL(scratch);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(err->hint, sizeof err->hint, format, arguments);
+    const char *hint = text_equal(format, "%s")
+                           ? text_vformat(scratch, format, arguments)
+                           : unicode_format_printable(scratch, format, arguments);
     va_end(arguments);
+    snprintf(err->hint, sizeof err->hint, "%s", hint);
     return false;
 }

@@ -2,7 +2,11 @@
  *
  * A function that can fail takes a `struct error *` last, and returns false or NULL after filling
  * it in. The functions here return false, so that `return error_set(...)` does both. An error
- * holds its own text, so it outlives the pools of the code that raised it. */
+ * holds its own text, so it outlives the pools of the code that raised it.
+ *
+ * A line feed in an argument becomes '?', so that a file's name cannot start a line. Two things
+ * keep their lines: the message of ERROR_CLIENT, which quotes a program, and a hint given as "%s".
+ */
 #pragma once
 
 #include "base/text.h"

@@ -1,6 +1,12 @@
-"""The cases for explain, as they are, through envfix.exe."""
+"""The cases for explain and for encodings, as they are, through envfix.exe."""
 
 # ruff: noqa: F401
+from e2e.test_encodings import (
+    test_a_comment_in_any_encoding_does_no_harm,
+    test_a_log_never_shows_another_letter,
+    test_every_poetry_entry_is_read_or_named,
+    test_toml_that_cannot_be_read_is_named,
+)
 from e2e.test_explain import (
     test_a_line_is_found_wherever_the_reader_cuts_the_log,
     test_a_log_has_its_cause_however_it_is_pasted,
