@@ -88,7 +88,8 @@ bool settings_parse_yaml(struct pool *pool, const char *text, setting_list *sett
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser))
         pool_out_of_memory();
-    text = unicode_repair_lines(pool, text); /* or libyaml would refuse a comment in GBK */
+    /* libyaml refuses a comment in GBK, and takes a no-break space for a letter. */
+    text = text_replace(pool, unicode_repair_lines(pool, text), "\u00a0", " ");
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
     yaml_document_t document;
     bool parsed = yaml_parser_load(&parser, &document);

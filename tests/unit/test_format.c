@@ -84,7 +84,8 @@ TEST(yaml_is_flattened_and_cannot_loop)
     SCOPED_POOL(pool);
     setting_list settings = {0};
     struct error err;
-    assert_true(settings_parse_yaml(pool, "c: [a, b]\nm: {k: v}\nn: ~\n", &settings, &err));
+    assert_true(
+        settings_parse_yaml(pool, "c: [a, b]\nm:\u00a0{k: v}\nn: ~ # \xfc\n", &settings, &err));
     assert_string_equal(text_join(pool, settings_all(pool, settings, "c"), ","), "a,b");
     assert_string_equal(settings_last(settings, "m.k"), "v");
     assert_null(settings_last(settings, "n"));
