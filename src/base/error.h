@@ -49,7 +49,7 @@ PRINTF_LIKE(3, 4) bool error_set(struct error *err, enum error_code code, const 
 /* Appends the description of errno to the message. */
 PRINTF_LIKE(2, 3) bool error_from_errno(struct error *err, const char *format, ...);
 
-/* For a system that has its own words for the failure. `number` is the closest errno. */
+/* As error_from_errno, with the system's own description in `reason`. `number` is an errno. */
 bool error_from_reason(struct error *err, int number, const char *reason, const char *subject);
 
 /* Puts context in front of the message. */

@@ -14,7 +14,7 @@ static bool is_separator(char character)
     return character && strchr(separators(), character);
 }
 
-/* Of "/", "C:/" or "//server/share/"; 0 for a relative path. */
+/* The length of a leading "/", "C:/" or "//server/share/". 0 for a relative path. */
 static size_t root_length(const char *path)
 {
     if (!system_is_windows)
@@ -83,30 +83,30 @@ char *path_native(struct pool *pool, const char *path)
     return text_replace(pool, path, "/", system_is_windows ? "\\" : "/");
 }
 
-static int folded(char character)
+static int fold_character(char character)
 {
     if (system_is_windows && character >= 'A' && character <= 'Z')
         return character - 'A' + 'a';
     return is_separator(character) ? '/' : (unsigned char)character;
 }
 
-static size_t shared_length(const char *a, const char *b)
+static size_t common_prefix_length(const char *a, const char *b)
 {
     size_t length = 0;
-    while (a[length] && folded(a[length]) == folded(b[length]))
+    while (a[length] && fold_character(a[length]) == fold_character(b[length]))
         length++;
     return length;
 }
 
 int path_compare(const char *a, const char *b)
 {
-    size_t length = shared_length(a, b);
-    return folded(a[length]) - folded(b[length]);
+    size_t length = common_prefix_length(a, b);
+    return fold_character(a[length]) - fold_character(b[length]);
 }
 
 const char *path_below(const char *path, const char *folder)
 {
-    size_t length = shared_length(path, folder);
+    size_t length = common_prefix_length(path, folder);
     if (folder[length] || length == 0)
         return NULL;
     if (!path[length] || is_separator(folder[length - 1]))
@@ -153,10 +153,10 @@ char *path_relative(struct pool *pool, const char *folder, const char *path)
     while (shared < from.count && shared < to.count &&
            text_equal(from.items[shared], to.items[shared]))
         shared++;
-    struct strings way = {0};
+    struct strings steps = {0};
     for (size_t i = shared; i < from.count; i++)
-        LIST_ADD(scratch, &way, "..");
+        LIST_ADD(scratch, &steps, "..");
     for (size_t i = shared; i < to.count; i++)
-        LIST_ADD(scratch, &way, to.items[i]);
-    return text_join(pool, way, "/");
+        LIST_ADD(scratch, &steps, to.items[i]);
+    return text_join(pool, steps, "/");
 }

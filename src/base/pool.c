@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* One allocation each, rather than slices of a block, so that sanitizers see every bound. */
+/* Each entry is its own allocation, so that sanitizers see every bound. */
 struct pool_entry {
     struct pool_entry *older;
     void (*release)(void *);

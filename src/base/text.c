@@ -70,15 +70,15 @@ char *text_format(struct pool *pool, const char *format, ...)
 
 char *text_vformat(struct pool *pool, const char *format, va_list arguments)
 {
-    char usual[512];
+    char buffer[512];
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(usual, sizeof usual, format, again);
+    int length = vsnprintf(buffer, sizeof buffer, format, again);
     va_end(again);
     if (length < 0)
         pool_out_of_memory();
-    if ((size_t)length < sizeof usual)
-        return text_slice(pool, usual, (size_t)length);
+    if ((size_t)length < sizeof buffer)
+        return text_slice(pool, buffer, (size_t)length);
     char *string = pool_alloc(pool, (size_t)length + 1, 1);
     vsnprintf(string, (size_t)length + 1, format, arguments);
     return string;
@@ -147,17 +147,17 @@ bool text_ends_with(const char *string, const char *suffix)
 bool text_matches(const char *string, const char *pattern)
 {
     const char *star = NULL;
-    const char *taken_to = NULL; /* by the latest star */
+    const char *star_end = NULL; /* where the text that the latest star matches ends */
     while (*string) {
         if (*pattern == '*') {
             star = pattern++;
-            taken_to = string;
+            star_end = string;
         } else if (*pattern == *string) {
             pattern++;
             string++;
         } else if (star) {
             pattern = star + 1;
-            string = ++taken_to;
+            string = ++star_end;
         } else {
             return false;
         }

@@ -18,7 +18,7 @@ struct text {
     size_t capacity;
 };
 
-/* Makes room for that much more, and returns where it starts. The length stays as it is. */
+/* Makes room for `length` more bytes, and returns where they start. The length stays as it is. */
 char *text_reserve(struct text *text, size_t length);
 void text_drop_front(struct text *text, size_t length);
 void text_add_bytes(struct text *text, const void *bytes, size_t length);

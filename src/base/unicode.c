@@ -72,7 +72,7 @@ __attribute__((format_arg(2))) static const char *on_one_line(struct pool *pool,
 char *unicode_format_printable(struct pool *pool, const char *format, va_list arguments)
 {
     SCOPED_POOL(scratch);
-    /* Formatted again without the format's line feeds, it differs exactly where those are. */
+    /* A second result, with spaces for the format's line feeds, differs only at those. */
     va_list again;
     va_copy(again, arguments);
     const char *whole = text_vformat(scratch, format, arguments);

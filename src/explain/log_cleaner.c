@@ -4,30 +4,35 @@
 #include <string.h>
 #include <utf8proc.h>
 
-/* No escape or tag is taken to be longer. */
-enum { LOOKAHEAD = 256 };
+enum { MAX_MARKUP_BYTES = 256 };
 
-/* A byte of a UTF-16 character can look like ASCII, as U+4E2D looks like "-N". So after a
- * byte-order mark, each character beyond ASCII is added as '?'. */
+/* Adds the bytes without their NULs. A byte of a UTF-16 character can look like ASCII, as U+4E2D
+ * looks like "-N". So after a byte-order mark, each character beyond ASCII is added as '?'. */
 static void add_pending(struct log_cleaner *cleaner, const char *bytes, size_t length)
 {
     if (cleaner->bytes_read == 0 && length >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0)
         cleaner->byte_order_mark = LOG_LITTLE_ENDIAN;
     if (cleaner->bytes_read == 0 && length >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0)
         cleaner->byte_order_mark = LOG_BIG_ENDIAN;
+    char *end = text_reserve(&cleaner->pending, length);
     if (cleaner->byte_order_mark == LOG_NO_MARK) {
-        cleaner->bytes_read += length;
-        text_add_bytes(&cleaner->pending, bytes, length);
-        return;
+        for (size_t i = 0; i < length; i++) {
+            size_t run = strnlen(bytes + i, length - i);
+            end = (char *)memcpy(end, bytes + i, run) + run;
+            i += run;
+        }
+    } else {
+        size_t high = cleaner->byte_order_mark == LOG_LITTLE_ENDIAN;
+        for (uint64_t i = 0, offset = cleaner->bytes_read; i < length; i++, offset++) {
+            const char *pair = cleaner->pair;
+            cleaner->pair[offset % 2] = bytes[i];
+            if (offset % 2 && offset > 1 && (pair[0] || pair[1]))
+                *end++ = (char)(pair[high] || pair[!high] & 0x80 ? '?' : pair[!high]);
+        }
     }
-    size_t high = cleaner->byte_order_mark == LOG_LITTLE_ENDIAN;
-    for (size_t i = 0; i < length; i++) {
-        const char pair[] = {cleaner->previous_byte, bytes[i]};
-        cleaner->previous_byte = bytes[i];
-        if (++cleaner->bytes_read % 2 == 0 && cleaner->bytes_read > 2)
-            text_add_bytes(&cleaner->pending, pair[high] || pair[!high] & 0x80 ? "?" : &pair[!high],
-                           1);
-    }
+    *end = '\0';
+    cleaner->pending.length = (size_t)(end - cleaner->pending.data);
+    cleaner->bytes_read += length;
 }
 
 /* Each of these is given a place in a NUL-terminated text, and returns how many bytes to skip. */
@@ -37,20 +42,20 @@ static size_t skip_terminal_code(const char *at)
 {
     size_t length = 1;
     if (*at == '[') {
-        while (length < LOOKAHEAD / 2 && at[length] >= ' ' && at[length] <= '?')
+        while (length < MAX_MARKUP_BYTES / 2 && at[length] >= ' ' && at[length] <= '?')
             length++;
         return at[length] >= '@' ? length + 1 : length;
     }
     if (*at != ']')
         return *at == '(' && at[1] ? 2 : 0;
-    while (length < LOOKAHEAD / 2 && at[length] && !strchr("\a\033\n", at[length]))
+    while (length < MAX_MARKUP_BYTES / 2 && at[length] && !strchr("\a\033\n", at[length]))
         length++;
     return length;
 }
 
-static size_t take_json_escape(struct log_cleaner *cleaner, const char *at, struct text *clean)
+static size_t read_json_escape(struct log_cleaner *cleaner, const char *at, struct text *clean)
 {
-    /* These give away a piece of a notebook that has lost its opening brace. */
+    /* These escapes show that the log is part of a notebook, even with no opening brace. */
     cleaner->is_json |= text_after(at, "\\n\"") || text_after(at, "\\u001b");
     if (!cleaner->is_json || !at[1])
         return 0;
@@ -68,7 +73,7 @@ static size_t take_json_escape(struct log_cleaner *cleaner, const char *at, stru
     return 2;
 }
 
-static size_t take_entity(const char *at, struct text *clean)
+static size_t read_entity(const char *at, struct text *clean)
 {
     static const char *const named[][2] = {
         {"&quot;", "\""}, {"&apos;", "'"}, {"&#39;", "'"},  {"&#039;", "'"},
@@ -83,8 +88,9 @@ static size_t take_entity(const char *at, struct text *clean)
     return 0;
 }
 
-/* Only the tags of text: logs have their own, such as <module> and <no registered kernels>. */
-static size_t take_tag(const char *at, struct text *clean)
+/* Removes only known HTML tags, since logs have their own, such as <module> and <no registered
+ * kernels>. */
+static size_t read_tag(const char *at, struct text *clean)
 {
     static const char *const tags[] = {"span", "br", "p",  "div", "code", "pre",   "b",
                                        "em",   "li", "td", "tr",  "font", "strong"};
@@ -93,7 +99,7 @@ static size_t take_tag(const char *at, struct text *clean)
         const char *rest = *name == *tags[i] ? text_after(name, tags[i]) : NULL;
         if (!rest || !*rest || !strchr("> /", *rest))
             continue;
-        for (; *rest && *rest != '\n' && rest - at < LOOKAHEAD - 1; rest++)
+        for (; *rest && *rest != '\n' && rest - at < MAX_MARKUP_BYTES - 1; rest++)
             if (*rest == '>') {
                 text_add(clean, text_after(name, "br") ? "\n" : "");
                 return (size_t)(rest + 1 - at);
@@ -102,58 +108,42 @@ static size_t take_tag(const char *at, struct text *clean)
     return 0;
 }
 
-static size_t take_special(struct log_cleaner *cleaner, const char *at, struct text *clean)
+static size_t read_markup(struct log_cleaner *cleaner, const char *at, struct text *clean)
 {
     switch (*at) {
     case '\033':
         return 1 + skip_terminal_code(at + 1);
     case '\\':
-        return take_json_escape(cleaner, at, clean);
+        return read_json_escape(cleaner, at, clean);
     case '&':
-        return take_entity(at, clean);
+        return read_entity(at, clean);
     default:
-        return take_tag(at, clean);
+        return read_tag(at, clean);
     }
 }
 
-static bool opens_json(const char *text)
+static bool starts_json(const char *text)
 {
     text += strspn(text, TEXT_SPACE "\xef\xbb\xbf");
     return *text == '{' && text[1 + strspn(text + 1, TEXT_SPACE)] == '"';
-}
-
-static void drop_nuls(struct text *text, size_t from)
-{
-    const char *first = memchr(text_string(text) + from, '\0', text->length - from);
-    if (!first)
-        return;
-    size_t kept = (size_t)(first - text->data);
-    for (size_t i = kept; i < text->length; i++) {
-        text->data[kept] = text->data[i];
-        kept += text->data[i] != '\0';
-    }
-    text->length = kept;
-    text->data[kept] = '\0';
 }
 
 void log_cleaner_add(struct log_cleaner *cleaner, const char *bytes, size_t length, bool is_last,
                      struct text *clean)
 {
     struct text *pending = &cleaner->pending;
-    size_t earlier = pending->length;
     add_pending(cleaner, bytes, length);
-    drop_nuls(pending, earlier);
-    if (!is_last && pending->length <= LOOKAHEAD)
+    if (!is_last && pending->length <= MAX_MARKUP_BYTES)
         return;
-    cleaner->is_json |= !cleaner->has_begun && opens_json(pending->data);
+    cleaner->is_json |= !cleaner->has_begun && starts_json(pending->data);
     cleaner->has_begun = true;
 
-    size_t end = is_last ? pending->length : pending->length - LOOKAHEAD;
+    size_t end = is_last ? pending->length : pending->length - MAX_MARKUP_BYTES;
     size_t done = 0;
     while (done < end) {
         const char *at = pending->data + done;
         size_t plain = strcspn(at, "\033\\&<");
-        size_t taken = plain ? 0 : take_special(cleaner, at, clean);
+        size_t taken = plain ? 0 : read_markup(cleaner, at, clean);
         if (!taken) {
             taken = plain ? plain : 1;
             text_add_bytes(clean, at, taken);

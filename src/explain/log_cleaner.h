@@ -9,7 +9,7 @@
 struct log_cleaner {
     struct text pending; /* text that may be the start of an escape */
     uint64_t bytes_read;
-    char previous_byte;
+    char pair[2]; /* the bytes of the current UTF-16 character */
     enum { LOG_NO_MARK, LOG_LITTLE_ENDIAN, LOG_BIG_ENDIAN } byte_order_mark;
     bool is_json;
     bool has_begun;

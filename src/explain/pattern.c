@@ -44,8 +44,8 @@ size_t pattern_unsqueezed_offset(const char *text, size_t index)
     return offset;
 }
 
-static char *translate(struct pool *pool, const char *phrase, struct json captures,
-                       struct strings *names)
+static char *phrase_to_regex(struct pool *pool, const char *phrase, struct json captures,
+                             struct strings *names)
 {
     struct text expression = {.pool = pool};
     for (; *phrase; phrase++) {
@@ -66,7 +66,7 @@ static char *translate(struct pool *pool, const char *phrase, struct json captur
     return text_string(&expression);
 }
 
-static void release(void *resource)
+static void free_code(void *resource)
 {
     struct pattern_code *code = resource;
     pcre2_match_data_free(code->match);
@@ -77,15 +77,16 @@ struct pattern pattern_compile(struct pool *pool, struct json phrase, struct jso
 {
     const char *text = json_string(phrase);
     char *start = pool_alloc(pool, strlen(text) + PATTERN_KEY_LENGTH + 2, 1);
-    struct pattern pattern = {start, pattern_squeeze(text, strcspn(text, SPECIAL), start),
+    struct pattern pattern = {.start = start,
+                              .start_length = pattern_squeeze(text, strcspn(text, SPECIAL), start),
                               .code = POOL_NEW(pool, struct pattern_code)};
-    int fault;
-    size_t fault_offset;
-    const char *expression = translate(pool, text, captures, &pattern.captures);
+    int error_code;
+    size_t error_offset;
+    const char *expression = phrase_to_regex(pool, text, captures, &pattern.captures);
     pattern.code->expression = pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED,
-                                             PCRE2_ANCHORED, &fault, &fault_offset, NULL);
+                                             PCRE2_ANCHORED, &error_code, &error_offset, NULL);
     pattern.code->match = pcre2_match_data_create((uint32_t)pattern.captures.count + 1, NULL);
-    pool_defer(pool, release, pattern.code);
+    pool_defer(pool, free_code, pattern.code);
     if (!pattern.code->match)
         pool_out_of_memory();
     if (!pattern.code->expression || pattern.start_length < PATTERN_KEY_LENGTH)

@@ -17,7 +17,7 @@ struct pattern {
     struct pattern_code *code;
 };
 
-/* `squeezed` needs room for `length` bytes and one more. Returns how many it got. */
+/* `squeezed` needs room for `length` bytes and one more. Returns how many it wrote. */
 size_t pattern_squeeze(const char *text, size_t length, char *squeezed);
 /* Where the byte that became `squeezed[index]` is in the text. */
 size_t pattern_unsqueezed_offset(const char *text, size_t index);
@@ -27,6 +27,6 @@ struct pattern pattern_compile(struct pool *pool, struct json phrase, struct jso
 
 /* Tries it at the very start of `squeezed`. Returns the length of the match, or 0. */
 size_t pattern_match(const struct pattern *pattern, const char *squeezed, size_t length);
-/* Of the latest match. NULL for one in a choice that was not taken. */
+/* A capture of the latest match, or NULL if it is in a choice that was not taken. */
 char *pattern_capture(struct pool *pool, const struct pattern *pattern, const char *squeezed,
                       size_t index);

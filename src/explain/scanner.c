@@ -7,13 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The log passes through a window. A phrase may start in all of it but the last MARGIN bytes, and
- * the next window begins another MARGIN before those, so that a line has its context on both sides.
- */
+/* The log passes through a window. A phrase may start anywhere but in its last margin. The next
+ * window repeats two margins, so that a matched line has its context on both sides. */
 enum {
-    PIECE = 64 << 10,
-    WINDOW = 256 << 10,
-    MARGIN = 4 << 10,
+    PIECE_BYTES = 64 << 10,
+    WINDOW_BYTES = 256 << 10,
+    MARGIN_BYTES = 4 << 10,
     BUCKET_BITS = 14,
     CONTEXT_BEFORE = 140,
     CONTEXT_AFTER = 160,
@@ -22,7 +21,7 @@ enum {
 struct phrase {
     struct pattern pattern;
     const char *signal;
-    double below; /* that its capture "number" must be, or 0 */
+    double below; /* an upper limit on its first capture, or 0 for none */
     struct phrase *next_in_bucket;
 };
 
@@ -73,7 +72,7 @@ static bool is_line_break(char byte)
 }
 
 /* The line around a match, as one printable line. A long one is cut between words. */
-static const char *quote(struct pool *pool, const char *text, size_t start, size_t end)
+static const char *quote_line(struct pool *pool, const char *text, size_t start, size_t end)
 {
     size_t from = start;
     size_t to = end;
@@ -94,7 +93,7 @@ static const char *quote(struct pool *pool, const char *text, size_t start, size
                        is_cut_after ? " ..." : "");
 }
 
-static bool take_match(struct scanner *scanner, const struct phrase *phrase, size_t at,
+static bool try_phrase(struct scanner *scanner, const struct phrase *phrase, size_t at,
                        size_t length)
 {
     SCOPED_POOL(scratch);
@@ -114,7 +113,7 @@ static bool take_match(struct scanner *scanner, const struct phrase *phrase, siz
     const char *text = scanner->window.data;
     size_t start = pattern_unsqueezed_offset(text, at);
     size_t end = start + pattern_unsqueezed_offset(text + start, matched - 1) + 1;
-    facts_set(&scanner->facts, phrase->signal, quote(pool, text, start, end));
+    facts_set(&scanner->facts, phrase->signal, quote_line(pool, text, start, end));
     return true;
 }
 
@@ -130,7 +129,7 @@ static void scan_window(struct scanner *scanner, size_t open_length)
 
     for (size_t at = 0; at < open; at++)
         for (struct phrase **link = &scanner->buckets[bucket_of(squeezed + at)]; *link;) {
-            if (take_match(scanner, *link, at, length))
+            if (try_phrase(scanner, *link, at, length))
                 *link = (*link)->next_in_bucket;
             else
                 link = &(*link)->next_in_bucket;
@@ -140,12 +139,12 @@ static void scan_window(struct scanner *scanner, size_t open_length)
 void scanner_feed(struct scanner *scanner, const char *bytes, size_t length)
 {
     struct text *window = &scanner->window;
-    for (size_t done = 0; done < length; done += PIECE) {
-        size_t piece = length - done < PIECE ? length - done : PIECE;
+    for (size_t done = 0; done < length; done += PIECE_BYTES) {
+        size_t piece = length - done < PIECE_BYTES ? length - done : PIECE_BYTES;
         log_cleaner_add(&scanner->cleaner, bytes + done, piece, false, window);
-        if (window->length >= WINDOW) {
-            scan_window(scanner, window->length - MARGIN);
-            text_drop_front(window, window->length - 2 * MARGIN);
+        if (window->length >= WINDOW_BYTES) {
+            scan_window(scanner, window->length - MARGIN_BYTES);
+            text_drop_front(window, window->length - 2 * MARGIN_BYTES);
         }
     }
 }

@@ -6,7 +6,7 @@
 
 struct scanner;
 
-/* `rules` is the whole file. A fault in it is rejected there. */
+/* `rules` is the whole file. json_check on it reports a bad phrase. */
 struct scanner *scanner_start(struct pool *pool, struct json rules);
 void scanner_feed(struct scanner *scanner, const char *bytes, size_t length);
 /* Each signal that was seen, with the line that first showed it, and each capture's first value. */

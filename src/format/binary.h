@@ -1,10 +1,7 @@
-/* Little-endian numbers in file data, read without casts to structs or alignment. */
+/* What the readers of programs and libraries share. */
 #pragma once
 
 #include "base/text.h"
-
-#include <stddef.h>
-#include <stdint.h>
 
 struct section {
     const char *name;
@@ -15,7 +12,8 @@ struct section {
 
 typedef LIST(struct section) section_list;
 
-static inline uint64_t bytes_number(const void *bytes, size_t offset, size_t width)
+/* The little-endian number of `width` bytes at `offset`, which need not be aligned. */
+static inline uint64_t read_le(const void *bytes, size_t offset, size_t width)
 {
     const unsigned char *at = (const unsigned char *)bytes + offset;
     uint64_t number = 0;

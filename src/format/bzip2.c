@@ -27,7 +27,7 @@ struct job {
     uint64_t start_bit;
     uint64_t next_bit; /* the next such place */
     bool is_done;      /* guarded by the reader's monitor */
-    bool is_whole;
+    bool is_decoded;
     uint8_t input[MAX_INPUT_BYTES + BZIP2_PADDING];
     struct bzip2_block block;
 };
@@ -38,7 +38,7 @@ struct bzip2 {
     uint64_t size;
     struct workqueue *queue;
     struct monitor *monitor;
-    unsigned most_jobs;
+    unsigned max_jobs;
     struct job *jobs[MAX_JOBS]; /* the busy ones first, in the file's order */
     unsigned job_count;
     unsigned busy_count;
@@ -88,12 +88,12 @@ static void add_to_crc(struct bzip2 *reader, const uint8_t *bytes, size_t length
     reader->block_crc = crc;
 }
 
-/* As much as the file has there, and then padding. */
+/* Reads up to `max_bytes`, adds zero padding, and returns how many bytes it read. */
 static size_t read_at(struct file *file, uint64_t file_size, uint64_t offset, uint8_t *bytes,
-                      uint64_t most)
+                      uint64_t max_bytes)
 {
     uint64_t left = offset < file_size ? file_size - offset : 0;
-    size_t length = (size_t)(left < most ? left : most);
+    size_t length = (size_t)(left < max_bytes ? left : max_bytes);
     length = file_read_at(file, offset, bytes, length) ? length : 0;
     memset(bytes + length, 0, BZIP2_PADDING);
     return length;
@@ -117,10 +117,10 @@ static uint64_t find_block(struct bzip2 *reader, uint64_t from_bit)
     return NO_BLOCK;
 }
 
-static bool decode_within(struct job *job, uint64_t most)
+static bool decode_within(struct job *job, uint64_t max_bytes)
 {
     size_t size = read_at(job->file, job->reader->size, job->start_bit / 8, job->input,
-                          most < MAX_INPUT_BYTES ? most : MAX_INPUT_BYTES);
+                          max_bytes < MAX_INPUT_BYTES ? max_bytes : MAX_INPUT_BYTES);
     return bzip2_block_decode(&job->block, job->input, size, job->start_bit % 8);
 }
 
@@ -128,7 +128,7 @@ static bool run_job(void *argument, struct error *err)
 {
     (void)err;
     struct job *job = argument;
-    job->is_whole = decode_within(job, job->next_bit / 8 + 1 - job->start_bit / 8);
+    job->is_decoded = decode_within(job, job->next_bit / 8 + 1 - job->start_bit / 8);
     monitor_enter(job->reader->monitor);
     job->is_done = true;
     monitor_wake_all(job->reader->monitor);
@@ -136,11 +136,11 @@ static bool run_job(void *argument, struct error *err)
     return true;
 }
 
-static bool may_add_job(const struct bzip2 *reader)
+static bool reserve_job(const struct bzip2 *reader)
 {
     if (reader->job_count == 0)
         return true;
-    if (reader->job_count == reader->most_jobs)
+    if (reader->job_count == reader->max_jobs)
         return false;
     if (spare_jobs-- > 0)
         return true;
@@ -152,7 +152,7 @@ static bool start_jobs(struct bzip2 *reader, struct error *err)
 {
     while (reader->candidate_bit != NO_BLOCK) {
         if (reader->busy_count == reader->job_count) {
-            if (!may_add_job(reader))
+            if (!reserve_job(reader))
                 break;
             struct job *job = POOL_NEW(&reader->jobs_memory, struct job);
             reader->jobs[reader->job_count++] = job;
@@ -177,13 +177,13 @@ static void retire_job(struct bzip2 *reader)
     reader->jobs[reader->busy_count] = first;
 }
 
-static bool damaged(const char *how, struct error *err)
+static bool fail_damaged(const char *how, struct error *err)
 {
     return error_set(err, ERROR_BAD_ARCHIVE, "its bzip2 data %s", how);
 }
 
-/* Passes over the jobs that began inside the block before. */
-static bool take_block(struct bzip2 *reader, struct error *err)
+/* Skips any job whose magic was a chance match inside the previous block. */
+static bool next_block(struct bzip2 *reader, struct error *err)
 {
     struct job *job = NULL;
     while (!job || job->start_bit < reader->at_bit) {
@@ -192,7 +192,7 @@ static bool take_block(struct bzip2 *reader, struct error *err)
         if (!start_jobs(reader, err))
             return false;
         if (reader->busy_count == 0)
-            return damaged("is damaged", err);
+            return fail_damaged("is damaged", err);
         job = reader->jobs[0];
         monitor_enter(reader->monitor);
         while (!job->is_done)
@@ -200,9 +200,9 @@ static bool take_block(struct bzip2 *reader, struct error *err)
         monitor_leave(reader->monitor);
     }
     if (job->start_bit != reader->at_bit ||
-        !(job->is_whole || decode_within(job, MAX_INPUT_BYTES)) ||
+        !(job->is_decoded || decode_within(job, MAX_INPUT_BYTES)) ||
         job->block.length > reader->largest_block)
-        return damaged("is damaged", err);
+        return fail_damaged("is damaged", err);
     reader->at_bit = job->start_bit / 8 * 8 + job->block.end_bit;
     reader->block = &job->block;
     reader->block_crc = UINT32_MAX;
@@ -220,16 +220,16 @@ static bool advance(struct bzip2 *reader, struct error *err)
         if (reader->largest_block == 0) {
             /* Like bzip2 itself, it ignores what follows the last stream. */
             if (memcmp(bytes, "BZh", 3) != 0 || bytes[3] < '1' || bytes[3] > '9')
-                return reader->at_bit > 0 || damaged("is missing", err);
+                return reader->at_bit > 0 || fail_damaged("is missing", err);
             reader->largest_block = (size_t)(bytes[3] - '0') * 100000;
             reader->stream_crc = 0;
             reader->at_bit += 32;
         } else if (bit + 80 > size * 8) {
-            return damaged("is cut short", err);
+            return fail_damaged("is cut short", err);
         } else if (bzip2_bits_at(bytes, bit, 48) != END_MAGIC) {
-            return take_block(reader, err);
+            return next_block(reader, err);
         } else if (bzip2_bits_at(bytes, bit + 48, 32) != reader->stream_crc) {
-            return damaged("has a wrong CRC", err);
+            return fail_damaged("has a wrong CRC", err);
         } else {
             reader->largest_block = 0;
             reader->at_bit = (reader->at_bit + 80 + 7) / 8 * 8;
@@ -247,7 +247,7 @@ static size_t bytes_before_run(const uint8_t *bytes)
     return runs ? (size_t)__builtin_ctzll(runs) / 8 : 5;
 }
 
-/* After four equal bytes comes the number of further ones. */
+/* Undoes the run-length code, in which a repeat count follows four equal bytes. */
 static size_t expand(struct bzip2 *reader)
 {
     const uint8_t *from = reader->block->bytes + reader->expanded;
@@ -272,7 +272,7 @@ bool bzip2_read(struct bzip2 *reader, const void **bytes, size_t *length, struct
 {
     if (reader->block && reader->expanded == reader->block->length) {
         if (~reader->block_crc != reader->block->crc)
-            return damaged("has a wrong CRC", err);
+            return fail_damaged("has a wrong CRC", err);
         reader->stream_crc =
             (reader->stream_crc << 1 | reader->stream_crc >> 31) ^ reader->block->crc;
         reader->block = NULL;
@@ -301,7 +301,7 @@ struct bzip2 *bzip2_open(struct pool *pool, const char *path, struct error *err)
         return NULL;
     unsigned threads = system_processors() < MAX_JOBS - 2 ? system_processors() : MAX_JOBS - 2;
     reader->size = fs_inspect_target(path).size;
-    reader->most_jobs = threads + 2;
+    reader->max_jobs = threads + 2;
     make_tables(reader);
     reader->candidate_bit = find_block(reader, 0);
     reader->monitor = monitor_create(pool);

@@ -6,7 +6,7 @@ enum {
     MAX_TABLES = 6,
     MAX_SYMBOLS = 258, /* two digits of a run, 255 ranks, and the end */
     MAX_SELECTORS = 1 << 15,
-    GROUP = 50, /* symbols that share a table */
+    GROUP_SYMBOLS = 50, /* symbols that share a table */
     MAX_CODE_BITS = 20,
     QUICK_BITS = 11,
     LANES = 16,
@@ -20,7 +20,7 @@ struct bits {
     size_t end;
 };
 
-static unsigned take(struct bits *bits, unsigned count)
+static unsigned read_bits(struct bits *bits, unsigned count)
 {
     if (bits->at > bits->end)
         return 0;
@@ -48,10 +48,10 @@ struct header {
 static bool read_table(struct bits *bits, unsigned symbols, struct table *table)
 {
     unsigned lengths[MAX_SYMBOLS];
-    unsigned length = take(bits, 5);
+    unsigned length = read_bits(bits, 5);
     for (unsigned symbol = 0; symbol < symbols; symbol++) {
-        while (length - 1 < MAX_CODE_BITS && take(bits, 1))
-            length = take(bits, 1) ? length - 1 : length + 1;
+        while (length - 1 < MAX_CODE_BITS && read_bits(bits, 1))
+            length = read_bits(bits, 1) ? length - 1 : length + 1;
         if (length - 1 >= MAX_CODE_BITS)
             return false;
         lengths[symbol] = length;
@@ -89,22 +89,22 @@ static unsigned find_long_code(const struct table *table, uint64_t window)
 static bool read_header(struct bits *bits, struct header *header)
 {
     /* No bzip2 since 1999 randomises a block. */
-    bool is_randomised = take(bits, 1);
-    header->origin = take(bits, 24);
+    bool is_randomised = read_bits(bits, 1);
+    header->origin = read_bits(bits, 24);
     header->letters = 0;
-    unsigned rows = take(bits, 16);
+    unsigned rows = read_bits(bits, 16);
     for (unsigned letter = 0; letter < 256; letter++)
-        if (rows & 0x8000U >> letter / 16 && take(bits, 1))
+        if (rows & 0x8000U >> letter / 16 && read_bits(bits, 1))
             header->alphabet[header->letters++] = (uint8_t)letter;
-    unsigned tables = take(bits, 3);
-    header->selector_count = take(bits, 15);
+    unsigned tables = read_bits(bits, 3);
+    header->selector_count = read_bits(bits, 15);
     if (is_randomised || header->letters == 0 || tables < 2 || tables > MAX_TABLES)
         return false;
 
     uint8_t recent[MAX_TABLES] = {0, 1, 2, 3, 4, 5};
     for (unsigned i = 0; i < header->selector_count; i++) {
         unsigned rank = 0;
-        while (take(bits, 1))
+        while (read_bits(bits, 1))
             if (++rank == tables)
                 return false;
         header->selectors[i] = recent[rank];
@@ -118,9 +118,9 @@ static bool read_header(struct bits *bits, struct header *header)
 }
 
 /* Moves the letter of that rank, which may be 0, to the front of 256, and returns it. */
-typedef uint8_t letter_mover(uint8_t *recent, unsigned rank);
+typedef uint8_t move_to_front_function(uint8_t *recent, unsigned rank);
 
-static inline uint8_t move_plainly(uint8_t *recent, unsigned rank)
+static inline uint8_t move_scalar(uint8_t *recent, unsigned rank)
 {
     uint8_t letter = recent[rank];
     memmove(recent + 1, recent, rank);
@@ -129,10 +129,9 @@ static inline uint8_t move_plainly(uint8_t *recent, unsigned rank)
 
 /* Undoes the Huffman code, the runs of zeros and move-to-front, in one pass. Symbols are hard to
  * predict, so runs and ranks take the same path. */
-__attribute__((always_inline)) static inline bool read_symbols(const struct bits *bits,
-                                                               const struct header *header,
-                                                               letter_mover *move_to_front,
-                                                               struct bzip2_block *block)
+__attribute__((always_inline)) static inline bool
+read_symbols(const struct bits *bits, const struct header *header,
+             move_to_front_function *move_to_front, struct bzip2_block *block)
 {
     uint8_t *recent = block->walked + -(uintptr_t)block->walked % 64;
     const struct bits input = *bits;
@@ -143,7 +142,7 @@ __attribute__((always_inline)) static inline bool read_symbols(const struct bits
     memcpy(recent, header->alphabet, letters);
     for (unsigned group = 0; group < header->selector_count; group++) {
         const struct table *table = &header->tables[header->selectors[group]];
-        for (unsigned i = 0; i < GROUP; i++) {
+        for (unsigned i = 0; i < GROUP_SYMBOLS; i++) {
             if (at > input.end)
                 return false;
             uint64_t window = bzip2_bits_at(input.bytes, at, 64);
@@ -200,14 +199,14 @@ __attribute__((target("avx2"))) static bool read_symbols_with_avx2(const struct 
 }
 #endif
 
-static bool read_symbols_quickly(const struct bits *bits, const struct header *header,
-                                 struct bzip2_block *block)
+static bool dispatch_read_symbols(const struct bits *bits, const struct header *header,
+                                  struct bzip2_block *block)
 {
 #ifdef __x86_64__
     if (!block->avoids_vectors && __builtin_cpu_supports("avx2"))
         return read_symbols_with_avx2(bits, header, block);
 #endif
-    return read_symbols(bits, header, move_plainly, block);
+    return read_symbols(bits, header, move_scalar, block);
 }
 
 /* Each link is the next index times 256, plus a byte. Together they are a permutation. */
@@ -268,7 +267,7 @@ static void walk_segments(struct bzip2_block *block, struct segment *segments, u
 }
 
 /* The inverse Burrows-Wheeler transform: the segments in order, and single steps between them. */
-static void unsort(struct bzip2_block *block, size_t origin)
+static void invert_transform(struct bzip2_block *block, size_t origin)
 {
     struct segment segments[BZIP2_MAX_BYTES / STRIDE + 1] = {0};
     uint32_t count = (uint32_t)(block->length + STRIDE - 1) / STRIDE;
@@ -291,12 +290,12 @@ static void unsort(struct bzip2_block *block, size_t origin)
 bool bzip2_block_decode(struct bzip2_block *block, const uint8_t *input, size_t size,
                         size_t start_bit)
 {
-    struct bits bits = {input, start_bit + 48, size * 8};
+    struct bits bits = {.bytes = input, .at = start_bit + 48, .end = size * 8};
     struct header header;
-    block->crc = take(&bits, 32);
-    if (!read_header(&bits, &header) || !read_symbols_quickly(&bits, &header, block) ||
+    block->crc = read_bits(&bits, 32);
+    if (!read_header(&bits, &header) || !dispatch_read_symbols(&bits, &header, block) ||
         header.origin >= block->length)
         return false;
-    unsort(block, header.origin);
+    invert_transform(block, header.origin);
     return true;
 }

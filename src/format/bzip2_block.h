@@ -27,7 +27,7 @@ struct bzip2_block {
 bool bzip2_block_decode(struct bzip2_block *block, const uint8_t *input, size_t size,
                         size_t start_bit);
 
-/* The highest bit first. They must lie within eight bytes, all of which it reads. */
+/* Reads `count` bits, the highest first. They must lie within the eight bytes that it loads. */
 static inline uint64_t bzip2_bits_at(const uint8_t *bytes, size_t bit, unsigned count)
 {
     uint64_t word;

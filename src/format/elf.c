@@ -1,6 +1,5 @@
 #include "format/elf.h"
 
-#include "format/binary.h"
 #include "util/file.h"
 
 #include <string.h>
@@ -48,22 +47,24 @@ static bool read_header(struct file *file, unsigned char header[HEADER_SIZE])
 {
     /* The magic, then 64 bits and little-endian. */
     return file && file_read_at(file, 0, header, HEADER_SIZE) &&
-           memcmp(header, "\177ELF\2\1", 6) == 0 && bytes_number(header, 18, 2) == MACHINE_X86_64;
+           memcmp(header, "\177ELF\2\1", 6) == 0 && read_le(header, 18, 2) == MACHINE_X86_64;
 }
 
 static bool read_segments(struct reader *reader)
 {
     unsigned char header[HEADER_SIZE];
-    if (!read_header(reader->file, header) || bytes_number(header, 54, 2) != SEGMENT_SIZE)
+    if (!read_header(reader->file, header) || read_le(header, 54, 2) != SEGMENT_SIZE)
         return false;
-    uint64_t table = bytes_number(header, 32, 8);
-    for (uint64_t i = 0; i < bytes_number(header, 56, 2); i++) {
+    uint64_t table = read_le(header, 32, 8);
+    for (uint64_t i = 0; i < read_le(header, 56, 2); i++) {
         unsigned char entry[SEGMENT_SIZE];
         if (!file_read_at(reader->file, table + i * SEGMENT_SIZE, entry, sizeof entry))
             return false;
         LIST_ADD(reader->pool, &reader->segments,
-                 {bytes_number(entry, 0, 4), bytes_number(entry, 8, 8), bytes_number(entry, 16, 8),
-                  bytes_number(entry, 32, 8)});
+                 {.type = read_le(entry, 0, 4),
+                  .offset = read_le(entry, 8, 8),
+                  .address = read_le(entry, 16, 8),
+                  .size = read_le(entry, 32, 8)});
     }
     return true;
 }
@@ -75,10 +76,10 @@ static bool read_tags(struct reader *reader, const struct segment *dynamic)
         if (reader->tags.count == MAX_TAGS ||
             !file_read_at(reader->file, dynamic->offset + i * TAG_SIZE, entry, sizeof entry))
             return false;
-        if (bytes_number(entry, 0, 8) == TAG_END)
+        if (read_le(entry, 0, 8) == TAG_END)
             break;
         LIST_ADD(reader->pool, &reader->tags,
-                 {bytes_number(entry, 0, 8), bytes_number(entry, 8, 8)});
+                 {.type = read_le(entry, 0, 8), .value = read_le(entry, 8, 8)});
     }
     return true;
 }
@@ -132,23 +133,24 @@ bool elf_read_sections(struct pool *pool, const char *path, section_list *sectio
     unsigned char entry[SECTION_SIZE];
     if (!read_header(file, header))
         return false;
-    uint64_t table = bytes_number(header, 40, 8);
-    if (!file_read_at(file, table + bytes_number(header, 62, 2) * SECTION_SIZE, entry,
-                      sizeof entry))
+    uint64_t table = read_le(header, 40, 8);
+    if (!file_read_at(file, table + read_le(header, 62, 2) * SECTION_SIZE, entry, sizeof entry))
         return false;
-    uint64_t names = bytes_number(entry, 24, 8);
+    uint64_t names = read_le(entry, 24, 8);
 
     *sections = (section_list){0};
-    for (uint64_t i = 0; i < bytes_number(header, 60, 2); i++) {
+    for (uint64_t i = 0; i < read_le(header, 60, 2); i++) {
         if (!file_read_at(file, table + i * SECTION_SIZE, entry, sizeof entry))
             return false;
-        const char *name = file_read_string_at(pool, file, names + bytes_number(entry, 0, 4));
+        const char *name = file_read_string_at(pool, file, names + read_le(entry, 0, 4));
         if (!name)
             return false;
-        if (bytes_number(entry, 4, 4) != SECTION_WITHOUT_BYTES)
+        if (read_le(entry, 4, 4) != SECTION_WITHOUT_BYTES)
             LIST_ADD(pool, sections,
-                     {name, bytes_number(entry, 16, 8), bytes_number(entry, 24, 8),
-                      bytes_number(entry, 32, 8)});
+                     {.name = name,
+                      .address = read_le(entry, 16, 8),
+                      .offset = read_le(entry, 24, 8),
+                      .size = read_le(entry, 32, 8)});
     }
     return true;
 }

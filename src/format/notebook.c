@@ -13,7 +13,7 @@ struct finder {
 
 static size_t find_line(struct finder *finder, const char *piece)
 {
-    /* Writers differ in what else they escape. */
+    /* Search only for characters that no JSON writer escapes. */
     int plain = (int)strspn(piece, TEXT_LETTERS TEXT_DIGITS " _.,:()[]!%#*-");
     const char *needle = text_format(finder->pool, "\"%.*s", plain, piece);
     const char *found = plain ? strstr(finder->at, needle) : finder->at;
@@ -41,7 +41,7 @@ bool notebook_read_code(struct pool *pool, const char *name, const char *text, c
     struct json root;
     if (!json_parse(pool, name, text, &root, err))
         return false;
-    struct finder finder = {pool, text, 1};
+    struct finder finder = {.pool = pool, .at = text, .line = 1};
     struct json sheets = json_get(root, "worksheets"); /* before format 4 */
     JSON_EACH (item, json_get(sheets.node ? json_first(sheets) : root, "cells")) {
         if (!text_equal(json_string(json_get(item, "cell_type")), "code"))

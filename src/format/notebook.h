@@ -10,5 +10,6 @@ struct cell {
 
 typedef LIST(struct cell) cell_list;
 
+/* Appends the code cells of format 3 or 4. `name` is the file's name, for errors. */
 bool notebook_read_code(struct pool *pool, const char *name, const char *text, cell_list *cells,
                         struct error *err);

@@ -1,6 +1,5 @@
 #include "format/pe.h"
 
-#include "format/binary.h"
 #include "util/file.h"
 
 #include <string.h>
@@ -23,8 +22,8 @@ struct table {
     size_t name_at;
 };
 
-static const struct table at_start = {1, 20, 12};
-static const struct table on_first_use = {13, 32, 4};
+static const struct table load_time_imports = {.directory = 1, .entry_size = 20, .name_at = 12};
+static const struct table delayed_imports = {.directory = 13, .entry_size = 32, .name_at = 4};
 
 struct reader {
     struct pool *pool;
@@ -41,8 +40,10 @@ static bool read_sections(struct reader *reader, uint64_t table, uint64_t count)
         if (!file_read_at(reader->file, table + i * SECTION_SIZE, entry, sizeof entry))
             return false;
         LIST_ADD(reader->pool, &reader->pe->sections,
-                 {text_slice(reader->pool, entry, SECTION_NAME_SIZE), bytes_number(entry, 12, 4),
-                  bytes_number(entry, 20, 4), bytes_number(entry, 16, 4)});
+                 {.name = text_slice(reader->pool, entry, SECTION_NAME_SIZE),
+                  .address = read_le(entry, 12, 4),
+                  .offset = read_le(entry, 20, 4),
+                  .size = read_le(entry, 16, 4)});
     }
     return true;
 }
@@ -54,23 +55,22 @@ static bool read_headers(struct reader *reader)
     unsigned char count[4];
     if (!file_read_at(reader->file, 0, dos, sizeof dos) || memcmp(dos, "MZ", 2) != 0)
         return false;
-    uint64_t start = bytes_number(dos, 60, 4);
+    uint64_t start = read_le(dos, 60, 4);
     if (!file_read_at(reader->file, start, header, sizeof header) ||
         memcmp(header, "PE\0\0", 4) != 0)
         return false;
 
     uint64_t optional_header = start + FILE_HEADER_SIZE;
-    bool has_wide_fields = bytes_number(header, FILE_HEADER_SIZE, 2) == MAGIC_64_BITS;
-    reader->pe->is_x86_64 = bytes_number(header, 4, 2) == MACHINE_X86_64;
+    bool has_wide_fields = read_le(header, FILE_HEADER_SIZE, 2) == MAGIC_64_BITS;
+    reader->pe->is_x86_64 = read_le(header, 4, 2) == MACHINE_X86_64;
     reader->directories = optional_header + (has_wide_fields ? 112 : 96);
     if (!file_read_at(reader->file, reader->directories - sizeof count, count, sizeof count))
         return false;
-    reader->directory_count = bytes_number(count, 0, 4);
-    return read_sections(reader, optional_header + bytes_number(header, 20, 2),
-                         bytes_number(header, 6, 2));
+    reader->directory_count = read_le(count, 0, 4);
+    return read_sections(reader, optional_header + read_le(header, 20, 2), read_le(header, 6, 2));
 }
 
-/* Beyond any file when no section holds the address. */
+/* If no section holds the address, the offset is beyond any file, so the read fails. */
 static uint64_t offset_of(const struct reader *reader, uint64_t address)
 {
     EACH (section, reader->pe->sections)
@@ -87,11 +87,11 @@ static bool read_imports(struct reader *reader, struct table table)
     if (!file_read_at(reader->file, reader->directories + table.directory * DIRECTORY_SIZE, entry,
                       DIRECTORY_SIZE))
         return false;
-    for (uint64_t at = bytes_number(entry, 0, 4); at; at += table.entry_size) {
+    for (uint64_t at = read_le(entry, 0, 4); at; at += table.entry_size) {
         if (reader->pe->imports.count == MAX_IMPORTS ||
             !file_read_at(reader->file, offset_of(reader, at), entry, table.entry_size))
             return false;
-        uint64_t address = bytes_number(entry, table.name_at, 4);
+        uint64_t address = read_le(entry, table.name_at, 4);
         if (address == 0)
             break;
         const char *name =
@@ -103,8 +103,7 @@ static bool read_imports(struct reader *reader, struct table table)
     return true;
 }
 
-/* The fixed part of the version resource starts with a signature, so its tree need not be walked.
- */
+/* The version's fixed part starts with a signature, so the resource tree need not be walked. */
 static const char *read_version(const struct reader *reader)
 {
     enum { MAX_SCANNED_BYTES = 64 << 10, FIXED_SIZE = 16 };
@@ -119,10 +118,9 @@ static const char *read_version(const struct reader *reader)
                                 ? text_find(bytes, length, "\xbd\x04\xef\xfe")
                                 : NULL;
         if (fixed)
-            return text_format(reader->pool, "%u.%u.%u.%u", (unsigned)bytes_number(fixed, 10, 2),
-                               (unsigned)bytes_number(fixed, 8, 2),
-                               (unsigned)bytes_number(fixed, 14, 2),
-                               (unsigned)bytes_number(fixed, 12, 2));
+            return text_format(reader->pool, "%u.%u.%u.%u", (unsigned)read_le(fixed, 10, 2),
+                               (unsigned)read_le(fixed, 8, 2), (unsigned)read_le(fixed, 14, 2),
+                               (unsigned)read_le(fixed, 12, 2));
     }
     return NULL;
 }
@@ -132,9 +130,11 @@ bool pe_read(struct pool *pool, const char *path, struct pe *pe)
     SCOPED_POOL(scratch);
     *pe = (struct pe){0};
     struct reader reader = {.pool = pool, .file = file_try_open(scratch, path), .pe = pe};
-    if (!reader.file || !read_headers(&reader) || !read_imports(&reader, at_start))
+    if (!reader.file || !read_headers(&reader))
+        return false;
+    if (!read_imports(&reader, load_time_imports))
         return false;
     pe->imports_at_start = pe->imports.count;
     pe->version = read_version(&reader);
-    return read_imports(&reader, on_first_use);
+    return read_imports(&reader, delayed_imports);
 }

@@ -21,7 +21,7 @@ static bool is_in_name(char c)
            (unsigned char)c > 0x7f;
 }
 
-static void pass_line_break(struct lexer *lexer)
+static void skip_line_break(struct lexer *lexer)
 {
     lexer->line++;
     lexer->at++;
@@ -39,15 +39,18 @@ static void skip_space(struct lexer *lexer)
         lexer->at += is_joined;
         if (*lexer->at != '\n' || !(is_joined || lexer->depth || lexer->is_between_statements))
             return;
-        pass_line_break(lexer);
+        skip_line_break(lexer);
     }
 }
 
-/* One that is never closed ends with its line, unless it has triple quotes. */
-static struct token take_string(struct lexer *lexer, const char *opening)
+/* A string that is never closed ends with its line, unless it has triple quotes. */
+static struct token read_string(struct lexer *lexer, const char *opening)
 {
     size_t quotes = opening[1] == *opening && opening[2] == *opening ? 3 : 1;
-    struct token token = {TOKEN_STRING, opening + quotes, 0, lexer->line, lexer->indent};
+    struct token token = {.kind = TOKEN_STRING,
+                          .start = opening + quotes,
+                          .line = lexer->line,
+                          .indent = lexer->indent};
     const char *at = token.start;
     for (; *at && (*at != '\n' || quotes == 3); at++) {
         if (*at == *opening && strncmp(at, opening, quotes) == 0)
@@ -60,15 +63,16 @@ static struct token take_string(struct lexer *lexer, const char *opening)
     return token;
 }
 
-static struct token take_token(struct lexer *lexer)
+static struct token read_token(struct lexer *lexer)
 {
     const char *at = lexer->at;
-    struct token token = {TOKEN_MARK, at, 0, lexer->line, lexer->indent};
+    struct token token = {
+        .kind = TOKEN_MARK, .start = at, .line = lexer->line, .indent = lexer->indent};
     while (is_in_name(at[token.length]))
         token.length++;
     bool is_quoted = at[token.length] == '"' || at[token.length] == '\'';
     if (is_quoted && strspn(at, "rbufRBUF") == token.length)
-        return take_string(lexer, at + token.length);
+        return read_string(lexer, at + token.length);
 
     if (token.length) {
         token.kind = is_digit(at[*at == '.']) ? TOKEN_NUMBER : TOKEN_NAME;
@@ -89,16 +93,16 @@ const struct token *python_tokenize(struct pool *pool, const char *source)
 {
     struct lexer lexer = {.at = source, .line = 1, .is_between_statements = true};
     LIST(struct token) tokens = {0};
-    LIST_ADD(pool, &tokens, {TOKEN_BREAK, source});
+    LIST_ADD(pool, &tokens, {.kind = TOKEN_BREAK, .start = source});
     for (skip_space(&lexer); *lexer.at || !lexer.is_between_statements; skip_space(&lexer)) {
-        struct token token = take_token(&lexer);
+        struct token token = read_token(&lexer);
         int nesting = token_nesting(&token);
         lexer.depth += nesting > 0;
         lexer.depth -= nesting < 0 && lexer.depth;
         lexer.is_between_statements = token.kind == TOKEN_BREAK;
         LIST_ADD(pool, &tokens, token);
     }
-    LIST_ADD(pool, &tokens, {TOKEN_END, lexer.at, 0, lexer.line});
+    LIST_ADD(pool, &tokens, {.kind = TOKEN_END, .start = lexer.at, .line = lexer.line});
     return tokens.items + 1;
 }
 

@@ -1,4 +1,4 @@
-/* The words of Python source, of any version. Text that is not Python gives tokens all the same. */
+/* A lexer for any version of Python. It never fails, even on text that is not Python. */
 #pragma once
 
 #include "base/text.h"
@@ -25,7 +25,7 @@ struct token {
 /* An array that ends with TOKEN_END. A TOKEN_BREAK stands before the first, to look back at. */
 const struct token *python_tokenize(struct pool *pool, const char *source);
 
-/* For names and marks. */
+/* Whether the token is that name or mark. Never true for a string. */
 bool token_is(const struct token *token, const char *word);
 /* 1 for an opening bracket, -1 for a closing one, or 0. */
 int token_nesting(const struct token *token);

@@ -31,8 +31,8 @@ bool settings_parse_ini(struct pool *pool, const char *text, setting_list *setti
         } else if (section && line[name_length]) {
             const char *name = text_trim(pool, text_slice(pool, line, name_length));
             LIST_ADD(pool, settings,
-                     {text_format(pool, "%s.%s", section, name),
-                      text_trim(pool, line + name_length + 1)});
+                     {.key = text_format(pool, "%s.%s", section, name),
+                      .value = text_trim(pool, line + name_length + 1)});
             key_indent = indent;
         } else {
             return error_set(err, ERROR_BAD_FILE, "line %zu should be %s", number,
@@ -64,7 +64,8 @@ static bool flatten(struct flattener *flattener, const char *key, int index, uns
         return false;
     const char *value = scalar_of(flattener, node);
     if (*value && !text_equal(value, "null") && !text_equal(value, "~"))
-        LIST_ADD(flattener->pool, flattener->settings, {key, value, node->start_mark.line + 1});
+        LIST_ADD(flattener->pool, flattener->settings,
+                 {.key = key, .value = value, .line = node->start_mark.line + 1});
 
     bool within_limits = true;
     if (node && node->type == YAML_SEQUENCE_NODE)
@@ -94,8 +95,9 @@ bool settings_parse_yaml(struct pool *pool, const char *text, setting_list *sett
     yaml_document_t document;
     bool parsed = yaml_parser_load(&parser, &document);
     if (parsed) {
-        parsed = flatten(&(struct flattener){pool, &document, settings, 0}, "", 1, 0) ||
-                 error_set(err, ERROR_BAD_FILE, "it is nested too deeply");
+        struct flattener flattener = {.pool = pool, .document = &document, .settings = settings};
+        if (!flatten(&flattener, "", 1, 0))
+            parsed = error_set(err, ERROR_BAD_FILE, "it is nested too deeply");
         yaml_document_delete(&document);
     } else {
         error_set(err, ERROR_BAD_FILE, "line %zu is not valid YAML (%s)",

@@ -9,6 +9,5 @@ char *simple_index_project(struct pool *pool, const char *name);
 
 /* The name of the file that a link leads to. */
 char *simple_index_file(struct pool *pool, const char *link);
-/* The first link on an HTML page whose file matches `file`, still relative to that page, or NULL.
- */
+/* The page's first link whose file matches the pattern `file`, as it is written; or NULL. */
 char *simple_index_find(struct pool *pool, const char *page, const char *file);

@@ -1,3 +1,4 @@
+/* URLs, through libcurl. The pool owns each result. */
 #pragma once
 
 #include "base/text.h"

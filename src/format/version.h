@@ -16,7 +16,7 @@ int version_compare(const char *a, const char *b);
 /* Whether `version` belongs to `series`: 1.15.5 is within 1.15 and 1, but not within 1.1. */
 bool version_is_within(const char *version, const char *series);
 
-/* Reads a field that must hold a version. */
+/* Reads a JSON field that must hold a version. A bad one is rejected, and reads as "0". */
 const char *version_read(struct json value);
 const char *version_read_or(struct json value, const char *fallback);
 struct strings version_read_list(struct json list);

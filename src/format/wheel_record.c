@@ -31,9 +31,8 @@ record_row_list wheel_record_parse(struct pool *pool, const char *text)
         if (*path == '"' && length > 1)
             path = text_replace(pool, text_slice(scratch, path + 1, length - 2), "\"\"", "\"");
         const char *base64 = text_after(hash, "sha256=");
-        LIST_ADD(
-            pool, &rows,
-            {path, base64 ? sha256_from_base64(pool, base64) : NULL, strtoull(size, NULL, 10)});
+        const char *sha256 = base64 ? sha256_from_base64(pool, base64) : NULL;
+        LIST_ADD(pool, &rows, {.path = path, .sha256 = sha256, .size = strtoull(size, NULL, 10)});
     }
     return rows;
 }

@@ -84,17 +84,19 @@ static bool read_lines(struct pool *pool, const struct tree *tree, const char *p
 }
 
 /* From info/paths.json, or in older packages from info/files, has_prefix and no_link. */
-static bool conda_paths_read(struct pool *pool, const struct tree *tree, conda_path_list *paths,
-                             struct error *err)
+static bool read_paths(struct pool *pool, const struct tree *tree, conda_path_list *paths,
+                       struct error *err)
 {
     if (tree_find(tree, "info/paths.json"))
         return read_paths_json(pool, path_join(pool, tree->files, "info/paths.json"), paths, err);
     struct strings files;
     struct strings has_prefix;
     struct strings no_link;
-    if (!read_lines(pool, tree, "info/files", &files, err) ||
-        !read_lines(pool, tree, "info/has_prefix", &has_prefix, err) ||
-        !read_lines(pool, tree, "info/no_link", &no_link, err))
+    if (!read_lines(pool, tree, "info/files", &files, err))
+        return false;
+    if (!read_lines(pool, tree, "info/has_prefix", &has_prefix, err))
+        return false;
+    if (!read_lines(pool, tree, "info/no_link", &no_link, err))
         return false;
     EACH (file, files)
         LIST_ADD(pool, paths, {.path = *file, .no_link = strings_contain(no_link, *file)});
@@ -226,8 +228,8 @@ static bool add_entry_points(const struct installer *installer, struct error *er
 }
 
 /* NVIDIA's licences, among others, ask that their text stays with the files. */
-static bool keep_licences(const struct installer *installer, const struct package *package,
-                          struct error *err)
+static bool add_licences(const struct installer *installer, const struct package *package,
+                         struct error *err)
 {
     EACH (entry, installer->tree->entries) {
         const char *name = text_after(entry->path, "info/licenses/");
@@ -267,13 +269,16 @@ bool conda_package_install(struct staging *staging, const struct package *packag
         .paths = cJSON_AddArrayToObject(paths_data, "paths"),
     };
     conda_path_list paths = {0};
-    if (!conda_paths_read(scratch, tree, &paths, err))
+    if (!read_paths(scratch, tree, &paths, err))
         return false;
     EACH (path, paths)
         if (!add_path(&installer, path, err))
             return false;
     const char *record_file = text_format(scratch, "conda-meta/%s-%s-%s.json", package->name,
                                           package->version, package->build);
-    return add_entry_points(&installer, err) && keep_licences(&installer, package, err) &&
-           staging_add_text(staging, record_file, json_print(scratch, record, true), err);
+    if (!add_entry_points(&installer, err))
+        return false;
+    if (!add_licences(&installer, package, err))
+        return false;
+    return staging_add_text(staging, record_file, json_print(scratch, record, true), err);
 }

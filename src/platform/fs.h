@@ -14,8 +14,8 @@ struct fs_info {
     uint32_t modified_ns; /* within that second */
     uint64_t volume;
     bool executable;
-    bool is_read_only; /* by its own mode, whoever asks */
-    bool has_other_names;
+    bool is_read_only;    /* by its mode, even for root */
+    bool has_other_names; /* hard links */
 };
 
 /* The first describes a symbolic link itself; the others follow it. NULL is a missing path. */
@@ -27,21 +27,21 @@ bool fs_is_folder(const char *path);
 bool fs_is_newer(struct fs_info file, struct fs_info other);
 
 bool fs_is_writable(const char *path);
-/* Under all of the file's names. False where that is not allowed. */
+/* This affects all of the file's hard links. Returns false if the system refuses. */
 bool fs_make_read_only(const char *file);
 /* Lets this user list, change and move a folder that they own. It follows no link. */
 void fs_make_writable(const char *folder);
-/* "" when it is no link. */
+/* A symbolic link's target, or "" for any other path. */
 char *fs_read_link(struct pool *pool, const char *path);
 
 struct fs_entry {
     const char *name;
-    bool is_folder; /* and no link to one */
+    bool is_folder; /* false for a link to one */
 };
 
 typedef LIST(struct fs_entry) fs_entry_list;
 
-/* What a folder holds, sorted by name. A folder that cannot be read holds nothing. */
+/* What a folder holds, sorted by name. Empty for a folder that cannot be read. */
 fs_entry_list fs_entries(struct pool *pool, const char *folder);
 struct strings fs_list(struct pool *pool, const char *folder);
 
@@ -58,7 +58,7 @@ struct fs_volume {
 };
 struct fs_volume fs_volume_of(const char *path);
 
-/* The bytes that removing this file or tree would free, as far as hard links go. */
+/* The bytes that removing this file or tree would free, leaving out files with other hard links. */
 uint64_t fs_unshared_size(const char *path);
 
 enum fs_access {

@@ -1,9 +1,19 @@
-/* What of fs.h is the same on every system. */
+/* The parts of fs.h that are the same on every system. */
 #include "platform/fs_common.h"
 
 #include "base/path.h"
 
 #include <string.h>
+
+struct fs_info fs_inspect(const char *path)
+{
+    return fs_stat(path, false);
+}
+
+struct fs_info fs_inspect_target(const char *path)
+{
+    return fs_stat(path, true);
+}
 
 bool fs_is_file(const char *path)
 {
@@ -21,7 +31,7 @@ bool fs_is_newer(struct fs_info file, struct fs_info other)
                                            : file.modified > other.modified;
 }
 
-static int by_name(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const struct fs_entry *)a)->name, ((const struct fs_entry *)b)->name);
 }
@@ -29,7 +39,7 @@ static int by_name(const void *a, const void *b)
 fs_entry_list fs_entries(struct pool *pool, const char *folder)
 {
     fs_entry_list entries = folder ? fs_entries_unsorted(pool, folder) : (fs_entry_list){0};
-    LIST_SORT(entries, by_name);
+    LIST_SORT(entries, compare_names);
     return entries;
 }
 

@@ -15,7 +15,7 @@ struct process {
     unsigned long id;
     enum process_state state;
     int code;           /* the exit status, or the signal of a crash */
-    struct text output; /* both streams are cut when they grow beyond reason */
+    struct text output; /* beyond 4 MiB, each stream loses its start */
     struct text errors;
     struct process_handles *handles;
 };
@@ -27,7 +27,7 @@ struct process *process_start(struct pool *pool, struct command_line command, st
 /* Collects output until some arrives, the child ends, or the time is up. */
 void process_poll(struct process *process, unsigned milliseconds);
 
-/* A few bytes to the child's standard input. A child that has gone loses them. */
+/* Writes a few bytes to the child's standard input. They are lost if the child has ended. */
 void process_send(struct process *process, const char *text);
 void process_end_input(struct process *process);
 
@@ -48,13 +48,13 @@ bool process_become(struct command_line command, struct error *err);
 typedef void process_listener(void *context, const char *bytes, size_t length);
 
 /* Runs the command as process_become would, but stays to give a copy of its output to `listen`. A
- * standard output that is a terminal is left to the command, unheard. Sets only the state and code
+ * standard output that is a terminal is left to the command, uncopied. Sets only the state and code
  * of `ended`. Signals belong to the command from here on, so end soon, with process_end_like. */
 bool process_watch(struct command_line command, process_listener *listen, void *context,
                    struct process *ended, struct error *err);
-/* Whether somebody told it to stop. */
+/* Whether Ctrl-C or a request to terminate ended the command. */
 bool process_was_interrupted(const struct process *ended);
-/* With the same status, or by the same signal. */
+/* Ends this process with the command's status, or by its signal. */
 _Noreturn void process_end_like(const struct process *ended);
 
 /* The program that `name` means in `search_path`, or NULL. */

@@ -1,7 +1,7 @@
 /* For each system's process.c. */
 #pragma once
 
-#include "base/text.h"
+#include "platform/process.h"
 
 #include <string.h>
 
@@ -24,11 +24,16 @@ static inline struct strings process_apply_changes(struct pool *pool, struct str
     return variables;
 }
 
-/* Adds a child's output. The end of a stream tells the most, so it is the start that gives way. */
-static inline void process_keep(struct text *text, const char *bytes, size_t length)
+/* Adds a child's output. Past the limit it drops the start, since errors are at the end. */
+static inline void process_add_output(struct text *text, const char *bytes, size_t length)
 {
     enum { MAX_OUTPUT_BYTES = 4 << 20 };
     if (text->length > MAX_OUTPUT_BYTES)
         text_drop_front(text, text->length / 2);
     text_add_bytes(text, bytes, length);
+}
+
+static inline void process_release(void *process)
+{
+    process_stop(process);
 }

@@ -6,7 +6,7 @@
 /* Call once, first. Returns the arguments after the program's name, as UTF-8. */
 struct strings system_start(int argc, char **argv);
 
-/* From now on, Ctrl-C and termination only raise a flag, so that work can be put away tidily. */
+/* From now on, Ctrl-C and termination only raise a flag, so that work can clean up. */
 void system_catch_interrupts(void);
 bool system_interrupted(void);
 
@@ -16,21 +16,25 @@ void system_honor_interrupt(void);
 /* A clock that never goes back. */
 uint64_t system_milliseconds(void);
 
-/* NULL when unset or empty. */
-const char *system_variable(const char *name);
-
-/* NULL only when unset. */
+/* An environment variable, or NULL when it is unset. The value lasts as long as the process. */
 const char *system_variable_or_empty(const char *name);
+
+/* Likewise, but NULL for an empty value too. */
+static inline const char *system_variable(const char *name)
+{
+    const char *value = system_variable_or_empty(name);
+    return value && *value ? value : NULL;
+}
 
 /* What separates the folders in PATH. */
 extern const char system_path_separator[];
 
-/* NULL when there is none. */
+/* The user's home, data and settings folders. Each is NULL when there is no home. */
 const char *system_home(void);
 char *system_data_folder(struct pool *pool);
 char *system_config_folder(struct pool *pool);
 
-/* Folders that hold settings for all users, the weakest first. */
+/* Folders that hold settings for all users, the lowest priority first. */
 struct strings system_shared_config_folders(struct pool *pool);
 
 /* The file of trusted certificates, or NULL. A portable build cannot know it beforehand. */

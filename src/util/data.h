@@ -10,4 +10,5 @@ bool data_load(struct pool *pool, const char *folder, const char *name, struct j
 /* The file names in locks/, sorted. */
 struct strings data_lock_names(struct pool *pool, const char *folder);
 
+/* Fails unless the folder holds at least one name that matrices/ has. */
 bool data_check_folder(const char *folder, struct error *err);

@@ -74,7 +74,7 @@ bool file_close(struct file *file, struct error *err)
     return fclose(stream) == 0 || error_from_errno(err, "cannot write %s", file->path);
 }
 
-static bool read_cleanly(const struct file *file, struct error *err)
+static bool check_read_error(const struct file *file, struct error *err)
 {
     return !ferror(file->stream) || error_from_errno(err, "cannot read %s", file->path);
 }
@@ -92,7 +92,7 @@ bool file_read(const char *path, struct text *content, struct error *err)
         text_add_bytes(content, chunk, length);
     }
     text_string(content);
-    return read_cleanly(file, err);
+    return check_read_error(file, err);
 }
 
 char *file_decode_text(struct pool *pool, const char *bytes, size_t length)
@@ -132,15 +132,19 @@ bool file_create(const char *path, const void *bytes, size_t length, bool execut
 {
     SCOPED_POOL(scratch);
     struct file *file = file_open(scratch, path, executable ? FS_CREATE_PROGRAM : FS_CREATE, err);
-    return file && file_write(file, bytes, length, err) && file_close(file, err);
+    if (!file || !file_write(file, bytes, length, err))
+        return false;
+    return file_close(file, err);
 }
 
 bool file_replace(const char *path, const char *content, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const char *draft = text_format(scratch, "%s.%lu.envfix-new", path, process_own_id());
-    file_remove_later(scratch, draft);
-    return file_create(draft, content, strlen(content), false, err) && fs_rename(draft, path, err);
+    const char *temporary = text_format(scratch, "%s.%lu.envfix-new", path, process_own_id());
+    file_remove_later(scratch, temporary);
+    if (!file_create(temporary, content, strlen(content), false, err))
+        return false;
+    return fs_rename(temporary, path, err);
 }
 
 bool file_pour(const char *path, struct sha256 *hash, struct file *copy, struct error *err)
@@ -156,7 +160,7 @@ bool file_pour(const char *path, struct sha256 *hash, struct file *copy, struct 
         if (hash)
             sha256_add(hash, chunk, length);
     }
-    return read_cleanly(file, err);
+    return check_read_error(file, err);
 }
 
 bool file_copy(const char *from, const char *to, struct error *err)
@@ -165,19 +169,27 @@ bool file_copy(const char *from, const char *to, struct error *err)
     struct fs_info info = fs_inspect_target(from);
     struct file *copy =
         file_open(scratch, to, info.executable ? FS_CREATE_PROGRAM : FS_CREATE, err);
-    return copy && file_pour(from, NULL, copy, err) && file_close(copy, err) &&
-           fs_set_modified(to, info.modified, err);
+    if (!copy || !file_pour(from, NULL, copy, err))
+        return false;
+    if (!file_close(copy, err))
+        return false;
+    return fs_set_modified(to, info.modified, err);
 }
 
 bool file_duplicate(const char *from, const char *to, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct fs_info info = fs_inspect(from);
-    if (info.kind == FS_LINK)
-        return fs_make_folders(path_parent(scratch, to), err) && fs_remove(to, err) &&
-               fs_symlink(fs_read_link(scratch, from), to, err);
-    bool may_link = !info.has_other_names || info.is_read_only;
-    return (may_link && fs_try_hard_link(from, to)) || file_copy(from, to, err);
+    if (info.kind == FS_LINK) {
+        if (!fs_make_folders(path_parent(scratch, to), err))
+            return false;
+        if (!fs_remove(to, err))
+            return false;
+        return fs_symlink(fs_read_link(scratch, from), to, err);
+    }
+    if ((!info.has_other_names || info.is_read_only) && fs_try_hard_link(from, to))
+        return true;
+    return file_copy(from, to, err);
 }
 
 bool file_equal(const char *a, const char *b)
@@ -189,8 +201,7 @@ bool file_equal(const char *a, const char *b)
         return text_equal(fs_read_link(scratch, a), fs_read_link(scratch, b));
     if (first.kind != FS_FILE || second.kind != FS_FILE || first.size != second.size)
         return false;
-    struct digest digest = file_try_digest(a);
-    return file_has_digest(b, digest.hex);
+    return file_has_digest(b, file_try_digest(a).hex);
 }
 
 bool file_digest(const char *path, struct digest *digest, struct error *err)

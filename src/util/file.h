@@ -13,24 +13,23 @@ struct file {
 
 struct file *file_open(struct pool *pool, const char *path, enum fs_access access,
                        struct error *err);
-/* For reading, where the reason does not matter. NULL unless it is a file that can be read. */
+/* Opens a regular file for reading. Returns NULL, with no error, if that fails. */
 struct file *file_try_open(struct pool *pool, const char *path);
-/* For a file that is written in large pieces. Call it first. */
+/* Turns stdio's buffer off, for large writes. Call it before the first write. */
 void file_unbuffer(struct file *file);
 bool file_write(struct file *file, const void *bytes, size_t length, struct error *err);
 
 /* False unless all `length` bytes are there. */
 bool file_read_at(struct file *file, uint64_t offset, void *bytes, size_t length);
-/* NULL unless a NUL ends it within 64 KiB. */
+/* The string at `offset`, or NULL unless a NUL ends it within 64 KiB. */
 char *file_read_string_at(struct pool *pool, struct file *file, uint64_t offset);
 bool file_close(struct file *file, struct error *err);
 
 /* Appends the whole file to `content`. Files beyond 512 MiB are refused. */
 bool file_read(const char *path, struct text *content, struct error *err);
 
-/* The bytes of a text file, with LF for CRLF and CR, and no byte-order mark. UTF-16 that starts
- * with a mark becomes UTF-8. Other bytes stay, even if they are not UTF-8. NULL if the text has a
- * NUL. */
+/* Returns the text with LF line ends and no byte-order mark, or NULL if it holds a NUL. UTF-16 with
+ * a mark becomes UTF-8. Other bytes stay as they are, even if they are not UTF-8. */
 char *file_decode_text(struct pool *pool, const char *bytes, size_t length);
 /* file_read, then file_decode_text. */
 char *file_read_text(struct pool *pool, const char *path, struct error *err);
@@ -39,7 +38,7 @@ char *file_read_text(struct pool *pool, const char *path, struct error *err);
 bool file_create(const char *path, const void *bytes, size_t length, bool executable,
                  struct error *err);
 
-/* Readers see the old content or the new, never a part. */
+/* Writes a new file and renames it. Readers see the old content or the new, never a part. */
 bool file_replace(const char *path, const char *content, struct error *err);
 
 /* Feeds the file at `path` to `hash` and to `copy`. Either may be NULL. */

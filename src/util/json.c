@@ -5,12 +5,12 @@
 #include "util/file.h"
 
 /* Doubles count exactly up to here. */
-#define LARGEST_COUNT 9007199254740992.0
+#define MAX_COUNT 9007199254740992.0
 
 struct json_document {
     struct pool *pool;
     const char *name;
-    const char *complaint;
+    const char *first_error;
     const cJSON *root;
 };
 
@@ -40,8 +40,9 @@ bool json_parse(struct pool *pool, const char *name, const char *text, struct js
         return error_hint(err, "Correct that line, or write the file again.");
     }
     pool_defer(pool, release_tree, tree);
-    *root = (struct json){POOL_NEW(pool, struct json_document), tree};
-    *root->document = (struct json_document){pool, text_copy(pool, name), NULL, tree};
+    *root = (struct json){.document = POOL_NEW(pool, struct json_document), .node = tree};
+    *root->document =
+        (struct json_document){.pool = pool, .name = text_copy(pool, name), .root = tree};
     return true;
 }
 
@@ -54,20 +55,20 @@ bool json_load(struct pool *pool, const char *path, struct json *root, struct er
 
 bool json_check(struct json any, struct error *err)
 {
-    if (!any.document->complaint)
+    if (!any.document->first_error)
         return true;
-    error_set(err, ERROR_BAD_FILE, "%s: %s", any.document->name, any.document->complaint);
+    error_set(err, ERROR_BAD_FILE, "%s: %s", any.document->name, any.document->first_error);
     return error_hint(err, "Correct that field, or write the file again.");
 }
 
-/* Such as ".gpus[0].name". Only a complaint needs this, so it is found by a search. */
-static const char *way_to(struct pool *pool, const cJSON *from, const cJSON *wanted)
+/* Such as ".gpus[0].name". Only an error needs this, so it is found by a search. */
+static const char *find_field_path(struct pool *pool, const cJSON *from, const cJSON *wanted)
 {
     size_t index = 0;
     if (from == wanted)
         return "";
     for (const cJSON *child = from->child; child; child = child->next, index++) {
-        const char *rest = way_to(pool, child, wanted);
+        const char *rest = find_field_path(pool, child, wanted);
         if (rest)
             return cJSON_IsArray(from) ? text_format(pool, "[%zu]%s", index, rest)
                                        : text_format(pool, ".%s%s", child->string, rest);
@@ -78,13 +79,13 @@ static const char *way_to(struct pool *pool, const cJSON *from, const cJSON *wan
 void json_reject(struct json value, const char *expectation)
 {
     struct json_document *document = value.document;
-    if (document->complaint)
+    if (document->first_error)
         return;
-    const char *way =
-        way_to(document->pool, document->root, value.node ? value.node : value.holder);
-    way = text_format(document->pool, "%s%s", way ? way : "", value.node ? "" : value.rest);
-    document->complaint =
-        text_format(document->pool, "%s %s %s", *way ? way + (*way == '.') : "the top level",
+    const char *field =
+        find_field_path(document->pool, document->root, value.node ? value.node : value.holder);
+    field = text_format(document->pool, "%s%s", field ? field : "", value.node ? "" : value.rest);
+    document->first_error =
+        text_format(document->pool, "%s %s %s", *field ? field + (*field == '.') : "the top level",
                     value.node ? "must be" : "is missing; it must be", expectation);
 }
 
@@ -101,13 +102,13 @@ struct json json_get(struct json object, const char *key)
         json_reject(object, "an object");
     const cJSON *node = cJSON_GetObjectItemCaseSensitive(object.node, key);
     if (node && !cJSON_IsNull(node))
-        return (struct json){object.document, node};
+        return (struct json){.document = object.document, .node = node};
     struct text rest = {.pool = object.document->pool};
     text_add(&rest, object.node ? "" : object.rest);
     text_add(&rest, ".");
     text_add(&rest, key);
-    return (struct json){object.document, NULL, 0, object.node ? object.node : object.holder,
-                         rest.data};
+    const cJSON *holder = object.node ? object.node : object.holder;
+    return (struct json){.document = object.document, .holder = holder, .rest = rest.data};
 }
 
 const char *json_string(struct json value)
@@ -141,7 +142,7 @@ double json_number(struct json value)
 uint64_t json_count(struct json value)
 {
     double number = json_number(value);
-    if (number >= 0 && number <= LARGEST_COUNT && number == (double)(uint64_t)number)
+    if (number >= 0 && number <= MAX_COUNT && number == (double)(uint64_t)number)
         return (uint64_t)number;
     json_reject(value, "a whole number, 0 or more");
     return 0;
@@ -158,7 +159,9 @@ struct strings json_strings(struct json value)
 
 static struct json item_of(struct json list, const cJSON *node, size_t index)
 {
-    return (struct json){list.document, node, index, list.node ? list.node : list.holder, "[]"};
+    const cJSON *holder = list.node ? list.node : list.holder;
+    return (struct json){
+        .document = list.document, .node = node, .index = index, .holder = holder, .rest = "[]"};
 }
 
 struct json json_find(struct json list, const char *key, const char *value)

@@ -16,7 +16,7 @@ struct json {
     struct json_document *document;
     const cJSON *node;
     size_t index; /* in its list */
-    /* For a complaint about nothing: the nearest node above, and the way on from there. */
+    /* To name a missing field in an error: the nearest node above it, and the path from there. */
     const cJSON *holder;
     const char *rest;
 };
@@ -43,7 +43,7 @@ uint64_t json_count(struct json value);
 /* An absent list is empty. */
 struct strings json_strings(struct json value);
 
-/* The first object in the list whose `key` is that string; nothing if there is none. */
+/* The first object in the list whose `key` is that string. Its `node` is NULL if none is. */
 struct json json_find(struct json list, const char *key, const char *value);
 struct json json_first(struct json list);
 struct json json_next(struct json list, struct json item);

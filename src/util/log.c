@@ -55,46 +55,22 @@ static void write_line(enum style style, const char *label, const char *printabl
     mutex_unlock(&state.mutex);
 }
 
-PRINTF_LIKE(4, 0)
-static void write_at(enum log_level level, enum style style, const char *label, const char *format,
-                     va_list arguments)
-{
-    SCOPED_POOL(scratch);
-    if (state.level >= level)
-        write_line(style, label, unicode_format_printable(scratch, format, arguments));
-}
+/* These are functions and not macros, because callers pass them as pointers. */
+#define DEFINE_LOG_FUNCTION(name, min_level, style, label)                                         \
+    void name(const char *format, ...)                                                             \
+    {                                                                                              \
+        SCOPED_POOL(scratch);                                                                      \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        if (state.level >= (min_level))                                                            \
+            write_line(style, label, unicode_format_printable(scratch, format, arguments));        \
+        va_end(arguments);                                                                         \
+    }
 
-void log_detail(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    write_at(LOG_VERBOSE, STYLE_DIM, "detail: ", format, arguments);
-    va_end(arguments);
-}
-
-void log_info(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    write_at(LOG_NORMAL, STYLE_PLAIN, "", format, arguments);
-    va_end(arguments);
-}
-
-void log_warning(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    write_at(LOG_NORMAL, STYLE_WARNING, "warning: ", format, arguments);
-    va_end(arguments);
-}
-
-void log_result(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    write_at(LOG_QUIET, STYLE_PLAIN, "", format, arguments);
-    va_end(arguments);
-}
+DEFINE_LOG_FUNCTION(log_detail, LOG_VERBOSE, STYLE_DIM, "detail: ")
+DEFINE_LOG_FUNCTION(log_info, LOG_NORMAL, STYLE_PLAIN, "")
+DEFINE_LOG_FUNCTION(log_warning, LOG_NORMAL, STYLE_WARNING, "warning: ")
+DEFINE_LOG_FUNCTION(log_result, LOG_QUIET, STYLE_PLAIN, "")
 
 static void write_indented(enum style style, const char *label, const char *message)
 {

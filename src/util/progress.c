@@ -9,9 +9,9 @@
 enum {
     FRAME_MS = 100,
     PLAIN_LINE_MS = 5000,
-    BAR_WIDTH = 12,
-    FIGURES_WIDTH = 54, /* the bar and all that follows it */
-    WIDEST_LABEL = 40,
+    BAR_COLUMNS = 12,
+    FIGURES_COLUMNS = 54, /* the bar and all that follows it */
+    MAX_LABEL_COLUMNS = 40,
     MAX_BARS = 10,
 };
 
@@ -29,7 +29,7 @@ static struct {
     struct mutex mutex;
     struct progress *first;
     uint64_t drawn_ms;
-} board;
+} display;
 
 static uint64_t bytes_per_second(const struct progress *progress)
 {
@@ -38,7 +38,7 @@ static uint64_t bytes_per_second(const struct progress *progress)
     return moved * 1000 / elapsed_ms;
 }
 
-static const char *figures(struct pool *pool, const struct progress *progress)
+static const char *format_figures(struct pool *pool, const struct progress *progress)
 {
     struct text text = {.pool = pool};
     text_addf(&text, "%s of %s", human_size(pool, progress->done),
@@ -50,46 +50,46 @@ static const char *figures(struct pool *pool, const struct progress *progress)
     return text.data;
 }
 
-static const char *bar_line(struct pool *pool, const struct progress *progress, int columns)
+static const char *format_bar(struct pool *pool, const struct progress *progress, int columns)
 {
-    char bar[BAR_WIDTH + 1] = {0};
-    for (uint64_t i = 0; i < BAR_WIDTH; i++)
-        bar[i] = progress->done * BAR_WIDTH >= (i + 1) * progress->total ? '#' : '-';
-    int width = columns - FIGURES_WIDTH - 2;
+    char bar[BAR_COLUMNS + 1] = {0};
+    for (uint64_t i = 0; i < BAR_COLUMNS; i++)
+        bar[i] = progress->done * BAR_COLUMNS >= (i + 1) * progress->total ? '#' : '-';
+    int width = columns - FIGURES_COLUMNS - 2;
     width = width < 10 ? 10 : width;
-    width = width > WIDEST_LABEL ? WIDEST_LABEL : width;
+    width = width > MAX_LABEL_COLUMNS ? MAX_LABEL_COLUMNS : width;
     const char *line = text_format(pool, "%-*.*s [%s] %s", width, width, progress->label, bar,
-                                   figures(pool, progress));
+                                   format_figures(pool, progress));
     return text_format(pool, "%.*s", columns - 1, line);
 }
 
-static void draw_board(void)
+static void draw_bars(void)
 {
     SCOPED_POOL(scratch);
     int columns = terminal_columns(stderr);
     struct strings lines = {0};
-    for (struct progress *each = board.first; each && lines.count < MAX_BARS; each = each->next)
-        LIST_ADD(scratch, &lines, bar_line(scratch, each, columns));
+    for (struct progress *each = display.first; each && lines.count < MAX_BARS; each = each->next)
+        LIST_ADD(scratch, &lines, format_bar(scratch, each, columns));
     log_set_footer(lines);
-    board.drawn_ms = system_milliseconds();
+    display.drawn_ms = system_milliseconds();
 }
 
-static struct progress **link_to(const struct progress *progress)
+static struct progress **find_link(const struct progress *progress)
 {
-    struct progress **link = &board.first;
+    struct progress **link = &display.first;
     while (*link != progress)
         link = &(*link)->next;
     return link;
 }
 
-static void withdraw(void *resource)
+static void remove_bar(void *resource)
 {
     struct progress *progress = resource;
-    mutex_lock(&board.mutex);
-    *link_to(progress) = progress->next;
+    mutex_lock(&display.mutex);
+    *find_link(progress) = progress->next;
     if (log_has_footer())
-        draw_board();
-    mutex_unlock(&board.mutex);
+        draw_bars();
+    mutex_unlock(&display.mutex);
 }
 
 struct progress *progress_start(struct pool *pool, const char *label, uint64_t total)
@@ -98,41 +98,41 @@ struct progress *progress_start(struct pool *pool, const char *label, uint64_t t
     struct progress *progress = POOL_NEW(pool, struct progress);
     *progress = (struct progress){
         .label = text_copy(pool, label), .total = total, .started_ms = now, .reported_ms = now};
-    mutex_lock(&board.mutex);
-    *link_to(NULL) = progress;
-    mutex_unlock(&board.mutex);
-    pool_defer(pool, withdraw, progress);
+    mutex_lock(&display.mutex);
+    *find_link(NULL) = progress;
+    mutex_unlock(&display.mutex);
+    pool_defer(pool, remove_bar, progress);
     return progress;
 }
 
 void progress_resume(struct progress *progress, uint64_t done)
 {
-    mutex_lock(&board.mutex);
+    mutex_lock(&display.mutex);
     progress->done = progress->resumed = done;
     progress->started_ms = system_milliseconds();
-    mutex_unlock(&board.mutex);
+    mutex_unlock(&display.mutex);
 }
 
 void progress_set_total(struct progress *progress, uint64_t total)
 {
-    mutex_lock(&board.mutex);
+    mutex_lock(&display.mutex);
     progress->total = total;
-    mutex_unlock(&board.mutex);
+    mutex_unlock(&display.mutex);
 }
 
 void progress_update(struct progress *progress, uint64_t done)
 {
     SCOPED_POOL(scratch);
-    mutex_lock(&board.mutex);
+    mutex_lock(&display.mutex);
     uint64_t now = system_milliseconds();
     progress->done = done < progress->total ? done : progress->total;
-    if (log_has_footer() && now - board.drawn_ms >= FRAME_MS)
-        draw_board();
+    if (log_has_footer() && now - display.drawn_ms >= FRAME_MS)
+        draw_bars();
     if (!log_has_footer() && now - progress->reported_ms >= PLAIN_LINE_MS) {
         progress->reported_ms = now;
-        log_info("%s: %s", progress->label, figures(scratch, progress));
+        log_info("%s: %s", progress->label, format_figures(scratch, progress));
     }
-    mutex_unlock(&board.mutex);
+    mutex_unlock(&display.mutex);
 }
 
 void progress_report(const struct progress *progress)

@@ -2,17 +2,15 @@
 
 #include <string.h>
 
-enum { DIGEST_BYTES = HASHER_DIGEST_BYTES };
-
 static const char hex_digits[] = "0123456789abcdef";
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
 struct digest sha256_finish(struct sha256 *hash)
 {
-    unsigned char bytes[DIGEST_BYTES];
+    unsigned char bytes[HASHER_DIGEST_BYTES];
     hasher_finish(hash, bytes);
     struct digest digest = {0};
-    for (size_t i = 0; i < DIGEST_BYTES; i++) {
+    for (size_t i = 0; i < HASHER_DIGEST_BYTES; i++) {
         digest.hex[2 * i] = hex_digits[bytes[i] >> 4];
         digest.hex[2 * i + 1] = hex_digits[bytes[i] & 15];
     }
@@ -29,7 +27,7 @@ struct digest sha256_of(const void *bytes, size_t length)
 
 bool sha256_is_valid(const char *hex)
 {
-    return strlen(hex) == 2 * (size_t)DIGEST_BYTES && text_consists_of(hex, hex_digits);
+    return strlen(hex) == 2 * (size_t)HASHER_DIGEST_BYTES && text_consists_of(hex, hex_digits);
 }
 
 static unsigned nibble(char digit)

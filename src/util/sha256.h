@@ -16,5 +16,5 @@ bool sha256_is_valid(const char *hex);
 
 /* Unpadded URL-safe base64, as a wheel's RECORD writes it. */
 char *sha256_to_base64(struct pool *pool, const char *hex);
-/* NULL unless it is such a text. */
+/* Returns hexadecimal, or NULL unless the text is a SHA-256 in that form. */
 char *sha256_from_base64(struct pool *pool, const char *base64);

@@ -3,11 +3,9 @@
 #include "platform/system.h"
 #include "platform/thread.h"
 
-#include <stdatomic.h>
-
 enum { SLEEP_STEP_MS = 20 };
 
-struct assignment {
+struct queued_task {
     workqueue_task *task;
     void *argument;
 };
@@ -15,11 +13,11 @@ struct assignment {
 struct workqueue {
     struct monitor *monitor; /* guards all that follows */
     struct pool task_memory;
-    LIST(struct assignment) tasks;
+    LIST(struct queued_task) tasks;
     size_t started;
     size_t finished;
-    bool dismissed;
-    bool is_steadfast;
+    bool is_stopping;
+    bool is_uninterruptible;
     struct workqueue *depends_on; /* or NULL */
     atomic_bool failed;
     struct error failure;
@@ -28,21 +26,22 @@ struct workqueue {
 
 static _Thread_local const struct workqueue *current_queue;
 
-static void work(void *argument)
+static void run_tasks(void *argument)
 {
     struct workqueue *queue = argument;
     current_queue = queue;
     monitor_enter(queue->monitor);
-    while (!queue->dismissed) {
+    while (!queue->is_stopping) {
         if (queue->started == queue->tasks.count) {
             monitor_wait(queue->monitor);
             continue;
         }
-        struct assignment next = queue->tasks.items[queue->started++];
+        struct queued_task next = queue->tasks.items[queue->started++];
         monitor_leave(queue->monitor);
         struct error err;
-        bool succeeded =
-            (queue->is_steadfast || cancel_check(&err)) && next.task(next.argument, &err);
+        bool succeeded = queue->is_uninterruptible || cancel_check(&err);
+        if (succeeded)
+            succeeded = next.task(next.argument, &err);
         monitor_enter(queue->monitor);
         if (!succeeded && !atomic_exchange(&queue->failed, true))
             queue->failure = err;
@@ -52,11 +51,11 @@ static void work(void *argument)
     monitor_leave(queue->monitor);
 }
 
-static void dismiss(void *resource)
+static void stop_threads(void *resource)
 {
     struct workqueue *queue = resource;
     monitor_enter(queue->monitor);
-    queue->dismissed = true;
+    queue->is_stopping = true;
     queue->failed = true;
     monitor_wake_all(queue->monitor);
     monitor_leave(queue->monitor);
@@ -70,15 +69,15 @@ struct workqueue *workqueue_start(struct pool *pool, unsigned threads)
     struct workqueue *queue = POOL_NEW(pool, struct workqueue);
     queue->monitor = monitor_create(pool);
     for (unsigned i = 0; i < threads; i++)
-        LIST_ADD(pool, &queue->threads, thread_start(pool, work, queue));
-    pool_defer(pool, dismiss, queue);
+        LIST_ADD(pool, &queue->threads, thread_start(pool, run_tasks, queue));
+    pool_defer(pool, stop_threads, queue);
     return queue;
 }
 
 struct workqueue *workqueue_start_uninterruptible(struct pool *pool, unsigned threads)
 {
     struct workqueue *queue = workqueue_start(pool, threads);
-    queue->is_steadfast = true;
+    queue->is_uninterruptible = true;
     return queue;
 }
 

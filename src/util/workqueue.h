@@ -24,7 +24,7 @@ void workqueue_submit(struct workqueue *queue, workqueue_task *task, void *argum
 /* Waits for every submitted task, and reports the first that failed. */
 bool workqueue_wait(struct workqueue *queue, struct error *err);
 
-/* Long work asks this often. It fails after Ctrl-C, or once the calling thread's queue has. */
+/* Call this often in long work. It fails after Ctrl-C, or once this thread's queue has failed. */
 bool cancel_check(struct error *err);
 
 /* Sleeps, unless the work is cancelled first. */

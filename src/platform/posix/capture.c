@@ -9,7 +9,7 @@
 
 enum { FILE_INTERVAL_MS = 200, FILE_CHUNK = 1 << 16 };
 
-static uint64_t size_of(int file)
+static uint64_t file_size(int file)
 {
     struct stat info;
     return fstat(file, &info) == 0 ? (uint64_t)info.st_size : 0;
@@ -27,7 +27,7 @@ static bool needs_pipe(int stream, const struct stat *info)
            poll(&(struct pollfd){stream, 0, 0}, 1, 0) == 0;
 }
 
-static bool open_one(struct capture *capture, const struct stat *info)
+static bool open_capture(struct capture *capture, const struct stat *info)
 {
     int flags = fcntl(capture->stream, F_GETFL);
     if ((flags & O_ACCMODE) == O_RDONLY)
@@ -43,7 +43,7 @@ static bool open_one(struct capture *capture, const struct stat *info)
         if (pipe2(ends, O_CLOEXEC) != 0)
             return false;
         capture->pipe = ends[0];
-        capture->commands_end = ends[1];
+        capture->write_end = ends[1];
     }
     return true;
 }
@@ -57,21 +57,22 @@ bool capture_open(struct captures *captures)
     struct stat output;
     struct stat errors;
     struct capture *first = &captures->of[0];
-    *first = (struct capture){STDOUT_FILENO, -1, -1, -1};
-    captures->of[1] = (struct capture){STDERR_FILENO, -1, -1, -1};
+    *first = (struct capture){.stream = STDOUT_FILENO, .write_end = -1, .pipe = -1, .file = -1};
+    captures->of[1] = *first;
+    captures->of[1].stream = STDERR_FILENO;
     if (fstat(STDOUT_FILENO, &output) != 0 || fstat(STDERR_FILENO, &errors) != 0 ||
-        !open_one(first, &output))
+        !open_capture(first, &output))
         return false;
     /* Two pipes would change the order of the lines. */
     captures->is_joined = (first->pipe >= 0 || first->file >= 0) &&
                           output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
-    return captures->is_joined || open_one(&captures->of[1], &errors);
+    return captures->is_joined || open_capture(&captures->of[1], &errors);
 }
 
 void capture_redirect(const struct captures *captures)
 {
     for (int i = 0; i < CAPTURE_COUNT; i++) {
-        int end = captures->of[captures->is_joined ? 0 : i].commands_end;
+        int end = captures->of[captures->is_joined ? 0 : i].write_end;
         if (end >= 0)
             dup2(end, captures->of[i].stream);
     }
@@ -80,9 +81,9 @@ void capture_redirect(const struct captures *captures)
 void capture_started(struct captures *captures)
 {
     for (int i = 0; i < CAPTURE_COUNT; i++) {
-        if (captures->of[i].commands_end >= 0)
-            close(captures->of[i].commands_end);
-        captures->of[i].commands_end = -1;
+        if (captures->of[i].write_end >= 0)
+            close(captures->of[i].write_end);
+        captures->of[i].write_end = -1;
     }
 }
 
@@ -103,7 +104,7 @@ int capture_prepare_poll(const struct captures *captures, struct pollfd *polls)
         *polls++ = (struct pollfd){capture->pipe < 0 ? -1 : capture->stream,
                                    capture->awaits_room ? POLLOUT : 0, 0};
         if (capture->file >= 0 && timeout_ms != 0)
-            timeout_ms = size_of(capture->file) == capture->taken ? FILE_INTERVAL_MS : 0;
+            timeout_ms = file_size(capture->file) == capture->taken ? FILE_INTERVAL_MS : 0;
     }
     return timeout_ms;
 }
@@ -122,8 +123,8 @@ static bool write_all(int stream, const char *bytes, size_t length)
     return true;
 }
 
-static void take(const struct captures *captures, struct capture *capture, const char *bytes,
-                 size_t length)
+static void deliver(const struct captures *captures, struct capture *capture, const char *bytes,
+                    size_t length)
 {
     capture->taken += length;
     if (captures->listen)
@@ -139,7 +140,7 @@ static void step_pipe(const struct captures *captures, struct capture *capture, 
         ssize_t length = read(capture->pipe, bytes, sizeof bytes);
         capture->awaits_room = false;
         if (length > 0)
-            take(captures, capture, bytes, (size_t)length);
+            deliver(captures, capture, bytes, (size_t)length);
         if (length <= 0 || !write_all(capture->stream, bytes, (size_t)length))
             capture_close_pipe(capture);
     } else if (at_stream || (at_pipe && !(at_pipe & POLLIN))) {
@@ -153,11 +154,11 @@ static void step_file(const struct captures *captures, struct capture *capture)
 {
     char bytes[FILE_CHUNK];
     /* Log rotation may have emptied it. */
-    if (size_of(capture->file) < capture->taken)
+    if (file_size(capture->file) < capture->taken)
         capture->taken = capture->end = 0;
     ssize_t length = pread(capture->file, bytes, sizeof bytes, (off_t)capture->taken);
     if (length > 0) {
-        take(captures, capture, bytes, (size_t)length);
+        deliver(captures, capture, bytes, (size_t)length);
     } else if (length < 0) {
         close(capture->file);
         capture->file = -1;
@@ -182,7 +183,7 @@ void capture_mark_end(struct captures *captures)
         struct capture *capture = &captures->of[i];
         int waiting = 0;
         if (capture->file >= 0)
-            capture->end = size_of(capture->file);
+            capture->end = file_size(capture->file);
         else if (capture->pipe >= 0 && ioctl(capture->pipe, FIONREAD, &waiting) == 0)
             capture->end = capture->taken + (uint64_t)waiting;
     }
@@ -198,7 +199,7 @@ bool capture_has_reached_end(const struct captures *captures)
     return true;
 }
 
-void capture_pass_on_the_rest(struct captures *captures)
+void capture_relay_until_closed(struct captures *captures)
 {
     captures->listen = NULL;
     captures->of[0].file = captures->of[1].file = -1;

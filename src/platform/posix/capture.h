@@ -14,8 +14,8 @@ enum { CAPTURE_COUNT = 2, CAPTURE_POLLS = 2 * CAPTURE_COUNT };
 
 /* A descriptor that is not in use is -1. */
 struct capture {
-    int stream;       /* our own, where the output belongs */
-    int commands_end; /* of the pipe, until the command has started */
+    int stream;    /* our own, where the output must go */
+    int write_end; /* the pipe's other end, until the command has started */
     int pipe;
     int file;
     bool awaits_room; /* the pipe has bytes, which stay there until the stream can take them */
@@ -45,6 +45,6 @@ void capture_step(struct captures *captures, const struct pollfd *polls);
 void capture_mark_end(struct captures *captures);
 bool capture_has_reached_end(const struct captures *captures);
 
-/* Passes the pipes on, unheard, until their last writer has closed them. */
-void capture_pass_on_the_rest(struct captures *captures);
+/* Copies the pipes to our streams, without `listen`, until their last writer has closed them. */
+void capture_relay_until_closed(struct captures *captures);
 void capture_close_pipe(struct capture *capture);

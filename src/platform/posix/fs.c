@@ -29,10 +29,10 @@ static enum fs_kind kind_of(mode_t mode)
     return S_ISLNK(mode) ? FS_LINK : FS_OTHER;
 }
 
-static struct fs_info inspect(const char *path, int flags)
+struct fs_info fs_stat(const char *path, bool follow_link)
 {
     struct stat status;
-    if (!path || fstatat(AT_FDCWD, path, &status, flags) != 0)
+    if (!path || fstatat(AT_FDCWD, path, &status, follow_link ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
         return (struct fs_info){.kind = FS_MISSING};
     return (struct fs_info){
         .kind = kind_of(status.st_mode),
@@ -44,16 +44,6 @@ static struct fs_info inspect(const char *path, int flags)
         .is_read_only = !(status.st_mode & S_IWUSR),
         .has_other_names = status.st_nlink > 1,
     };
-}
-
-struct fs_info fs_inspect(const char *path)
-{
-    return inspect(path, AT_SYMLINK_NOFOLLOW);
-}
-
-struct fs_info fs_inspect_target(const char *path)
-{
-    return inspect(path, 0);
 }
 
 fs_entry_list fs_entries_unsorted(struct pool *pool, const char *folder)
@@ -68,7 +58,7 @@ fs_entry_list fs_entries_unsorted(struct pool *pool, const char *folder)
                              ? fs_inspect(path_join(pool, folder, name)).kind == FS_FOLDER
                              : entry->d_type == DT_DIR;
         if (!text_equal(name, ".") && !text_equal(name, ".."))
-            LIST_ADD(pool, &entries, {text_copy(pool, name), is_folder});
+            LIST_ADD(pool, &entries, {.name = text_copy(pool, name), .is_folder = is_folder});
     }
     closedir(listing);
     return entries;
@@ -124,8 +114,8 @@ bool fs_make_folders(const char *path, struct error *err)
     return error_from_errno(err, "cannot create the folder %s", path);
 }
 
-/* After creating `path` has failed: clears what was in the way. True if that is worth a retry. */
-static bool make_way(const char *path)
+/* After creating `path` failed: makes its folders or removes the old file. False if it cannot. */
+static bool prepare_retry(const char *path)
 {
     SCOPED_POOL(scratch);
     struct error ignored;
@@ -140,21 +130,21 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *err)
         int flags;
         mode_t permissions;
         const char *mode;
-    } ways[] = {
+    } modes[] = {
         [FS_READ] = {O_RDONLY, 0, "r"},
         [FS_APPEND] = {O_WRONLY | O_CREAT | O_APPEND, 0666, "a"},
         [FS_CREATE] = {O_WRONLY | O_CREAT | O_EXCL, 0666, "w"},
         [FS_CREATE_PROGRAM] = {O_WRONLY | O_CREAT | O_EXCL, 0777, "w"},
     };
-    int flags = ways[access].flags | O_CLOEXEC;
-    int descriptor = open(path, flags, ways[access].permissions);
-    if (descriptor < 0 && access != FS_READ && make_way(path))
-        descriptor = open(path, flags, ways[access].permissions);
+    int flags = modes[access].flags | O_CLOEXEC;
+    int descriptor = open(path, flags, modes[access].permissions);
+    if (descriptor < 0 && access != FS_READ && prepare_retry(path))
+        descriptor = open(path, flags, modes[access].permissions);
     if (descriptor < 0) {
         error_from_errno(err, "cannot %s %s", access == FS_READ ? "read" : "write", path);
         return NULL;
     }
-    FILE *stream = fdopen(descriptor, ways[access].mode);
+    FILE *stream = fdopen(descriptor, modes[access].mode);
     if (!stream)
         pool_out_of_memory();
     return stream;
@@ -211,7 +201,9 @@ bool fs_symlink(const char *target, const char *path, struct error *err)
 
 bool fs_try_hard_link(const char *from, const char *to)
 {
-    return link(from, to) == 0 || (make_way(to) && link(from, to) == 0);
+    if (link(from, to) == 0)
+        return true;
+    return prepare_retry(to) && link(from, to) == 0;
 }
 
 bool fs_try_clone(const char *from, const char *to)
@@ -275,8 +267,7 @@ bool fs_lock(struct pool *pool, const char *path, enum fs_lock_mode mode, fs_loc
 
     int operation = (mode == FS_LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB;
     for (unsigned attempt = 0; flock(*descriptor, operation) != 0; attempt++) {
-        /* Cluster file systems are often mounted without locks. One envfix at a time still works.
-         */
+        /* Cluster file systems often have no locks. One envfix at a time still works. */
         if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP)
             return true;
         if (errno != EWOULDBLOCK && errno != EINTR)

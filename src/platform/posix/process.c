@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REAP_PATIENCE_MS = 1000, FAILED_TO_START = 127 };
+enum { REAP_TIMEOUT_MS = 1000, FAILED_TO_START = 127 };
 
 enum stream { OUTPUT, ERRORS, STREAMS };
 
@@ -26,7 +26,8 @@ struct process_handles {
     struct pollfd pipes[STREAMS];
 };
 
-/* For each of the child's standard streams, and for news of a failed exec: our end, then its. */
+/* The child's standard streams, and the errno of a failed exec. Index 0 is our end, 1 the child's.
+ */
 struct channels {
     int input[2];
     int output[2];
@@ -50,8 +51,8 @@ static void close_once(int *descriptor)
     *descriptor = -1;
 }
 
-static _Noreturn void become_child(const struct launch *launch, pid_t parent,
-                                   const struct channels *channels)
+static _Noreturn void exec_child(const struct launch *launch, pid_t parent,
+                                 const struct channels *channels)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -63,8 +64,8 @@ static _Noreturn void become_child(const struct launch *launch, pid_t parent,
     _exit(write(channels->failure[1], &reason, sizeof reason) < 0 ? 1 : FAILED_TO_START);
 }
 
-/* Leaves the child unreaped, so that its group's id cannot pass to a stranger before we end it. */
-static void notice_end(struct process *process)
+/* Leaves the child unreaped, so that its group's id cannot be reused before we end it. */
+static void check_exit(struct process *process)
 {
     siginfo_t end = {0};
     if (waitid(P_PID, (id_t)process->handles->id, &end, WEXITED | WNOHANG | WNOWAIT) != 0 ||
@@ -80,18 +81,13 @@ void process_stop(struct process *process)
     if (handles->id > 0) {
         kill(-handles->id, SIGKILL);
         /* A process stuck inside a driver cannot die, and must not hold us up. */
-        for (int ms = 0; ms < REAP_PATIENCE_MS && !waitpid(handles->id, NULL, WNOHANG); ms++)
+        for (int ms = 0; ms < REAP_TIMEOUT_MS && !waitpid(handles->id, NULL, WNOHANG); ms++)
             thread_sleep(1);
     }
     handles->id = 0;
     close_once(&handles->input);
     close_once(&handles->pipes[OUTPUT].fd);
     close_once(&handles->pipes[ERRORS].fd);
-}
-
-static void stop_with_pool(void *process)
-{
-    process_stop(process);
 }
 
 struct process *process_start(struct pool *pool, struct command_line command, struct error *err)
@@ -103,14 +99,14 @@ struct process *process_start(struct pool *pool, struct command_line command, st
     pid_t parent = getpid();
     pid_t child = open_channels(&channels) ? fork() : -1;
     if (child == 0)
-        become_child(&launch, parent, &channels);
+        exec_child(&launch, parent, &channels);
 
     int reason = child < 0 ? errno : 0;
     close_once(&channels.input[1]);
     close_once(&channels.output[1]);
     close_once(&channels.errors[1]);
     close_once(&channels.failure[1]);
-    /* A successful exec closes this pipe without a word. */
+    /* A successful exec closes this pipe with nothing written. */
     while (child > 0 && read(channels.failure[0], &reason, sizeof reason) < 0 && errno == EINTR) {
     }
     close_once(&channels.failure[0]);
@@ -122,12 +118,15 @@ struct process *process_start(struct pool *pool, struct command_line command, st
         .errors = {.pool = pool},
         .handles = POOL_NEW(pool, struct process_handles),
     };
-    *process->handles = (struct process_handles){
-        child,
-        channels.input[0],
-        {{channels.output[0], POLLIN, 0}, {channels.errors[0], POLLIN, 0}}};
-    pool_defer(pool, stop_with_pool, process);
-    return reason == 0 || launch_fail(launch.program, reason, err) ? process : NULL;
+    *process->handles =
+        (struct process_handles){.id = child,
+                                 .input = channels.input[0],
+                                 .pipes = {{.fd = channels.output[0], .events = POLLIN},
+                                           {.fd = channels.errors[0], .events = POLLIN}}};
+    pool_defer(pool, process_release, process);
+    if (reason != 0)
+        launch_fail(launch.program, reason, err);
+    return reason == 0 ? process : NULL;
 }
 
 void process_send(struct process *process, const char *text)
@@ -140,7 +139,7 @@ void process_end_input(struct process *process)
     close_once(&process->handles->input);
 }
 
-static bool collect(struct process *process, int milliseconds)
+static bool read_output(struct process *process, int milliseconds)
 {
     struct pollfd *pipes = process->handles->pipes;
     if (poll(pipes, STREAMS, milliseconds) <= 0)
@@ -150,12 +149,11 @@ static bool collect(struct process *process, int milliseconds)
             continue;
         char bytes[1 << 16];
         ssize_t length = read(pipes[stream].fd, bytes, sizeof bytes);
-        if (length > 0) {
-            process_keep(stream == OUTPUT ? &process->output : &process->errors, bytes,
-                         (size_t)length);
-        } else if (length == 0 || errno != EINTR) {
+        struct text *text = stream == OUTPUT ? &process->output : &process->errors;
+        if (length > 0)
+            process_add_output(text, bytes, (size_t)length);
+        else if (length == 0 || errno != EINTR)
             close_once(&pipes[stream].fd);
-        }
     }
     return true;
 }
@@ -164,10 +162,10 @@ void process_poll(struct process *process, unsigned milliseconds)
 {
     const struct pollfd *pipes = process->handles->pipes;
     bool about_to_end = pipes[OUTPUT].fd < 0 && pipes[ERRORS].fd < 0;
-    collect(process, about_to_end ? 1 : (int)milliseconds);
-    notice_end(process);
+    read_output(process, about_to_end ? 1 : (int)milliseconds);
+    check_exit(process);
     /* Bounded, since a grandchild may hold the pipes and go on writing. */
-    for (int round = 0; process->state != PROCESS_RUNNING && round < 32 && collect(process, 0);)
+    for (int round = 0; process->state != PROCESS_RUNNING && round < 32 && read_output(process, 0);)
         round++;
 }
 

@@ -22,7 +22,7 @@ struct strings system_start(int argc, char **argv)
     /* libarchive converts file names through the locale, and ours are UTF-8. */
     if (!setlocale(LC_CTYPE, "C.UTF-8") && !setlocale(LC_CTYPE, "en_US.UTF-8"))
         setlocale(LC_CTYPE, "");
-    return (struct strings){(const char **)argv + 1, (size_t)argc - 1, 0};
+    return (struct strings){.items = (const char **)argv + 1, .count = (size_t)argc - 1};
 }
 
 static void note_signal(int number)
@@ -70,12 +70,6 @@ uint64_t system_milliseconds(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-const char *system_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 const char *system_variable_or_empty(const char *name)
 {
     return getenv(name);
@@ -115,15 +109,15 @@ struct strings system_shared_config_folders(struct pool *pool)
 
 const char *system_certificates(void)
 {
-    static const char *const usual[] = {
+    static const char *const paths[] = {
         "/etc/ssl/certs/ca-certificates.crt",
         "/etc/pki/tls/certs/ca-bundle.crt",
         "/etc/ssl/ca-bundle.pem",
         "/etc/ssl/cert.pem",
     };
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (access(usual[i], R_OK) == 0)
-            return usual[i];
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (access(paths[i], R_OK) == 0)
+            return paths[i];
     return NULL;
 }
 

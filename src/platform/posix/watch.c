@@ -37,7 +37,7 @@ struct request {
     int capture;
 };
 
-static sigset_t only(int number)
+static sigset_t signal_set_of(int number)
 {
     sigset_t set;
     sigemptyset(&set);
@@ -46,7 +46,7 @@ static sigset_t only(int number)
 }
 
 /* All signals are blocked here, so each stays pending until envfix asks about it. */
-static _Noreturn void serve_as_helper(struct captures *captures, int to_envfix)
+static _Noreturn void run_helper(struct captures *captures, int to_envfix)
 {
     /* Under our own name, `killall envfix` would look like a signal for the group. */
     prctl(PR_SET_NAME, "output-relay");
@@ -56,19 +56,18 @@ static _Noreturn void serve_as_helper(struct captures *captures, int to_envfix)
             capture_close_pipe(&captures->of[request.capture]);
             continue;
         }
-        sigset_t wanted = only(request.signal);
+        sigset_t wanted = signal_set_of(request.signal);
         siginfo_t info;
-        struct timespec patience = {.tv_nsec = SAME_SIGNAL_MS * 1000000L};
-        bool has_had_it =
-            sigtimedwait(&wanted, &info, &patience) > 0 && info.si_pid == request.sender;
-        send(to_envfix, &has_had_it, sizeof has_had_it, MSG_NOSIGNAL);
+        struct timespec timeout = {.tv_nsec = SAME_SIGNAL_MS * 1000000L};
+        bool was_received =
+            sigtimedwait(&wanted, &info, &timeout) > 0 && info.si_pid == request.sender;
+        send(to_envfix, &was_received, sizeof was_received, MSG_NOSIGNAL);
     }
-    capture_pass_on_the_rest(captures);
+    capture_relay_until_closed(captures);
     _exit(0);
 }
 
-/* The command is running by now, so a failure here must not stop it. Every signal is then passed
- * on. */
+/* The command already runs, so failure is ignored. With no helper, every signal is forwarded. */
 static void start_helper(struct watch *watch)
 {
     int ends[2];
@@ -78,11 +77,11 @@ static void start_helper(struct watch *watch)
     watch->helper = fork();
     close(ends[watch->helper == 0 ? 0 : 1]);
     if (watch->helper == 0)
-        serve_as_helper(&watch->captures, ends[1]);
+        run_helper(&watch->captures, ends[1]);
     watch->to_helper = ends[0];
 }
 
-static bool tell_helper(const struct watch *watch, struct request request)
+static bool send_to_helper(const struct watch *watch, struct request request)
 {
     return send(watch->to_helper, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
 }
@@ -95,29 +94,29 @@ static void continue_if_stopped(pid_t child)
         kill(child, SIGCONT);
 }
 
-static bool has_command_had(const struct watch *watch, int number, pid_t sender)
+static bool command_received(const struct watch *watch, int number, pid_t sender)
 {
     bool was_for_group = false;
     continue_if_stopped(watch->helper);
-    if (!tell_helper(watch, (struct request){number, sender}) ||
+    if (!send_to_helper(watch, (struct request){.signal = number, .sender = sender}) ||
         read(watch->to_helper, &was_for_group, sizeof was_for_group) <= 0 || !was_for_group)
         return false;
     /* timeout(1) signals us and then the group. So close together, the two count as one. */
-    sigset_t same = only(number);
+    sigset_t same = signal_set_of(number);
     sigtimedwait(&same, NULL, &(struct timespec){0});
     return getpgid(watch->command) == getpgrp();
 }
 
-/* Takes the signal's own effect, although we block it. */
+/* Lets the signal act on this process, although it is blocked. */
 static void raise_unblocked(int number)
 {
-    sigset_t set = only(number);
+    sigset_t set = signal_set_of(number);
     raise(number);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-/* Returns 0 for one that was not meant for the command: news of a child, or our own SIGPIPE. */
+/* Returns 0 for a signal that is not meant for the command: SIGCHLD, or our own SIGPIPE. */
 static int read_signal(const struct watch *watch, pid_t *sender)
 {
     struct signalfd_siginfo info;
@@ -127,14 +126,14 @@ static int read_signal(const struct watch *watch, pid_t *sender)
     return info.ssi_signo == SIGCHLD || *sender == getpid() ? 0 : (int)info.ssi_signo;
 }
 
-static void pass_signal_on(const struct watch *watch)
+static void forward_signal(const struct watch *watch)
 {
     pid_t sender = 0;
     int number = read_signal(watch, &sender);
     if (number == SIGCONT) {
         continue_if_stopped(watch->helper);
         continue_if_stopped(watch->command);
-    } else if (number && !has_command_had(watch, number, sender) && sender != watch->command) {
+    } else if (number && !command_received(watch, number, sender) && sender != watch->command) {
         kill(watch->command, number);
     }
     /* The shell sees only us, and waits for us to stop. */
@@ -155,23 +154,23 @@ static enum event step(struct watch *watch, int limit_ms)
     capture_step(&watch->captures, polls);
     for (int i = 0; i < CAPTURE_COUNT; i++)
         if (watch->captures.of[i].pipe != before.of[i].pipe)
-            tell_helper(watch, (struct request){.capture = i});
+            send_to_helper(watch, (struct request){.capture = i});
     if (polls[CAPTURE_POLLS].revents)
         return EVENT_SIGNAL;
     return ready > 0 || due_ms == 0 ? EVENT_OUTPUT : EVENT_NONE;
 }
 
 /* A job that was told to stop does not wait for a stalled reader. The helper gets the rest. */
-static void take_last_output(struct watch *watch, bool is_in_haste)
+static void drain_output(struct watch *watch, bool is_stopping)
 {
     capture_mark_end(&watch->captures);
     while (!capture_has_reached_end(&watch->captures)) {
-        enum event event = step(watch, is_in_haste ? STALLED_READER_MS : -1);
-        if (event == EVENT_NONE && is_in_haste)
+        enum event event = step(watch, is_stopping ? STALLED_READER_MS : -1);
+        if (event == EVENT_NONE && is_stopping)
             return;
-        is_in_haste |= event == EVENT_SIGNAL && read_signal(watch, &(pid_t){0});
+        is_stopping |= event == EVENT_SIGNAL && read_signal(watch, &(pid_t){0});
     }
-    /* A helper with nothing left to do is reaped here, as a container may have nobody else to. */
+    /* Reap an idle helper here, since a container may have no init process to do that. */
     step(watch, 0);
     if (watch->helper > 0 && watch->captures.of[0].pipe < 0 && watch->captures.of[1].pipe < 0) {
         kill(watch->helper, SIGKILL);
@@ -189,8 +188,9 @@ static bool start_command(struct watch *watch, struct command_line command, stru
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &given);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-    if (!capture_open(&watch->captures) || (watch->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
-        pipe2(failure, O_CLOEXEC) != 0 || (watch->command = fork()) < 0)
+    watch->signals = capture_open(&watch->captures) ? signalfd(-1, &all, SFD_CLOEXEC) : -1;
+    watch->command = watch->signals >= 0 && pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+    if (watch->command < 0)
         return error_from_errno(err, "cannot start %s", command.arguments.items[0]);
     if (watch->command == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -205,7 +205,7 @@ static bool start_command(struct watch *watch, struct command_line command, stru
     capture_started(&watch->captures);
     close(failure[1]);
     start_helper(watch);
-    /* A successful exec closes this pipe without a word. */
+    /* A successful exec closes this pipe with nothing written. */
     bool has_started = read(failure[0], err, sizeof *err) != sizeof *err;
     close(failure[0]);
     return has_started;
@@ -222,12 +222,12 @@ bool process_watch(struct command_line command, process_listener *listen, void *
     while (waitpid(watch.command, &status, WNOHANG) == 0) {
         while (step(&watch, -1) != EVENT_SIGNAL) {
         }
-        pass_signal_on(&watch);
+        forward_signal(&watch);
     }
     *ended = WIFSIGNALED(status)
                  ? (struct process){.state = PROCESS_CRASHED, .code = WTERMSIG(status)}
                  : (struct process){.state = PROCESS_EXITED, .code = WEXITSTATUS(status)};
-    take_last_output(&watch, process_was_interrupted(ended));
+    drain_output(&watch, process_was_interrupted(ended));
     return true;
 }
 

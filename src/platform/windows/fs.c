@@ -14,13 +14,13 @@
 enum {
     SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
     TICKS_PER_SECOND = 10000000,
-    PATIENT_ATTEMPTS = 8, /* with doubling pauses, about two and a half seconds */
+    MAX_ATTEMPTS = 8, /* with doubling pauses, about two and a half seconds */
 };
 
 static const int64_t seconds_from_1601_to_1970 = 11644473600;
 
-/* A file or a folder, for its attributes only. */
-static HANDLE open_any(struct pool *pool, const char *path, DWORD access, DWORD flags)
+/* Opens a file or a folder, but not for its content. NULL on failure. */
+static HANDLE open_attributes(struct pool *pool, const char *path, DWORD access, DWORD flags)
 {
     return win32_own(pool, CreateFileW(win32_path(pool, path), access, SHARE_ALL, NULL,
                                        OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | flags, NULL));
@@ -36,11 +36,12 @@ static bool is_link(const char *path)
            IsReparseTagNameSurrogate(found.dwReserved0);
 }
 
-static struct fs_info inspect(const char *path, DWORD flags)
+struct fs_info fs_stat(const char *path, bool follow_link)
 {
+    DWORD flags = follow_link ? 0 : FILE_FLAG_OPEN_REPARSE_POINT;
     SCOPED_POOL(scratch);
     BY_HANDLE_FILE_INFORMATION info;
-    HANDLE file = path && *path ? open_any(scratch, path, 0, flags) : NULL;
+    HANDLE file = path && *path ? open_attributes(scratch, path, 0, flags) : NULL;
     if (!file)
         return (struct fs_info){.kind = FS_MISSING};
     if (GetFileType(file) != FILE_TYPE_DISK || !GetFileInformationByHandle(file, &info))
@@ -60,21 +61,11 @@ static struct fs_info inspect(const char *path, DWORD flags)
     };
 }
 
-struct fs_info fs_inspect(const char *path)
-{
-    return inspect(path, FILE_FLAG_OPEN_REPARSE_POINT);
-}
-
-struct fs_info fs_inspect_target(const char *path)
-{
-    return inspect(path, 0);
-}
-
 /* The read-only attribute means nothing on a folder, so this asks for the right to add a file. */
 bool fs_is_writable(const char *path)
 {
     SCOPED_POOL(scratch);
-    return open_any(scratch, path, FILE_ADD_FILE, 0) != NULL;
+    return open_attributes(scratch, path, FILE_ADD_FILE, 0) != NULL;
 }
 
 bool fs_make_read_only(const char *file)
@@ -86,7 +77,7 @@ bool fs_make_read_only(const char *file)
            SetFileAttributesW(wide, attributes | FILE_ATTRIBUTE_READONLY);
 }
 
-/* No attribute of a folder stands in its owner's way. */
+/* On Windows, no attribute stops a folder's owner from changing it. */
 void fs_make_writable(const char *folder)
 {
     (void)folder;
@@ -105,19 +96,20 @@ fs_entry_list fs_entries_unsorted(struct pool *pool, const char *folder)
                        IsReparseTagNameSurrogate(found.dwReserved0);
         bool is_folder = found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY && !is_link;
         if (wcscmp(found.cFileName, L".") != 0 && wcscmp(found.cFileName, L"..") != 0)
-            LIST_ADD(pool, &entries, {win32_narrow(pool, found.cFileName), is_folder});
+            LIST_ADD(pool, &entries,
+                     {.name = win32_narrow(pool, found.cFileName), .is_folder = is_folder});
     } while (FindNextFileW(search, &found));
     FindClose(search);
     return entries;
 }
 
-/* With the disk's own letter case, too. */
+/* The result also has the letter case that the disk has. */
 char *fs_resolve(struct pool *pool, const char *path)
 {
     SCOPED_POOL(scratch);
     const char *full =
         path_normalize(scratch, win32_plain_path(scratch, win32_path(scratch, *path ? path : ".")));
-    HANDLE file = open_any(scratch, full, 0, 0);
+    HANDLE file = open_attributes(scratch, full, 0, 0);
     DWORD length = file ? GetFinalPathNameByHandleW(file, NULL, 0, 0) : 0;
     wchar_t *final = pool_alloc(scratch, length + 1, sizeof *final);
     if (length && GetFinalPathNameByHandleW(file, final, length + 1, 0))
@@ -139,8 +131,8 @@ struct fs_volume fs_volume_of(const char *path)
     path = fs_nearest_folder(scratch, path);
     bool is_known = GetDiskFreeSpaceExW(win32_path(scratch, path_join(scratch, path, "")),
                                         &free_bytes, NULL, NULL);
-    return (struct fs_volume){fs_inspect_target(path).volume,
-                              is_known ? free_bytes.QuadPart : UINT64_MAX};
+    return (struct fs_volume){.id = fs_inspect_target(path).volume,
+                              .free_bytes = is_known ? free_bytes.QuadPart : UINT64_MAX};
 }
 
 bool fs_make_folders(const char *path, struct error *err)
@@ -162,19 +154,19 @@ bool fs_make_folders(const char *path, struct error *err)
 }
 
 /* Virus scanners and indexers hold a new file open for a moment. True if it is worth a retry. */
-static bool wait_for_scanner(int *attempts)
+static bool wait_to_retry(int *attempts)
 {
     DWORD reason = GetLastError();
-    bool may_pass = reason == ERROR_SHARING_VIOLATION || reason == ERROR_ACCESS_DENIED ||
-                    reason == ERROR_DIR_NOT_EMPTY;
-    if (!may_pass || *attempts == PATIENT_ATTEMPTS)
+    bool may_be_brief = reason == ERROR_SHARING_VIOLATION || reason == ERROR_ACCESS_DENIED ||
+                        reason == ERROR_DIR_NOT_EMPTY;
+    if (!may_be_brief || *attempts == MAX_ATTEMPTS)
         return false;
     Sleep(10U << (*attempts)++);
     return true;
 }
 
-/* The attribute forbids deleting, and all of a file's names share it. So it is taken off, and put
- * back through a handle for the names that remain. */
+/* The read-only attribute forbids deleting, and hard links share it. So this clears it, deletes
+ * the name, and sets it again through a handle for the links that remain. */
 static bool remove_read_only(const wchar_t *path, DWORD attributes)
 {
     HANDLE file = CreateFileW(path, FILE_WRITE_ATTRIBUTES, SHARE_ALL, NULL, OPEN_EXISTING,
@@ -201,13 +193,13 @@ static bool remove_one(const wchar_t *path)
                 ? remove_read_only(path, attributes)
                 : (attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW : DeleteFileW)(path))
             return true;
-        if (!wait_for_scanner(&attempts))
+        if (!wait_to_retry(&attempts))
             return false;
     }
 }
 
-/* After creating `path` has failed: clears what was in the way. True if that is worth a retry. */
-static bool make_way(const char *path)
+/* After creating `path` failed: makes its folders or removes the old file. False if it cannot. */
+static bool prepare_retry(const char *path)
 {
     DWORD reason = GetLastError();
     SCOPED_POOL(scratch);
@@ -225,7 +217,7 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *err)
         DWORD creation;
         int flags;
         const char *mode;
-    } ways[] = {
+    } modes[] = {
         [FS_READ] = {GENERIC_READ, OPEN_EXISTING, _O_RDONLY, "rb"},
         [FS_APPEND] = {GENERIC_WRITE, OPEN_ALWAYS, _O_APPEND, "ab"},
         [FS_CREATE] = {GENERIC_WRITE, CREATE_NEW, 0, "wb"},
@@ -235,14 +227,15 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *err)
     const wchar_t *wide = win32_path(scratch, path);
     HANDLE file = INVALID_HANDLE_VALUE;
     for (int attempt = 0; file == INVALID_HANDLE_VALUE; attempt++) {
-        if (attempt > 1 || (attempt == 1 && (access == FS_READ || !make_way(path)))) {
+        if (attempt > 1 || (attempt == 1 && (access == FS_READ || !prepare_retry(path)))) {
             win32_fail(err, "cannot %s %s", access == FS_READ ? "read" : "write", path);
             return NULL;
         }
-        file = CreateFileW(wide, ways[access].rights, SHARE_ALL, NULL, ways[access].creation,
+        file = CreateFileW(wide, modes[access].rights, SHARE_ALL, NULL, modes[access].creation,
                            FILE_ATTRIBUTE_NORMAL, NULL);
     }
-    FILE *stream = _fdopen(_open_osfhandle((intptr_t)file, ways[access].flags), ways[access].mode);
+    FILE *stream =
+        _fdopen(_open_osfhandle((intptr_t)file, modes[access].flags), modes[access].mode);
     if (!stream)
         pool_out_of_memory();
     return stream;
@@ -252,7 +245,7 @@ bool fs_set_modified(const char *path, int64_t modified, struct error *err)
 {
     SCOPED_POOL(scratch);
     uint64_t ticks = (uint64_t)(modified + seconds_from_1601_to_1970) * TICKS_PER_SECOND;
-    HANDLE file = open_any(scratch, path, FILE_WRITE_ATTRIBUTES, 0);
+    HANDLE file = open_attributes(scratch, path, FILE_WRITE_ATTRIBUTES, 0);
     return (file &&
             SetFileTime(file, NULL, NULL, &(FILETIME){(DWORD)ticks, (DWORD)(ticks >> 32)})) ||
            win32_fail(err, "cannot set the time of %s", path);
@@ -276,7 +269,7 @@ bool fs_rename(const char *from, const char *to, struct error *err)
     if (replaced.kind == FS_FILE && replaced.is_read_only && fs_is_file(from))
         remove_one(target);
     for (int attempts = 0; !MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING);)
-        if (!wait_for_scanner(&attempts))
+        if (!wait_to_retry(&attempts))
             return win32_fail(err, "cannot move %s to %s", from, to);
     return true;
 }
@@ -286,25 +279,26 @@ bool fs_try_hard_link(const char *from, const char *to)
     SCOPED_POOL(scratch);
     const wchar_t *source = win32_path(scratch, from);
     const wchar_t *target = win32_path(scratch, to);
-    return CreateHardLinkW(target, source, NULL) ||
-           (make_way(to) && CreateHardLinkW(target, source, NULL));
+    if (CreateHardLinkW(target, source, NULL))
+        return true;
+    return prepare_retry(to) && CreateHardLinkW(target, source, NULL);
 }
 
 /* NTFS has no clones. */
 bool fs_try_clone(const char *from, const char *to)
 {
-    (void)from;
-    (void)to;
+    (void)from, (void)to;
     return false;
 }
 
-/* Making one needs a privilege, so a second name for the file stands in. */
+/* A symbolic link needs a privilege, so this makes a hard link or a copy. */
 bool fs_symlink(const char *target, const char *path, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *original = path_join(scratch, path_parent(scratch, path), target);
-    return fs_try_hard_link(original, path) ||
-           CopyFileW(win32_path(scratch, original), win32_path(scratch, path), TRUE) ||
+    if (fs_try_hard_link(original, path))
+        return true;
+    return CopyFileW(win32_path(scratch, original), win32_path(scratch, path), TRUE) ||
            win32_fail(err, "cannot copy %s to %s", original, path);
 }
 
@@ -327,9 +321,8 @@ char *fs_make_temporary(struct pool *pool, const char *parent, struct error *err
         return NULL;
     for (;;) {
         char *path = text_format(pool, "%s/envfix-%lu-%u", parent, process_own_id(), serial++);
-        if (CreateDirectoryW(win32_path(pool, path), NULL)) {
+        if (CreateDirectoryW(win32_path(pool, path), NULL))
             return path;
-        }
         if (GetLastError() != ERROR_ALREADY_EXISTS) {
             win32_fail(err, "cannot create a folder in %s", parent);
             return NULL;

@@ -29,12 +29,12 @@ static const char *user_name(struct pool *pool, HANDLE process)
     return is_known ? win32_narrow(pool, name) : NULL;
 }
 
-static bool peek(HANDLE process, const void *address, void *copy, size_t size)
+static bool read_memory(HANDLE process, const void *address, void *copy, size_t size)
 {
     return ReadProcessMemory(process, address, copy, size, NULL);
 }
 
-/* Its program's path, when its memory is closed to us. */
+/* The command line, or only the program's path if we may not read the process's memory. */
 static const char *command_of(struct pool *pool, HANDLE process)
 {
     SCOPED_POOL(scratch);
@@ -45,9 +45,10 @@ static const char *command_of(struct pool *pool, HANDLE process)
     bool is_known =
         (NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics,
                                    NULL) == 0 &&
-         peek(process, basics.PebBaseAddress, &block, sizeof block) &&
-         peek(process, block.ProcessParameters, &parameters, sizeof parameters) &&
-         peek(process, parameters.CommandLine.Buffer, text, parameters.CommandLine.Length)) ||
+         read_memory(process, basics.PebBaseAddress, &block, sizeof block) &&
+         read_memory(process, block.ProcessParameters, &parameters, sizeof parameters) &&
+         read_memory(process, parameters.CommandLine.Buffer, text,
+                     parameters.CommandLine.Length)) ||
         QueryFullProcessImageNameW(process, 0, text, &(DWORD){MAX_TEXT_CHARS});
     return is_known ? win32_narrow(pool, text) : NULL;
 }
@@ -95,8 +96,10 @@ struct process_facts process_inspect(struct pool *pool, unsigned long id)
     HANDLE process = open_process(scratch, id);
     if (!process)
         return (struct process_facts){.exists = GetLastError() == ERROR_ACCESS_DENIED};
-    struct process_facts facts = {true, user_name(pool, process), command_of(pool, process),
-                                  age_s(process)};
+    struct process_facts facts = {.exists = true,
+                                  .user = user_name(pool, process),
+                                  .command = command_of(pool, process),
+                                  .age_s = age_s(process)};
     struct strings modules = modules_of(scratch, process);
     EACH (module, modules)
         facts.has_gpu_driver |= path_compare(path_name(*module), "nvcuda.dll") == 0;

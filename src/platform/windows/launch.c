@@ -21,7 +21,7 @@ static bool same_name(const char *a, const char *b)
     return name_length(a) == name_length(b) && _strnicmp(a, b, name_length(a)) == 0;
 }
 
-static int by_name(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
     return _stricmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -34,11 +34,11 @@ static struct strings changed_environment(struct pool *pool, struct strings chan
         LIST_ADD(pool, &all, win32_narrow(pool, each));
     FreeEnvironmentStringsW(block);
     struct strings variables = process_apply_changes(pool, all, changes, same_name);
-    LIST_SORT(variables, by_name);
+    LIST_SORT(variables, compare_names);
     return variables;
 }
 
-static void *as_block(struct pool *pool, struct strings variables)
+static void *environment_block(struct pool *pool, struct strings variables)
 {
     struct text block = {.pool = pool};
     EACH (variable, variables) {
@@ -49,12 +49,12 @@ static void *as_block(struct pool *pool, struct strings variables)
     return block.data;
 }
 
-static char *with_ending(struct pool *pool, const char *path)
+static char *find_with_extension(struct pool *pool, const char *path)
 {
-    static const char *const endings[] = {".exe", ".com", ".bat", ".cmd"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        bool has_it = text_ends_with(text_lower(pool, path), endings[i]);
-        char *candidate = text_format(pool, "%s%s", path, has_it ? "" : endings[i]);
+    static const char *const extensions[] = {".exe", ".com", ".bat", ".cmd"};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        bool has_it = text_ends_with(text_lower(pool, path), extensions[i]);
+        char *candidate = text_format(pool, "%s%s", path, has_it ? "" : extensions[i]);
         if (fs_is_file(candidate))
             return candidate;
     }
@@ -65,7 +65,7 @@ char *process_find(struct pool *pool, const char *name, const char *search_path)
 {
     struct strings folders = text_split(pool, search_path ? search_path : "", ";\"");
     EACH (folder, folders) {
-        char *path = with_ending(pool, path_join(pool, *folder, name));
+        char *path = find_with_extension(pool, path_join(pool, *folder, name));
         if (path)
             return path;
     }
@@ -89,7 +89,7 @@ static const char *find_program(struct pool *pool, const char *name, struct stri
             search_path = *variable + strlen("PATH=");
     if (!fs_looks_like_path(name))
         return process_find(pool, name, search_path);
-    return fs_is_file(name) ? name : with_ending(pool, name);
+    return fs_is_file(name) ? name : find_with_extension(pool, name);
 }
 
 static HANDLE create_job(struct pool *pool, enum child_kind kind)
@@ -97,8 +97,8 @@ static HANDLE create_job(struct pool *pool, enum child_kind kind)
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
     limits.BasicLimitInformation.LimitFlags =
         JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
-        (kind == CHILD_OF_OURS ? JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
-                               : JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK);
+        (kind == CHILD_INTERNAL ? JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+                                : JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK);
     HANDLE job = win32_own(pool, CreateJobObjectW(NULL, NULL));
     SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
     return job;
@@ -156,14 +156,16 @@ bool launch_child(struct pool *pool, struct command_line command, enum child_kin
 
     STARTUPINFOEXW start = describe_streams(scratch, streams);
     PROCESS_INFORMATION started;
-    DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
-                  (kind == CHILD_OF_USERS ? CREATE_DEFAULT_ERROR_MODE : CREATE_NEW_PROCESS_GROUP);
+    DWORD flags =
+        CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
+        (kind == CHILD_USER_COMMAND ? CREATE_DEFAULT_ERROR_MODE : CREATE_NEW_PROCESS_GROUP);
     if (!CreateProcessW(win32_widen(scratch, program), win32_widen(scratch, line), NULL, NULL, TRUE,
-                        flags, as_block(scratch, variables), NULL, &start.StartupInfo, &started))
+                        flags, environment_block(scratch, variables), NULL, &start.StartupInfo,
+                        &started))
         return cannot_run(program, GetLastError(), err);
-    *child = (struct child){create_job(pool, kind), win32_own(pool, started.hProcess),
-                            started.dwProcessId};
-    if (kind != CHILD_THAT_STAYS)
+    *child = (struct child){.job = create_job(pool, kind), .id = started.dwProcessId};
+    child->process = win32_own(pool, started.hProcess);
+    if (kind != CHILD_DETACHED)
         AssignProcessToJobObject(child->job, child->process);
     ResumeThread(win32_own(scratch, started.hThread));
     return true;

@@ -13,9 +13,9 @@ struct child {
 };
 
 enum child_kind {
-    CHILD_OF_OURS,    /* it gets no Ctrl-C, and no dialogue box when it crashes */
-    CHILD_OF_USERS,   /* what it starts may outlive it */
-    CHILD_THAT_STAYS, /* it gets no Ctrl-C, and outlives envfix */
+    CHILD_INTERNAL,     /* it gets no Ctrl-C, and no dialogue box when it crashes */
+    CHILD_USER_COMMAND, /* what it starts may outlive it */
+    CHILD_DETACHED,     /* it gets no Ctrl-C, and outlives envfix */
 };
 
 /* It inherits the `streams` that are not NULL, and nothing else. The pool owns the handles. */
@@ -25,5 +25,5 @@ bool launch_child(struct pool *pool, struct command_line command, enum child_kin
 /* Waits for that long. Once the child has ended, sets the state and code of `process`. */
 bool launch_has_ended(const struct child *child, DWORD milliseconds, struct process *process);
 
-/* What a pipe holds now. False when it holds nothing. */
+/* Reads what the pipe holds now, without waiting. False when it holds nothing. */
 bool launch_read(HANDLE pipe, char *bytes, DWORD room, DWORD *length);

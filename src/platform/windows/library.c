@@ -9,7 +9,7 @@
 void *library_open(const char *name, struct error *err)
 {
     SCOPED_POOL(scratch);
-    /* This has it look for what the DLL needs beside it, and not beside envfix. */
+    /* With this flag, Windows looks for the DLL's imports beside the DLL, not beside envfix. */
     DWORD flags = path_is_absolute(name) ? LOAD_WITH_ALTERED_SEARCH_PATH : 0;
     HMODULE library = LoadLibraryExW(win32_widen(scratch, path_native(scratch, name)), NULL, flags);
     if (!library)
@@ -20,7 +20,7 @@ void *library_open(const char *name, struct error *err)
 void *library_open_driver(enum driver_library which, struct error *err)
 {
     SCOPED_POOL(scratch);
-    /* The current folder may be anybody's download. */
+    /* Never load a DLL from the current folder, which may hold untrusted files. */
     SetDllDirectoryW(L"");
     void *library = library_open(which == LIBRARY_CUDA ? "nvcuda.dll" : "nvml.dll", err);
     /* Older drivers keep NVML beside nvidia-smi. */
@@ -39,8 +39,8 @@ bool library_bind(void *library, const char *symbol, void *slot)
 
 const char *library_path(void *library)
 {
-    static struct pool lasting;
+    static struct pool process_memory;
     wchar_t path[4096] = L"";
     GetModuleFileNameW(library, path, COUNT_OF(path));
-    return win32_plain_path(&lasting, path);
+    return win32_plain_path(&process_memory, path);
 }

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* Anonymous pipes cannot be waited on, so they are looked at this often. */
-enum { GLANCE_MS = 2, PIPE_SIZE = 1 << 20, REAP_PATIENCE_MS = 1000 };
+/* Anonymous pipes cannot be waited on, so they are polled. */
+enum { POLL_MS = 2, PIPE_SIZE = 1 << 20, REAP_TIMEOUT_MS = 1000 };
 
 struct process_handles {
     struct child child;
@@ -26,14 +26,9 @@ void process_stop(struct process *process)
     struct process_handles *handles = process->handles;
     TerminateJobObject(handles->child.job, 1);
     /* A process stuck inside a driver cannot die, and must not hold us up. */
-    WaitForSingleObject(handles->child.process, REAP_PATIENCE_MS);
+    WaitForSingleObject(handles->child.process, REAP_TIMEOUT_MS);
     for (int i = 0; i < STREAM_COUNT; i++)
         close_once(&handles->pipes[i]);
-}
-
-static void stop_with_pool(void *process)
-{
-    process_stop(process);
 }
 
 struct process *process_start(struct pool *pool, struct command_line command, struct error *err)
@@ -50,7 +45,7 @@ struct process *process_start(struct pool *pool, struct command_line command, st
     strings_add_all(pool, &variables, command.variables);
     command.variables = variables;
     bool has_started =
-        has_pipes ? launch_child(pool, command, CHILD_OF_OURS, theirs, &handles->child, err)
+        has_pipes ? launch_child(pool, command, CHILD_INTERNAL, theirs, &handles->child, err)
                   : win32_fail(err, "cannot start %s", command.arguments.items[0]);
     for (int i = 0; i < STREAM_COUNT; i++) {
         close_once(&theirs[i]);
@@ -61,9 +56,11 @@ struct process *process_start(struct pool *pool, struct command_line command, st
         return NULL;
 
     struct process *process = POOL_NEW(pool, struct process);
-    *process = (struct process){handles->child.id, .output = {.pool = pool},
-                                .errors = {.pool = pool}, .handles = handles};
-    pool_defer(pool, stop_with_pool, process);
+    *process = (struct process){.id = handles->child.id,
+                                .output = {.pool = pool},
+                                .errors = {.pool = pool},
+                                .handles = handles};
+    pool_defer(pool, process_release, process);
     return process;
 }
 
@@ -77,28 +74,29 @@ void process_end_input(struct process *process)
     close_once(&process->handles->pipes[INPUT_STREAM]);
 }
 
-static bool collect(struct process *process)
+static bool read_output(struct process *process)
 {
-    bool has_news = false;
+    bool has_output = false;
     for (int stream = OUTPUT_STREAM; stream < STREAM_COUNT; stream++) {
         char bytes[1 << 16];
         DWORD length;
         if (!launch_read(process->handles->pipes[stream], bytes, sizeof bytes, &length))
             continue;
-        process_keep(stream == OUTPUT_STREAM ? &process->output : &process->errors, bytes, length);
-        has_news = true;
+        process_add_output(stream == OUTPUT_STREAM ? &process->output : &process->errors, bytes,
+                           length);
+        has_output = true;
     }
-    return has_news;
+    return has_output;
 }
 
 void process_poll(struct process *process, unsigned milliseconds)
 {
     uint64_t deadline = system_milliseconds() + milliseconds;
-    while (!collect(process) && !launch_has_ended(&process->handles->child, GLANCE_MS, process))
+    while (!read_output(process) && !launch_has_ended(&process->handles->child, POLL_MS, process))
         if (system_milliseconds() >= deadline)
             return;
     /* Bounded, since a grandchild may hold the pipes and go on writing. */
-    for (int round = 0; process->state != PROCESS_RUNNING && round < 32 && collect(process);)
+    for (int round = 0; process->state != PROCESS_RUNNING && round < 32 && read_output(process);)
         round++;
 }
 

@@ -10,15 +10,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TIDYING_MS = 4000 };
+enum { CLEANUP_MS = 4000 };
 
 const char system_path_separator[] = ";";
 
 static atomic_bool is_interrupted;
 
-/* What is handed out for the life of the process. */
-static struct pool lasting;
-static struct mutex lasting_mutex;
+/* Owns the strings that last as long as the process. */
+static struct pool process_memory;
+static struct mutex process_memory_mutex;
 
 struct strings system_start(int argc, char **argv)
 {
@@ -36,7 +36,7 @@ struct strings system_start(int argc, char **argv)
     struct strings arguments = {0};
     wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &argc);
     for (int i = 1; wide && i < argc; i++)
-        LIST_ADD(&lasting, &arguments, win32_narrow(&lasting, wide[i]));
+        LIST_ADD(&process_memory, &arguments, win32_narrow(&process_memory, wide[i]));
     LocalFree((void *)wide);
     return arguments;
 }
@@ -46,7 +46,7 @@ static BOOL WINAPI note_interrupt(DWORD event)
 {
     bool is_first = !atomic_exchange(&is_interrupted, true);
     if (event == CTRL_CLOSE_EVENT)
-        Sleep(TIDYING_MS);
+        Sleep(CLEANUP_MS);
     return is_first;
 }
 
@@ -81,16 +81,10 @@ const char *system_variable_or_empty(const char *name)
         return NULL;
     wchar_t *wide = pool_alloc(scratch, size + 1, sizeof *wide);
     GetEnvironmentVariableW(wide_name, wide, size);
-    mutex_lock(&lasting_mutex);
-    const char *value = win32_narrow(&lasting, wide);
-    mutex_unlock(&lasting_mutex);
+    mutex_lock(&process_memory_mutex);
+    const char *value = win32_narrow(&process_memory, wide);
+    mutex_unlock(&process_memory_mutex);
     return value;
-}
-
-const char *system_variable(const char *name)
-{
-    const char *value = system_variable_or_empty(name);
-    return value && *value ? value : NULL;
 }
 
 const char *system_home(void)
@@ -98,7 +92,7 @@ const char *system_home(void)
     return system_variable("USERPROFILE");
 }
 
-static char *folder_named(struct pool *pool, const char *variable, const char *below_home)
+static char *folder_from_variable(struct pool *pool, const char *variable, const char *below_home)
 {
     const char *chosen = system_variable(variable);
     return chosen ? text_copy(pool, chosen) : path_join(pool, system_home(), below_home);
@@ -106,12 +100,12 @@ static char *folder_named(struct pool *pool, const char *variable, const char *b
 
 char *system_data_folder(struct pool *pool)
 {
-    return folder_named(pool, "LOCALAPPDATA", "AppData/Local");
+    return folder_from_variable(pool, "LOCALAPPDATA", "AppData/Local");
 }
 
 char *system_config_folder(struct pool *pool)
 {
-    return folder_named(pool, "APPDATA", "AppData/Roaming");
+    return folder_from_variable(pool, "APPDATA", "AppData/Roaming");
 }
 
 struct strings system_shared_config_folders(struct pool *pool)

@@ -29,7 +29,7 @@ static HANDLE handle_of(FILE *stream)
     return (HANDLE)_get_osfhandle(_fileno(stream)); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* _isatty would say so of NUL too. */
+/* _isatty is also true for the NUL device. */
 bool terminal_is_attached(FILE *stream)
 {
     return GetConsoleMode(handle_of(stream), &(DWORD){0});

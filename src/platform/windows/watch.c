@@ -5,17 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { GLANCE_MS = 5, PIPE_SIZE = 1 << 20, MAX_LATE_READS = 1024 };
+enum { POLL_MS = 5, PIPE_SIZE = 1 << 20, MAX_LATE_READS = 1024 };
 
 static const DWORD own_streams[] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
 
 /* The console tells the child itself. Unlike ignoring Ctrl-C, a handler is not inherited. */
-static BOOL WINAPI leave_to_child(DWORD event)
+static BOOL WINAPI ignore_interrupt(DWORD event)
 {
     return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
 }
 
-/* Our way to what the command writes on one stream. One of the two is set, or neither. */
+/* How envfix reads what the command writes to one stream. At most one handle is set. */
 struct capture {
     HANDLE pipe; /* we pass on what comes through it */
     HANDLE file; /* the command writes to it itself, and so meets a full disk itself */
@@ -44,9 +44,9 @@ static void start_capture(struct pool *pool, struct pool *until_start, struct ca
 }
 
 /* When our own reader has gone, closing the pipe tells the command so. */
-static bool pass_on(struct capture *captures, process_listener *listen, void *context)
+static bool forward_output(struct capture *captures, process_listener *listen, void *context)
 {
-    bool has_news = false;
+    bool has_output = false;
     for (int i = OUTPUT_STREAM; i < STREAM_COUNT; i++) {
         char bytes[1 << 16];
         DWORD length = 0;
@@ -57,13 +57,13 @@ static bool pass_on(struct capture *captures, process_listener *listen, void *co
             close_pipe(&captures[i]);
         if (length)
             listen(context, bytes, length);
-        has_news |= length > 0;
+        has_output |= length > 0;
     }
-    return has_news;
+    return has_output;
 }
 
 /* A pipe that is still open belongs to something that the command has left running. */
-static void relay_the_rest(HANDLE pipe, HANDLE stream)
+static void start_relay(HANDLE pipe, HANDLE stream)
 {
     SCOPED_POOL(scratch);
     struct command_line relay = {0};
@@ -71,7 +71,7 @@ static void relay_the_rest(HANDLE pipe, HANDLE stream)
     if (!pipe || !PeekNamedPipe(pipe, NULL, 0, NULL, NULL, NULL))
         return;
     STRINGS_ADD(scratch, &relay.arguments, process_own_program(scratch), PROCESS_RELAY_ARGUMENT);
-    launch_child(scratch, relay, CHILD_THAT_STAYS, (HANDLE[STREAM_COUNT]){pipe, stream},
+    launch_child(scratch, relay, CHILD_DETACHED, (HANDLE[STREAM_COUNT]){pipe, stream},
                  &(struct child){0}, &ignored);
 }
 
@@ -85,24 +85,25 @@ bool process_watch(struct command_line command, process_listener *listen, void *
     HANDLE theirs[STREAM_COUNT];
     for (int i = 0; i < STREAM_COUNT; i++) {
         theirs[i] = GetStdHandle(own_streams[i]);
-        bool is_heard =
+        bool is_captured =
             i == ERROR_STREAM || (i == OUTPUT_STREAM && !GetConsoleMode(theirs[i], &(DWORD){0}));
-        if (listen && is_heard)
+        if (listen && is_captured)
             start_capture(scratch, until_start, &captures[i], &theirs[i]);
     }
     struct child child;
     *ended = (struct process){0};
     win32_restore_console();
-    SetConsoleCtrlHandler(leave_to_child, TRUE);
-    if (!launch_child(scratch, command, CHILD_OF_USERS, theirs, &child, err))
+    SetConsoleCtrlHandler(ignore_interrupt, TRUE);
+    if (!launch_child(scratch, command, CHILD_USER_COMMAND, theirs, &child, err))
         return false;
     pool_release(until_start);
     for (DWORD pause = 0; !launch_has_ended(&child, listen ? pause : INFINITE, ended);)
-        pause = listen && pass_on(captures, listen, context) ? 0 : GLANCE_MS;
-    for (int reads = 0; listen && reads < MAX_LATE_READS && pass_on(captures, listen, context);)
+        pause = listen && forward_output(captures, listen, context) ? 0 : POLL_MS;
+    for (int reads = 0;
+         listen && reads < MAX_LATE_READS && forward_output(captures, listen, context);)
         reads++;
     for (int i = OUTPUT_STREAM; i < STREAM_COUNT; i++)
-        relay_the_rest(captures[i].pipe, GetStdHandle(own_streams[i]));
+        start_relay(captures[i].pipe, GetStdHandle(own_streams[i]));
     win32_prepare_console();
     return true;
 }

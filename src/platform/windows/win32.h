@@ -16,7 +16,7 @@ char *win32_narrow(struct pool *pool, const wchar_t *text);
 
 /* Absolute, and in the form that has no limit on its length. */
 wchar_t *win32_path(struct pool *pool, const char *path);
-/* One of Windows's, with '/' between its parts and no \\?\ in front. */
+/* A path from Windows, with '/' between its parts and no \\?\ in front. */
 char *win32_plain_path(struct pool *pool, const wchar_t *path);
 
 char *win32_describe(struct pool *pool, DWORD code);
@@ -26,6 +26,6 @@ PRINTF_LIKE(2, 3) bool win32_fail(struct error *err, const char *format, ...);
 /* Closes the handle when the pool is released. Returns NULL for either kind of invalid one. */
 HANDLE win32_own(struct pool *pool, HANDLE handle);
 
-/* Colours for our own output; and the console as it was, for whoever comes next. */
+/* The first turns colours on. The second puts the console's modes back for the next program. */
 void win32_prepare_console(void);
 void win32_restore_console(void);
