@@ -8,7 +8,7 @@ extern "C" {
 #define TOML_ENABLE_WINDOWS_COMPAT 0
 #define TOML_FLOAT_CHARCONV 1             /* which keeps iostreams out of the program */
 #define TOML_ENABLE_UNRELEASED_FEATURES 1 /* TOML 1.1's inline tables of several lines */
-#define TOML_MAX_NESTED_VALUES 16
+#define TOML_MAX_NESTED_VALUES 9
 /* toml++ makes assumptions that an invalid file breaks, but it reports that file if it goes on. */
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
@@ -16,8 +16,8 @@ extern "C" {
 
 #include <algorithm>
 
-/* toml++ recurses once for each part of a dotted key, and has no limit of its own on those. */
-enum { MAX_DOTS_PER_LINE = 1000, MAX_FILE_MIB = 4 };
+/* toml++ recurses for each part of a dotted key, and searches a list for each table. */
+enum { MAX_DOTS_PER_LINE = 500, MAX_FILE_LINES = 100000, MAX_FILE_MIB = 4 };
 
 /* toml++ refuses a comment in GBK, and its test for white space is undefined for letters such as
  * U+00E9. So it gets only ASCII: other bytes are percent-encoded here, and decoded in `convert`. */
@@ -77,8 +77,10 @@ static toml_node convert(struct pool *pool, const toml::node &from)
 bool toml_parse(struct pool *pool, const char *text, toml_node *root, struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (strlen(text) > MAX_FILE_MIB << 20)
-        return error_set(err, ERROR_BAD_FILE, "it is larger than %d MiB", MAX_FILE_MIB);
+    size_t length = strlen(text);
+    if (length > MAX_FILE_MIB << 20 || std::count(text, text + length, '\n') > MAX_FILE_LINES)
+        return error_set(err, ERROR_BAD_FILE, "it is larger than %d MiB or %d lines", MAX_FILE_MIB,
+                         MAX_FILE_LINES);
     const char *ascii = prepare(scratch, text, err);
     if (!ascii)
         return false;

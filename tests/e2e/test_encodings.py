@@ -93,8 +93,9 @@ def test_every_poetry_entry_is_read_or_named(user):
 
 REFUSED = {
     "nested value depth": "a = " + "[" * 100_000,
-    "line 1 has more than 1000 dots": "a." * 100_000 + "a = 1",
-    "larger than 4 MiB": "# a\n" * (2 << 20),
+    "line 1 has more than 500 dots": "a." * 100_000 + "a = 1",
+    "larger than 4 MiB": "#" * (5 << 20),
+    "100000 lines": "[[a]]\n" * 100_001,
     "line 2 is not valid TOML (cannot redefine": "a = 1\na = 2\n",
 }
 

@@ -117,10 +117,10 @@ TEST(the_deepest_toml_that_is_allowed_fits_the_stack)
 {
     SCOPED_POOL(pool);
     struct text key = {.pool = pool};
-    for (int i = 0; i < 1000; i++)
+    for (int i = 0; i < 500; i++)
         text_add(&key, "a.");
     const char *value = "1";
-    for (int i = 0; i < 15; i++)
+    for (int i = 0; i < 8; i++)
         value = text_format(pool, "{\n%sa = %s}", key.data, value);
     struct toml_node root;
     struct error err;
@@ -128,7 +128,7 @@ TEST(the_deepest_toml_that_is_allowed_fits_the_stack)
     assert_true(toml_parse(pool, text, &root, &err));
     assert_false(toml_parse(pool, text_format(pool, "a = [%s]", value), &root, &err));
     assert_false(toml_parse(pool, text_format(pool, "\n%sa.a = 1", key.data), &root, &err));
-    assert_string_equal(err.message, "line 2 has more than 1000 dots; split it");
+    assert_string_equal(err.message, "line 2 has more than 500 dots; split it");
 }
 
 TEST(a_settings_file_parses_or_names_its_fault)
