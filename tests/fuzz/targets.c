@@ -14,10 +14,12 @@
 #include "format/simple_index.h"
 #include "format/toml.h"
 #include "format/url.h"
+#include "install/conda_package.c" // NOLINT(bugprone-suspicious-include): for read_paths
 #include "install/placeholder.h"
 #include "matrix/plan.h"
 #include "project/choice.h"
 #include "project/dependencies.h"
+#include "project/scan.h"
 #include "store/unpack.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -117,7 +119,7 @@ static void fuzz_conda_paths(struct input in)
     struct tree tree = {"."};
     EACH (name, names)
         LIST_ADD(in.pool, &tree.entries, {as_file(in, *name)});
-    conda_paths_read(in.pool, &tree, &(conda_path_list){0}, in.err);
+    read_paths(in.pool, &tree, &(conda_path_list){0}, in.err);
     size_t length = in.bytes.length;
     placeholder_replace_binary(&in.bytes, "/place", "/p", in.err);
     expect(in.bytes.length == length);
