@@ -5,7 +5,7 @@
 
 enum { MAX_LISTED_PATHS = 20 };
 
-char *kept_list(struct pool *pool, struct strings paths)
+char *kept_format_paths(struct pool *pool, struct strings paths)
 {
     if (paths.count <= MAX_LISTED_PATHS)
         return text_join(pool, paths, ", ");
@@ -19,7 +19,7 @@ void kept_log_set_aside(const char *prefix, const struct kept *kept)
     SCOPED_POOL(scratch);
     if (kept->set_aside.count)
         log_result("Your versions of these files are set aside in %s: %s", prefix,
-                   kept_list(scratch, kept->set_aside));
+                   kept_format_paths(scratch, kept->set_aside));
     if (kept->packages.count == 0)
         return;
     log_result("These cannot be carried over, and are set aside in %s/%s:", prefix, kept->folder);

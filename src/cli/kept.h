@@ -5,7 +5,7 @@
 #include "util/json.h"
 
 /* Joins the paths, and cuts a long list short: "a, b and 3 more". */
-char *kept_list(struct pool *pool, struct strings paths);
+char *kept_format_paths(struct pool *pool, struct strings paths);
 
 /* Logs the files and packages that were set aside, even with -q. */
 void kept_log_set_aside(const char *prefix, const struct kept *kept);

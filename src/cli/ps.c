@@ -50,7 +50,7 @@ static void print_text(const struct listing *listing, usage_list gpus, finding_l
             output_line("GPU %td, %s: %llu of %llu MiB in use", gpu - gpus.items, gpu->name,
                         (unsigned long long)gpu->used_mib, (unsigned long long)gpu->total_mib);
         has_unlisted |= gpu->holders.count == 0 && gpu->known &&
-                        usage_is_much(gpu, gpu->used_mib - gpu->reserved_mib);
+                        usage_is_large(gpu, gpu->used_mib - gpu->reserved_mib);
     }
     if (listing->cells.count > COLUMNS)
         output_table(listing->cells, COLUMNS);

@@ -15,7 +15,7 @@ static bool find_removable(struct pool *pool, const char *home, const char *word
         return true;
     /* A removal drops the registry's entry last, so the entry finds an interrupted one. */
     const char *prefix =
-        err->code == ERROR_UNKNOWN_ENVIRONMENT ? registry_find_vanished(pool, home, word) : NULL;
+        err->code == ERROR_UNKNOWN_ENVIRONMENT ? registry_find_missing(pool, home, word) : NULL;
     if (prefix)
         *environment =
             (struct environment){.name = path_name(prefix), .prefix = prefix, .is_ours = true};
@@ -55,7 +55,7 @@ bool command_remove(struct invocation *call, struct error *err)
     } else {
         output_line("Removed %s.", environment.name);
         if (paths.count)
-            output_line("Your own files remain in %s: %s", prefix, kept_list(pool, paths));
+            output_line("Your own files remain in %s: %s", prefix, kept_format_paths(pool, paths));
     }
     return true;
 }

@@ -43,7 +43,7 @@ bool command_run(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
     struct environment environment;
-    if (!registry_find_whole(pool, call->operands.items[0], &environment, err))
+    if (!registry_find_usable(pool, call->operands.items[0], &environment, err))
         return false;
     struct command_line command = environment_command(pool, &environment);
     strings_add_array(pool, &command.arguments, call->operands.items + 1, call->operands.count - 1);

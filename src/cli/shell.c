@@ -25,7 +25,7 @@ bool command_shell(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
     struct environment environment;
-    if (!registry_find_whole(pool, call->operands.items[0], &environment, err))
+    if (!registry_find_usable(pool, call->operands.items[0], &environment, err))
         return false;
     struct command_line command = environment_command(pool, &environment);
     STRINGS_ADD(pool, &command.arguments, system_shell());

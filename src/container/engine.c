@@ -33,7 +33,7 @@ static bool check_usable(struct pool *pool, const struct engine *engine, struct 
     struct process *process = program_run(pool, command, err);
     if (!process)
         return false;
-    if (program_succeeded(process, text_format(pool, "`%s info`", engine->name), err))
+    if (program_check_status(process, text_format(pool, "`%s info`", engine->name), err))
         return true;
     return error_hint(err, "Start it, check that you may use it, or name another with --engine.");
 }
@@ -137,10 +137,10 @@ bool engine_build(const struct engine *engine, const struct engine_build *build,
         add_argument(scratch, &command, *argument);
     STRINGS_ADD(scratch, &command.arguments, context);
 
-    struct process *process = program_follow(scratch, command, err);
+    struct process *process = program_run_logged(scratch, command, err);
     if (!process)
         return false;
-    if (program_succeeded(process, engine->name, err))
+    if (program_check_status(process, engine->name, err))
         return true;
     return error_hint(err, "The build's own lines name the cause. --mirror changes where packages "
                            "come from, and --build-arg the BUILD_IMAGE or BASE_IMAGE.");

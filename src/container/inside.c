@@ -67,7 +67,7 @@ static struct finding explain_refusal(struct pool *pool, const struct inside_job
                                       struct process *process)
 {
     struct error said;
-    program_succeeded(process, job->engine->name, &said);
+    program_check_status(process, job->engine->name, &said);
     const char *evidence =
         text_format(pool, "the image starts, but not with the GPUs: %s", said.message);
     if (strstr(said.message, "unsatisfied condition: cuda"))
@@ -129,7 +129,7 @@ bool inside_verify(struct pool *pool, const struct inside_job *job, struct repor
     if (!process)
         return false;
     if (!answer.node) {
-        if (program_succeeded(process, job->engine->name, err))
+        if (program_check_status(process, job->engine->name, err))
             error_set(err, ERROR_CLIENT, "%s printed no result", job->engine->name);
         return error_hint(err, "%s must be on this machine, and be for x86-64 with glibc.",
                           job->image);

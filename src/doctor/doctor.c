@@ -148,7 +148,7 @@ static bool examine_machine(struct doctor *doctor, struct error *err)
         EACH (gpu, machine->gpus)
             is_visible |= gpu->visible && text_equal(gpu->uuid, card->uuid);
         EACH (holder, card->holders)
-            if (is_visible && usage_is_much(card, holder->memory_mib))
+            if (is_visible && usage_is_large(card, holder->memory_mib))
                 LIST_ADD(doctor->pool, &doctor->result->findings,
                          diagnosis_of_holder(doctor->pool, card, holder));
     }

@@ -207,7 +207,7 @@ struct hook_settings hook_read(struct pool *pool, const char *site_packages)
     return settings;
 }
 
-bool environment_check_whole(const struct environment *environment, struct error *err)
+bool environment_check_complete(const struct environment *environment, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *prefix = environment->prefix;

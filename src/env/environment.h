@@ -57,7 +57,7 @@ bool environment_has_moved(const struct environment *environment);
 /* Fails when one of ours has been moved. */
 bool environment_check_unmoved(const struct environment *environment, struct error *err);
 /* Fails also when it has lost its Python or a CUDA library. */
-bool environment_check_whole(const struct environment *environment, struct error *err);
+bool environment_check_complete(const struct environment *environment, struct error *err);
 
 /* An empty command line with the variables that put the environment first. */
 struct command_line environment_command(struct pool *pool, const struct environment *environment);

@@ -174,7 +174,7 @@ bool registry_find(struct pool *pool, const char *home, const char *word,
     return error_hint(err, "Give its folder, or its Python.");
 }
 
-const char *registry_find_vanished(struct pool *pool, const char *home, const char *word)
+const char *registry_find_missing(struct pool *pool, const char *home, const char *word)
 {
     struct strings prefixes = registry_prefixes(pool, home);
     const char *path = fs_looks_like_path(word) ? fs_resolve(pool, word) : NULL;
@@ -185,13 +185,13 @@ const char *registry_find_vanished(struct pool *pool, const char *home, const ch
     return NULL;
 }
 
-bool registry_find_whole(struct pool *pool, const char *word, struct environment *environment,
-                         struct error *err)
+bool registry_find_usable(struct pool *pool, const char *word, struct environment *environment,
+                          struct error *err)
 {
     const char *home = home_find(pool, err);
     if (!home || !registry_find(pool, home, word, environment, err))
         return false;
-    return environment_check_whole(environment, err);
+    return environment_check_complete(environment, err);
 }
 
 const char *registry_checked_on(struct pool *pool, const char *home, const char *prefix)

@@ -24,11 +24,11 @@ bool registry_find(struct pool *pool, const char *home, const char *word,
                    struct environment *environment, struct error *err);
 
 /* The recorded prefix of that name or path at which no environment is left, or NULL. */
-const char *registry_find_vanished(struct pool *pool, const char *home, const char *word);
+const char *registry_find_missing(struct pool *pool, const char *home, const char *word);
 
 /* As registry_find in envfix's home, but it also fails for an environment that is incomplete. */
-bool registry_find_whole(struct pool *pool, const char *word, struct environment *environment,
-                         struct error *err);
+bool registry_find_usable(struct pool *pool, const char *word, struct environment *environment,
+                          struct error *err);
 
 /* Identifies the machine on which the prefix last passed `verify`, or is NULL. */
 const char *registry_checked_on(struct pool *pool, const char *home, const char *prefix);

@@ -76,7 +76,7 @@ bool client_resolve(struct pool *pool, const struct store *store, struct strings
         *records = json_get(json_get(answer, "actions"), "FETCH");
         return true;
     }
-    if (!program_succeeded(process, name, err))
+    if (!program_check_status(process, name, err))
         return false;
     return error_set(err, ERROR_CLIENT, "%s", why.message);
 }
@@ -126,7 +126,7 @@ static bool pip_command(struct pool *pool, struct strings client, package_list p
 static uint64_t downloaded_bytes(const char *folder, package_list packages, struct strings names)
 {
     SCOPED_POOL(scratch);
-    struct strings found = local_find(scratch, folder, names);
+    struct strings found = sources_find_local(scratch, folder, names);
     uint64_t total = 0;
     EACH (package, packages) {
         uint64_t largest = 0;
@@ -200,11 +200,11 @@ bool client_fetch(const struct store *store, struct strings client, package_list
     }
     process_stop(process);
 
-    if (store_downloads(store, name, packages, local_find(scratch, folder, names), err)) {
+    if (store_downloads(store, name, packages, sources_find_local(scratch, folder, names), err)) {
         progress_report(progress);
         return true;
     }
-    if (process->state != PROCESS_RUNNING && !program_succeeded(process, name, err))
+    if (process->state != PROCESS_RUNNING && !program_check_status(process, name, err))
         error_hint(err, "Check that it can reach its packages, or choose a mirror with --mirror.");
     return false;
 }

@@ -92,7 +92,7 @@ static bool fetch_one(void *argument, struct error *err)
     const struct fetcher *fetcher = item->fetcher;
     const struct store *store = fetcher->job->store;
     const struct package *package = item->package;
-    if (!store_claim(scratch, store, package, err))
+    if (!store_lock_package(scratch, store, package, err))
         return false;
     if (store_has_archive(store, package))
         return mark_done(item);
@@ -223,9 +223,9 @@ static void init_fetcher(struct pool *pool, struct fetcher *fetcher)
     }
     LIST_SORT(fetcher->items, compare_costliest_first);
     EACH (path, sources->chosen_paths)
-        strings_add_all(pool, &fetcher->local_files, local_find(pool, *path, names));
+        strings_add_all(pool, &fetcher->local_files, sources_find_local(pool, *path, names));
     EACH (path, sources->caches)
-        strings_add_all(pool, &fetcher->local_files, local_find(pool, *path, names));
+        strings_add_all(pool, &fetcher->local_files, sources_find_local(pool, *path, names));
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         fetcher->states[source] = (struct source_state){
             .fetcher = fetcher, .source = source, .route = sources->routes[source]};

@@ -256,7 +256,7 @@ static enum outcome continue_download(CURL *curl, struct http_download *download
         .limit = download->size ? download->size : MAX_UNKNOWN_BYTES,
         .err = err,
     };
-    if (!transfer.file || !file_pour(download->path, transfer.hash, NULL, err))
+    if (!transfer.file || !file_stream_to(download->path, transfer.hash, NULL, err))
         return FAILED;
     progress_resume(download->progress, transfer.offset);
     enum outcome outcome = transfer.offset >= transfer.limit ? SUCCEEDED : perform(&transfer);

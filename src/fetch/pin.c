@@ -33,7 +33,7 @@ static bool find_on_disk(struct pool *pool, struct strings places, const char *p
     struct strings patterns = {0};
     STRINGS_ADD(pool, &patterns, pattern);
     EACH (place, places) {
-        struct strings found = local_find(pool, *place, patterns);
+        struct strings found = sources_find_local(pool, *place, patterns);
         if (found.count) {
             *offer = (struct offer){path_name(found.items[0]), found.items[0], NULL};
             return true;

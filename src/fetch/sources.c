@@ -271,7 +271,7 @@ static void search(struct pool *pool, const char *path, unsigned depth, struct s
         search(pool, path_join(scratch, path, *name), depth + 1, patterns, found);
 }
 
-struct strings local_find(struct pool *pool, const char *path, struct strings patterns)
+struct strings sources_find_local(struct pool *pool, const char *path, struct strings patterns)
 {
     struct strings found = {0};
     search(pool, path, 0, patterns, &found);

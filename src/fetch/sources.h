@@ -43,4 +43,4 @@ bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct sour
                      struct sources *sources, struct error *err);
 
 /* The files at or below `path` whose names match a pattern. Unpacked packages are not searched. */
-struct strings local_find(struct pool *pool, const char *path, struct strings patterns);
+struct strings sources_find_local(struct pool *pool, const char *path, struct strings patterns);

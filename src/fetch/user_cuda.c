@@ -176,7 +176,7 @@ static bool ask_library(struct pool *pool, const char *library, struct component
                         struct error *err)
 {
     struct cudnn_version answer = {0};
-    if (library && !cudnn_version_ask(pool, library, &answer, err))
+    if (library && !cudnn_version_query(pool, library, &answer, err))
         return false;
     component->version = answer.version ? answer.version : component->version;
     component->built_for = answer.cuda;

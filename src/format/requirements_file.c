@@ -142,8 +142,8 @@ bool requirements_file_read(struct pool *pool, const char *path, requirement_lis
     return read_file(&(struct reader){.pool = pool, .requirements = requirements}, path, err);
 }
 
-void requirements_file_salvage(struct pool *pool, const char *path, requirement_list *requirements,
-                               struct strings *faults)
+void requirements_file_read_lenient(struct pool *pool, const char *path,
+                                    requirement_list *requirements, struct strings *faults)
 {
     struct error err;
     if (!read_file(&(struct reader){pool, requirements, .faults = faults}, path, &err))

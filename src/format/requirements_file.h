@@ -18,5 +18,5 @@ typedef LIST(struct requirement) requirement_list;
 bool requirements_file_read(struct pool *pool, const char *path, requirement_list *requirements,
                             struct error *err);
 /* For somebody else's file: a line that is wrong adds to `faults`, and the rest is read. */
-void requirements_file_salvage(struct pool *pool, const char *path, requirement_list *requirements,
-                               struct strings *faults);
+void requirements_file_read_lenient(struct pool *pool, const char *path,
+                                    requirement_list *requirements, struct strings *faults);

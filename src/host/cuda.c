@@ -15,7 +15,7 @@ static const char *error_name(int code)
 static void *load_driver(struct cuda *api)
 {
     struct error err;
-    vendor_announce("loading the CUDA driver");
+    vendor_emit_step("loading the CUDA driver");
     void *library = library_open_driver(LIBRARY_CUDA, &err);
     if (!library)
         vendor_fail("load", VENDOR_NOT_LOADED, err.message);
@@ -115,7 +115,7 @@ void cuda_probe(void)
     cJSON *event = probe_new_event(scratch, "driver");
     json_put_string(event, "library", library_path(library));
     int version = 0;
-    vendor_announce("cuDriverGetVersion");
+    vendor_emit_step("cuDriverGetVersion");
     if (api->cuDriverGetVersion(&version) == 0 && version > 0)
         json_put_string(event, "cuda",
                         text_format(scratch, "%d.%d", version / 1000, version % 1000 / 10));

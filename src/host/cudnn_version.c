@@ -4,8 +4,8 @@
 #include "platform/library.h"
 #include "platform/system.h"
 
-bool cudnn_version_ask(struct pool *pool, const char *library, struct cudnn_version *answer,
-                       struct error *err)
+bool cudnn_version_query(struct pool *pool, const char *library, struct cudnn_version *answer,
+                         struct error *err)
 {
     struct command_line command = probe_own_command(pool, "cudnn");
     const char *search_path = system_variable("PATH");

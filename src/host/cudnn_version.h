@@ -9,8 +9,8 @@ struct cudnn_version {
 };
 
 /* Loads the library in a probe. Fails only if the probe cannot start, or on Ctrl-C. */
-bool cudnn_version_ask(struct pool *pool, const char *library, struct cudnn_version *answer,
-                       struct error *err);
+bool cudnn_version_query(struct pool *pool, const char *library, struct cudnn_version *answer,
+                         struct error *err);
 
 /* Inside a probe: adds "version" and perhaps "cuda". `cuda_number` is 0 when it is unknown. */
 void cudnn_version_put(cJSON *event, size_t number, size_t cuda_number);

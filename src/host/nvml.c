@@ -15,7 +15,7 @@ struct nvml {
 static bool init_nvml(struct nvml *api)
 {
     struct error err;
-    vendor_announce("loading NVML");
+    vendor_emit_step("loading NVML");
     void *library = library_open_driver(LIBRARY_NVML, &err);
     if (!library) {
         vendor_fail("load", VENDOR_NOT_LOADED, err.message);
@@ -57,7 +57,7 @@ static struct nvml_memory_v2 read_memory(const struct nvml *api, void *device)
 {
     struct nvml_memory_v2 v2 = {.version = NVML_MEMORY_V2};
     struct nvml_memory v1 = {0};
-    vendor_announce("nvmlDeviceGetMemoryInfo");
+    vendor_emit_step("nvmlDeviceGetMemoryInfo");
     if (api->nvmlDeviceGetMemoryInfo_v2 && api->nvmlDeviceGetMemoryInfo_v2(device, &v2) == 0)
         return v2;
     if (api->nvmlDeviceGetMemoryInfo(device, &v1) == 0)
@@ -67,7 +67,7 @@ static struct nvml_memory_v2 read_memory(const struct nvml *api, void *device)
 
 static void put_processes(cJSON *gpu, const struct nvml *api, void *device)
 {
-    vendor_announce("nvmlDeviceGetComputeRunningProcesses");
+    vendor_emit_step("nvmlDeviceGetComputeRunningProcesses");
     cJSON_DeleteItemFromObject(gpu, "processes");
     cJSON *processes = cJSON_AddArrayToObject(gpu, "processes");
     add_processes(processes, device, false, api->nvmlDeviceGetComputeRunningProcesses_v2,
@@ -112,7 +112,7 @@ static void emit_gpu(const struct nvml *api, unsigned index)
     /* Old drivers and partitioned cards refuse this and the memory. CUDA can supply both. */
     int major = 0;
     int minor = 0;
-    vendor_announce("nvmlDeviceGetCudaComputeCapability");
+    vendor_emit_step("nvmlDeviceGetCudaComputeCapability");
     if (api->nvmlDeviceGetCudaComputeCapability &&
         api->nvmlDeviceGetCudaComputeCapability(device, &major, &minor) == 0)
         json_put_string(gpu, "capability", text_format(scratch, "%d.%d", major, minor));

@@ -50,12 +50,13 @@ struct process *program_run(struct pool *pool, struct command_line command, stru
     return run(pool, command, false, err);
 }
 
-struct process *program_follow(struct pool *pool, struct command_line command, struct error *err)
+struct process *program_run_logged(struct pool *pool, struct command_line command,
+                                   struct error *err)
 {
     return run(pool, command, true, err);
 }
 
-bool program_succeeded(struct process *process, const char *name, struct error *err)
+bool program_check_status(struct process *process, const char *name, struct error *err)
 {
     SCOPED_POOL(scratch);
     if (process->state == PROCESS_EXITED && process->code == 0)

@@ -112,8 +112,8 @@ bool usage_read_gpu(struct usage_reader *reader, const char *uuid, struct gpu_us
     return true;
 }
 
-bool usage_ask_cuda(struct pool *pool, const char *selector, unsigned limit_s,
-                    struct gpu_usage *usage, struct error *err)
+bool usage_query_cuda(struct pool *pool, const char *selector, unsigned limit_s,
+                      struct gpu_usage *usage, struct error *err)
 {
     struct command_line command = probe_own_command(pool, "native");
     STRINGS_ADD(pool, &command.variables, text_format(pool, "CUDA_VISIBLE_DEVICES=%s", selector));
@@ -142,7 +142,7 @@ uint64_t usage_held_by_others(const struct gpu_usage *usage, unsigned long excep
     return held < usage->used_mib ? held : usage->used_mib;
 }
 
-bool usage_is_much(const struct gpu_usage *usage, uint64_t memory_mib)
+bool usage_is_large(const struct gpu_usage *usage, uint64_t memory_mib)
 {
     return memory_mib * 10 > usage->total_mib;
 }
@@ -153,7 +153,7 @@ bool usage_is_idle(const struct gpu_usage *usage)
     bool is_wddm = system_describe(scratch).wsl;
     bool has_job_of_unknown_size = false;
     EACH (holder, usage->holders) {
-        if (!holder->draws && usage_is_much(usage, holder->memory_mib))
+        if (!holder->draws && usage_is_large(usage, holder->memory_mib))
             return false;
         is_wddm |= !holder->size_known;
         has_job_of_unknown_size |= !holder->size_known && !holder->draws;
@@ -163,7 +163,7 @@ bool usage_is_idle(const struct gpu_usage *usage)
     /* WDDM gives no sizes. If it lists no job, the desktop may hold up to half the card. */
     if (is_wddm && !has_job_of_unknown_size)
         return usage->known && unexplained * 2 <= usage->total_mib;
-    return usage->known && !usage_is_much(usage, unexplained);
+    return usage->known && !usage_is_large(usage, unexplained);
 }
 
 /* Some drivers list no graphics processes, or list them as compute processes, so names decide. */

@@ -17,7 +17,7 @@ struct gpu_usage {
     uint64_t total_mib;
     uint64_t used_mib;           /* with the driver's own reserve */
     uint64_t reserved_mib;       /* that reserve, or 0 from an old driver */
-    bool is_from_cuda;           /* NVML gave no figures; see usage_ask_cuda */
+    bool is_from_cuda;           /* NVML gave no figures; see usage_query_cuda */
     LIST(struct holder) holders; /* the largest first; a container may be shown none */
 };
 
@@ -41,8 +41,8 @@ void usage_stop_reading(struct usage_reader *reader);
 
 /* Fills in the totals from CUDA, which has them for a MIG slice or where there is no NVML.
  * `selector` is as in struct gpu. Asking takes a context on the card, which the totals include. */
-bool usage_ask_cuda(struct pool *pool, const char *selector, unsigned limit_s,
-                    struct gpu_usage *usage, struct error *err);
+bool usage_query_cuda(struct pool *pool, const char *selector, unsigned limit_s,
+                      struct gpu_usage *usage, struct error *err);
 
 /* NULL when that process is not listed. */
 const struct holder *usage_find(const struct gpu_usage *usage, unsigned long pid);
@@ -51,7 +51,7 @@ const struct holder *usage_find(const struct gpu_usage *usage, unsigned long pid
 uint64_t usage_held_by_others(const struct gpu_usage *usage, unsigned long except);
 
 /* Whether that is over a tenth of the card's memory. */
-bool usage_is_much(const struct gpu_usage *usage, uint64_t memory_mib);
+bool usage_is_large(const struct gpu_usage *usage, uint64_t memory_mib);
 
 /* Whether nothing but a desktop holds much of the card. False when that cannot be told. */
 bool usage_is_idle(const struct gpu_usage *usage);

@@ -11,7 +11,7 @@ bool vendor_bind(void *library, const char *name, void *slot, enum vendor_need n
                        text_format(scratch, "%s has no function %s", library_path(library), name));
 }
 
-void vendor_announce(const char *call)
+void vendor_emit_step(const char *call)
 {
     SCOPED_POOL(scratch);
     cJSON *event = probe_new_event(scratch, "step");

@@ -20,11 +20,11 @@ enum { VENDOR_NOT_LOADED = -1 };
 /* Announces the call, makes it, and is true if it returned 0. Otherwise it emits a "failure" event
  * with the call, its code and `api->describe(code)`. */
 #define VENDOR_CALL(api, name, ...)                                                                \
-    (vendor_announce(#name), vendor_check(#name, (api)->name(__VA_ARGS__), (api)->describe))
+    (vendor_emit_step(#name), vendor_check(#name, (api)->name(__VA_ARGS__), (api)->describe))
 
-/* These three serve the macros above. vendor_announce names the step that may hang or crash. */
+/* These three serve the macros above. vendor_emit_step names the step that may hang or crash. */
 bool vendor_bind(void *library, const char *name, void *slot, enum vendor_need need);
-void vendor_announce(const char *call);
+void vendor_emit_step(const char *call);
 bool vendor_check(const char *call, int code, const char *(*describe)(int));
 
 /* Emits the "failure" event itself, and returns false. */

@@ -121,7 +121,7 @@ bool binaries_restore(const struct store *store, package_list packages, const ch
     return true;
 }
 
-bool binaries_unshare_rest(const struct inventory *inventory, struct error *err)
+bool binaries_unshare_others(const struct inventory *inventory, struct error *err)
 {
     EACH (file, inventory->by_path) {
         SCOPED_POOL(scratch);

@@ -23,4 +23,4 @@ bool binaries_restore(const struct store *store, package_list packages, const ch
                       binary_list changed, struct kept *kept, struct error *err);
 
 /* Copies each shared file that is no large binary, since the first release shared every file. */
-bool binaries_unshare_rest(const struct inventory *inventory, struct error *err);
+bool binaries_unshare_others(const struct inventory *inventory, struct error *err);

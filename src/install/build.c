@@ -41,7 +41,7 @@ static bool cudnn_archive_install(struct staging *staging, const struct package 
             .path = path_join(scratch, folder_for(staging, package, name), name)};
         if (!file.path)
             continue;
-        staging_note_own(staging, file.path, entry->sha256);
+        staging_record_own_file(staging, file.path, entry->sha256);
         if (!(entry->link_target
                   ? staging_add_link(staging, file.path, path_name(entry->link_target), err)
                   : staging_add_stored(staging, tree, entry, true, &file, err)))
@@ -131,7 +131,7 @@ static bool add_packages_in_parallel(struct staging *staging, const struct store
     if (!workqueue_wait(queue, err))
         return false;
     EACH (file, job->staging.own_files)
-        staging_note_own(staging, file->path, file->sha256);
+        staging_record_own_file(staging, file->path, file->sha256);
     if (!merge(job->staging.root, staging->root, err))
         return false;
     if (!install_packages(staging, store, packages, SOURCE_NVIDIA, err))
@@ -152,7 +152,7 @@ static bool add_for_xla(struct staging *staging, const char *path, const char *p
     struct digest digest;
     if (!file_digest(from, &digest, err))
         return false;
-    staging_note_own(staging, place, digest.hex);
+    staging_record_own_file(staging, place, digest.hex);
     return file_copy(from, path_join(pool, staging->root, place), err);
 }
 
@@ -188,7 +188,7 @@ bool build_prefix(const struct store *store, const struct lock *lock, const char
     struct staging staging = staging_start(scratch, root, prefix, lock->target);
     if (!add_packages_in_parallel(&staging, store, lock->packages, err))
         return false;
-    if (!script_mend_python_config(&staging, err))
+    if (!script_fix_python_config(&staging, err))
         return false;
     if (!add_for_xla(&staging, xla->ptxas, staging.layout->ptxas, err))
         return false;

@@ -79,7 +79,7 @@ static bool carry_settings(const struct carry *carry, const char *path, struct e
     bool ok = text_equal(merged, edited) ? file_copy(from, to, err) : file_replace(to, merged, err);
     if (!ok || !is_unchanged)
         return ok;
-    return own_files_note(carry->fresh.root, place, merged, err);
+    return own_files_update_hash(carry->fresh.root, place, merged, err);
 }
 
 static void read_constraints(struct carry *carry)
@@ -221,7 +221,7 @@ static bool relocate_script(const struct carry *carry, const struct owned_file *
     script = placeholder_replace_text(
         &script, path_native(scratch, path_join(scratch, carry->old_prefix, "")),
         path_native(scratch, path_join(scratch, carry->prefix, "")));
-    script = script_mend_header(&script, carry->prefix);
+    script = script_fix_shebang(&script, carry->prefix);
     if (!file_create(path, script.data, script.length, info.executable, err))
         return false;
     if (!fs_set_modified(path, info.modified, err))

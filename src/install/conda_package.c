@@ -165,7 +165,7 @@ static bool add_with_prefix(const struct installer *installer, const struct cond
     if (!file_read(stored, &content, err))
         return false;
     content = placeholder_replace_text(&content, path->placeholder, prefix);
-    content = script_mend_header(&content, prefix);
+    content = script_fix_shebang(&content, prefix);
     return staging_add_bytes(installer->staging, &content, entry->executable, file, err);
 }
 
@@ -240,7 +240,7 @@ static bool add_licences(const struct installer *installer, const struct package
                 text_format(installer->pool, "share/envfix/licences/%s/%s", package->name, name)};
         if (!staging_add_stored(installer->staging, installer->tree, entry, true, &file, err))
             return false;
-        staging_note_own(installer->staging, file.path, entry->sha256);
+        staging_record_own_file(installer->staging, file.path, entry->sha256);
     }
     return true;
 }

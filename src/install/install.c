@@ -100,7 +100,7 @@ static bool check_may_reuse(const struct install_job *job, const struct environm
         error_set(err, ERROR_EXISTS, "%s holds a different stack: %s", job->prefix,
                   stack_describe(scratch, &present->stack));
     else
-        return environment_check_whole(present, err);
+        return environment_check_complete(present, err);
     return error_hint(err, "Replace it with --force, or choose another name with -n.");
 }
 
@@ -126,7 +126,7 @@ static bool build(const struct install_job *job, const struct environment *prese
     SCOPED_POOL(scratch);
     struct store store;
     const struct lock *lock = fill_store(scratch, job, &store, result, err);
-    if (!lock || !registry_announce(job->home, job->prefix, err))
+    if (!lock || !registry_mark_building(job->home, job->prefix, err))
         return false;
     log_info("Linking %s.", human_count(scratch, lock->packages.count, "package"));
     const char *built = prefix_prepare(scratch, job->prefix, err);
@@ -155,7 +155,7 @@ static bool migrate(const struct inventory *inventory, struct error *err)
     if (fs_is_file(path_join(scratch, prefix, OWN_FILES)) || !fs_is_writable(prefix))
         return true;
     log_info("Giving the environment its own copies of the files that it shares.");
-    if (!binaries_unshare_rest(inventory, err))
+    if (!binaries_unshare_others(inventory, err))
         return false;
     return own_files_migrate(prefix, err);
 }
@@ -190,7 +190,7 @@ bool install_stack(const struct install_job *job, struct install_result *result,
     SCOPED_POOL(scratch);
     struct environment present;
     result->lock = job->lock;
-    if (!registry_claim(scratch, job->home, job->prefix, err))
+    if (!registry_lock(scratch, job->home, job->prefix, err))
         return false;
     if (!prefix_recover(job->prefix, &result->kept, err))
         return false;

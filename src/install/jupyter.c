@@ -19,14 +19,14 @@ bool jupyter_install_ipykernel(const struct environment *environment, const stru
     struct command_line command = environment_command(scratch, environment);
     STRINGS_ADD(scratch, &command.arguments, environment->python, "-c", "import ipykernel");
     struct process *import = program_run(scratch, command, err);
-    if (!import || program_succeeded(import, "python", err))
+    if (!import || program_check_status(import, "python", err))
         return import != NULL;
     log_info("Installing ipykernel with the environment's pip.");
     command = requirements_pip_command(scratch, environment,
                                        sources ? sources : &(struct sources){0}, "install");
     STRINGS_ADD(scratch, &command.arguments, "ipykernel");
     struct process *pip = program_run(scratch, command, err);
-    if (pip && !program_succeeded(pip, "pip", err))
+    if (pip && !program_check_status(pip, "pip", err))
         return error_hint(err, "Check that pip can reach its index, then try again.");
     return pip != NULL;
 }

@@ -82,7 +82,7 @@ bool prefix_commit(const char *built, const char *prefix, struct kept *kept, str
 bool prefix_remove(const char *home, const char *prefix, struct kept *kept, struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (!registry_claim(scratch, home, prefix, err))
+    if (!registry_lock(scratch, home, prefix, err))
         return false;
     if (!check_idle(prefix, err) || !prefix_recover(prefix, kept, err))
         return false;
@@ -125,7 +125,7 @@ bool prefix_recover_all(const char *home, void (*report)(const char *prefix, con
         struct kept kept = {.pool = scratch};
         if (!strings_contain(find_interrupted(scratch, path_parent(scratch, *prefix)), *prefix))
             continue;
-        if (!registry_claim(scratch, home, *prefix, err))
+        if (!registry_lock(scratch, home, *prefix, err))
             return false;
         uint64_t before = fs_unshared_size(*prefix);
         for (size_t i = 0; i < COUNT_OF(roles); i++)

@@ -79,7 +79,7 @@ bool own_files_migrate(const char *root, struct error *err)
     return own_files_save(root, files, err);
 }
 
-bool own_files_note(const char *root, const char *path, const char *text, struct error *err)
+bool own_files_update_hash(const char *root, const char *path, const char *text, struct error *err)
 {
     SCOPED_POOL(scratch);
     own_file_list files = own_files_read(scratch, root);
@@ -90,7 +90,7 @@ bool own_files_note(const char *root, const char *path, const char *text, struct
     return own_files_save(root, files, err);
 }
 
-bool registry_claim(struct pool *pool, const char *home, const char *prefix, struct error *err)
+bool registry_lock(struct pool *pool, const char *home, const char *prefix, struct error *err)
 {
     return file_lock(pool, registry_entry_path(pool, home, prefix, ".lock"), FS_LOCK_EXCLUSIVE,
                      err);
@@ -112,7 +112,7 @@ bool registry_record(const char *home, const char *prefix, const char *checked_o
     return write_entry(home, prefix, "checked_on", checked_on, err);
 }
 
-bool registry_announce(const char *home, const char *prefix, struct error *err)
+bool registry_mark_building(const char *home, const char *prefix, struct error *err)
 {
     SCOPED_POOL(scratch);
     return fs_is_file(registry_entry_path(scratch, home, prefix, ".json")) ||

@@ -18,15 +18,15 @@ bool own_files_save(const char *root, own_file_list files, struct error *err);
 /* Gives such a prefix its list. */
 bool own_files_migrate(const char *root, struct error *err);
 /* Notes that envfix itself has rewritten a listed file with that text. */
-bool own_files_note(const char *root, const char *path, const char *text, struct error *err);
+bool own_files_update_hash(const char *root, const char *path, const char *text, struct error *err);
 
 /* Keeps other processes from changing the prefix until the pool is released. */
-bool registry_claim(struct pool *pool, const char *home, const char *prefix, struct error *err);
+bool registry_lock(struct pool *pool, const char *home, const char *prefix, struct error *err);
 /* `checked_on` identifies the machine on which the prefix last came through `verify`, or is NULL.
  */
 bool registry_record(const char *home, const char *prefix, const char *checked_on,
                      struct error *err);
 /* Records a prefix that has no entry yet, so that what a killed install leaves can be found. */
-bool registry_announce(const char *home, const char *prefix, struct error *err);
+bool registry_mark_building(const char *home, const char *prefix, struct error *err);
 /* After a removal. If the user's files remain there, the entry stays to say whose folder it is. */
 bool registry_forget(const char *home, const char *prefix, struct error *err);

@@ -130,7 +130,7 @@ bool requirements_install_folder(const struct environment *environment,
                 "--no-deps", "--ignore-requires-python", "--editable", folder);
     log_info("Installing the project itself with pip.");
     struct process *pip = program_run(scratch, command, err);
-    if (!pip || program_succeeded(pip, "pip", err))
+    if (!pip || program_check_status(pip, "pip", err))
         return pip;
     error_wrap(err, "cannot install the package in %s", folder);
     return error_hint(err,
@@ -164,7 +164,7 @@ bool requirements_install(const struct environment *environment, const struct so
     if (!pip)
         return false;
     log_detail("%s", url_redact(scratch, text_string(&pip->output)));
-    return program_succeeded(pip, "pip", err) ||
+    return program_check_status(pip, "pip", err) ||
            explain_failure(pip, environment, requirements, err);
 }
 
@@ -180,7 +180,7 @@ bool requirements_fetch_wheel(struct pool *pool, const struct environment *envir
                 "--wheel-dir", folder, requirement);
     log_info("Asking the environment's pip for %s.", requirement);
     struct process *pip = folder ? program_run(scratch, command, err) : NULL;
-    if (!pip || !program_succeeded(pip, "pip", err))
+    if (!pip || !program_check_status(pip, "pip", err))
         return pip && error_hint(err, "Nothing was changed. Check that this pip can fetch %s.",
                                  requirement);
 

@@ -10,7 +10,7 @@
 /* The longest #! line that every Linux reads whole. */
 enum { MAX_HEADER_BYTES = 127 };
 
-char *script_header(struct pool *pool, const char *interpreter, const char *arguments)
+char *script_shebang(struct pool *pool, const char *interpreter, const char *arguments)
 {
     const char *gap = *arguments ? " " : "";
     char *plain = text_format(pool, "#!%s%s%s\n", interpreter, gap, arguments);
@@ -23,7 +23,7 @@ char *script_header(struct pool *pool, const char *interpreter, const char *argu
                        gap, arguments);
 }
 
-struct text script_mend_header(const struct text *script, const char *prefix)
+struct text script_fix_shebang(const struct text *script, const char *prefix)
 {
     struct pool *pool = script->pool;
     const char *line = text_after(script->data, "#!");
@@ -35,7 +35,7 @@ struct text script_mend_header(const struct text *script, const char *prefix)
     const char *interpreter = text_format(pool, "%s%.*s", prefix, (int)program_length, in_prefix);
     const char *arguments =
         text_trim(pool, text_slice(pool, in_prefix + program_length, line_length - program_length));
-    const char *header = script_header(pool, interpreter, arguments);
+    const char *header = script_shebang(pool, interpreter, arguments);
     if (text_after(header + strlen("#!"), interpreter))
         return *script;
 
@@ -108,7 +108,7 @@ bool script_add_entry_point(struct pool *pool, struct staging *staging, const ch
     if (system_is_windows)
         return add_windows_launcher(pool, staging, source, file, err);
     struct text script = {.pool = pool};
-    text_addf(&script, "%s%s", script_header(pool, staging->interpreter, ""), source);
+    text_addf(&script, "%s%s", script_shebang(pool, staging->interpreter, ""), source);
     return staging_add_bytes(staging, &script, true, file, err);
 }
 
@@ -123,7 +123,7 @@ static const char *find_in(const struct staging *staging, const char *folder, co
     return NULL;
 }
 
-bool script_mend_python_config(struct staging *staging, struct error *err)
+bool script_fix_python_config(struct staging *staging, struct error *err)
 {
     struct pool *pool = staging->pool;
     const char *folder = find_in(staging, path_parent(pool, staging->site_packages), "config-*");
@@ -136,6 +136,6 @@ bool script_mend_python_config(struct staging *staging, struct error *err)
         return false;
     if (!staging_add_bytes(staging, &script, true, &file, err))
         return false;
-    staging_note_own(staging, file.path, file.digest.hex);
+    staging_record_own_file(staging, file.path, file.digest.hex);
     return true;
 }

@@ -100,5 +100,6 @@ bool settings_files_widen(const char *prefix, const char *from, const char *to, 
     bool is_edited = !own || !own_files_is_unchanged(prefix, own);
     if (!file_replace(path, result.data, err))
         return false;
-    return is_edited ? true : own_files_note(prefix, ENVIRONMENT_CONSTRAINTS, result.data, err);
+    return is_edited ? true
+                     : own_files_update_hash(prefix, ENVIRONMENT_CONSTRAINTS, result.data, err);
 }

@@ -71,7 +71,7 @@ bool staging_add_bytes(struct staging *staging, const struct text *content, bool
     return add_file(staging, file->path, content->data, content->length, executable, err);
 }
 
-void staging_note_own(struct staging *staging, const char *path, const char *sha256)
+void staging_record_own_file(struct staging *staging, const char *path, const char *sha256)
 {
     struct pool *pool = staging->pool;
     LIST_ADD(pool, &staging->own_files,
@@ -82,7 +82,7 @@ bool staging_add_text(struct staging *staging, const char *path, const char *tex
                       struct error *err)
 {
     struct digest digest = sha256_of(text, strlen(text));
-    staging_note_own(staging, path, digest.hex);
+    staging_record_own_file(staging, path, digest.hex);
     return add_file(staging, path, text, strlen(text), false, err);
 }
 

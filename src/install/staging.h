@@ -58,7 +58,7 @@ bool staging_add_bytes(struct staging *staging, const struct text *content, bool
                        struct staged_file *file, struct error *err);
 
 /* For a file that no package's record will list. `sha256` is NULL for a link. */
-void staging_note_own(struct staging *staging, const char *path, const char *sha256);
+void staging_record_own_file(struct staging *staging, const char *path, const char *sha256);
 
 /* The file is noted as envfix's own. */
 bool staging_add_text(struct staging *staging, const char *path, const char *text,

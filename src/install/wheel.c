@@ -94,7 +94,7 @@ static bool add_script(struct installer *installer, const char *stored, struct s
         size_t line_length = strcspn(original.data, "\n");
         const char *line = text_slice(scratch, original.data, line_length);
         const char *arguments = text_trim(scratch, line + strcspn(line, TEXT_SPACE));
-        text_add(&script, script_header(scratch, installer->staging->interpreter, arguments));
+        text_add(&script, script_shebang(scratch, installer->staging->interpreter, arguments));
         body = line_length + (line_length < original.length);
     }
     text_add_bytes(&script, original.data + body, original.length - body);

@@ -43,7 +43,8 @@ static void read_requirements(struct project *project, const char *file)
     struct pool *pool = project->pool;
     requirement_list lines = {0};
     struct strings complaints = {0};
-    requirements_file_salvage(pool, path_join(pool, project->folder, file), &lines, &complaints);
+    requirements_file_read_lenient(pool, path_join(pool, project->folder, file), &lines,
+                                   &complaints);
     EACH (line, lines) {
         const char *inside = path_below(line->place, project->folder);
         const char *place = inside ? inside : line->place;

@@ -10,7 +10,7 @@ bool repair_job_open(struct pool *pool, struct repair_job *job, bool is_dry_run,
     job->root = repair_root(pool, &job->environment);
     if (is_dry_run)
         return true;
-    if (!registry_claim(pool, job->home, job->root, err))
+    if (!registry_lock(pool, job->home, job->root, err))
         return false;
     return journal_recover(job->root, &job->restored, err);
 }

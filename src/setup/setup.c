@@ -105,7 +105,7 @@ bool setup_add_requirements(struct setup *setup, struct error *err)
     const struct install_job *job = &setup->install;
     if (!planning->requirements.count && !project)
         return true;
-    if (!registry_claim(claim, job->home, job->prefix, err))
+    if (!registry_lock(claim, job->home, job->prefix, err))
         return false;
     /* pip may change what an earlier check saw. */
     if (!registry_record(job->home, job->prefix, NULL, err))

@@ -110,8 +110,8 @@ char *store_scratch(struct pool *pool, const struct store *store, struct error *
     return file_make_temporary(pool, path_join(pool, store->root, "scratch"), err);
 }
 
-bool store_claim(struct pool *pool, const struct store *store, const struct package *package,
-                 struct error *err)
+bool store_lock_package(struct pool *pool, const struct store *store, const struct package *package,
+                        struct error *err)
 {
     return file_lock(pool, hashed_path(pool, store, "locks", package), FS_LOCK_EXCLUSIVE, err);
 }
@@ -195,7 +195,7 @@ bool store_copy_in(const struct store *store, const struct package *package, con
     const char *temporary = path_join(scratch, store_scratch(scratch, store, err), "archive");
     struct file *copy = temporary ? file_open(scratch, temporary, FS_CREATE, err) : NULL;
     struct sha256 *hash = sha256_start(scratch);
-    if (!copy || !file_pour(path, hash, copy, err))
+    if (!copy || !file_stream_to(path, hash, copy, err))
         return false;
     if (!file_close(copy, err))
         return false;
@@ -217,7 +217,7 @@ bool store_move_in(const struct store *store, const struct package *package, con
 bool store_unpack(const struct store *store, const struct package *package, struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (!store_claim(scratch, store, package, err))
+    if (!store_lock_package(scratch, store, package, err))
         return false;
     if (store_has_tree(store, package))
         return true;

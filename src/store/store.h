@@ -30,8 +30,8 @@ char *store_pin_path(struct pool *pool, const struct store *store, const struct 
 char *store_scratch(struct pool *pool, const struct store *store, struct error *err);
 
 /* Keeps other processes from fetching or unpacking the package until the pool is released. */
-bool store_claim(struct pool *pool, const struct store *store, const struct package *package,
-                 struct error *err);
+bool store_lock_package(struct pool *pool, const struct store *store, const struct package *package,
+                        struct error *err);
 
 /* The first hashes the whole archive. The second compares sizes and times, as tree_is_intact. */
 bool store_has_archive(const struct store *store, const struct package *package);

@@ -147,7 +147,7 @@ bool file_replace(const char *path, const char *content, struct error *err)
     return fs_rename(temporary, path, err);
 }
 
-bool file_pour(const char *path, struct sha256 *hash, struct file *copy, struct error *err)
+bool file_stream_to(const char *path, struct sha256 *hash, struct file *copy, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct file *file = file_open(scratch, path, FS_READ, err);
@@ -169,7 +169,7 @@ bool file_copy(const char *from, const char *to, struct error *err)
     struct fs_info info = fs_inspect_target(from);
     struct file *copy =
         file_open(scratch, to, info.executable ? FS_CREATE_PROGRAM : FS_CREATE, err);
-    if (!copy || !file_pour(from, NULL, copy, err))
+    if (!copy || !file_stream_to(from, NULL, copy, err))
         return false;
     if (!file_close(copy, err))
         return false;
@@ -208,7 +208,7 @@ bool file_digest(const char *path, struct digest *digest, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct sha256 *hash = sha256_start(scratch);
-    bool complete = file_pour(path, hash, NULL, err);
+    bool complete = file_stream_to(path, hash, NULL, err);
     *digest = sha256_finish(hash);
     return complete;
 }

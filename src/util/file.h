@@ -42,7 +42,7 @@ bool file_create(const char *path, const void *bytes, size_t length, bool execut
 bool file_replace(const char *path, const char *content, struct error *err);
 
 /* Feeds the file at `path` to `hash` and to `copy`. Either may be NULL. */
-bool file_pour(const char *path, struct sha256 *hash, struct file *copy, struct error *err);
+bool file_stream_to(const char *path, struct sha256 *hash, struct file *copy, struct error *err);
 
 /* Makes a copy, with its folders, that keeps the time and the executable bit. */
 bool file_copy(const char *from, const char *to, struct error *err);

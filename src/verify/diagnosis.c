@@ -153,7 +153,7 @@ static const struct holder *find_culprit(const struct failure *failure, bool mus
     SCOPED_POOL(scratch);
     const struct gpu_usage *usage = &failure->usage;
     EACH (holder, usage->holders)
-        if (holder->size_known && (!must_hold_much || usage_is_much(usage, holder->memory_mib)) &&
+        if (holder->size_known && (!must_hold_much || usage_is_large(usage, holder->memory_mib)) &&
             !usage_inspect(scratch, holder).is_desktop)
             return holder;
     return NULL;

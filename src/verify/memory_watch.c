@@ -50,7 +50,7 @@ bool memory_watch_start(struct usage_reader *reader, const struct gpu *gpu,
         return false;
     watch->is_current = watch->before.known;
     if (!watch->before.known &&
-        !usage_ask_cuda(reader->pool, gpu->selector, reader->limit_s, &watch->before, err))
+        !usage_query_cuda(reader->pool, gpu->selector, reader->limit_s, &watch->before, err))
         return false;
     watch->latest = watch->before;
     return true;

@@ -178,7 +178,7 @@ static bool try_algorithm(struct sweep *sweep, int algorithm, const char *math, 
     const char *name = text_format(scratch, "%s (algorithm %d%s)", pass->name, algorithm, math);
     size_t bytes = 0;
     cuda_address workspace = 0;
-    vendor_announce(name);
+    vendor_emit_step(name);
     int status = pass->workspace_size(device->cudnn_handle, pass->first, pass->second,
                                       device->convolution, pass->output, algorithm, &bytes);
     if (status) {
@@ -195,7 +195,7 @@ static bool try_algorithm(struct sweep *sweep, int algorithm, const char *math, 
     if (!vendor_check("cuMemAlloc_v2", status, device->cuda->describe))
         return false;
 
-    vendor_announce(name);
+    vendor_emit_step(name);
     status =
         pass->compute(device->cudnn_handle, &one, pass->first, pointer(device->operands[0]),
                       pass->second, pointer(device->operands[1]), device->convolution, algorithm,
@@ -401,7 +401,7 @@ static bool open_libraries(struct pool *pool, struct strings paths, bool takes_l
                 break;
             continue;
         }
-        vendor_announce(text_format(pool, "loading %s", paths.items[i]));
+        vendor_emit_step(text_format(pool, "loading %s", paths.items[i]));
         void *library = open_library(paths.items[i]);
         if (!library)
             return false;
@@ -418,7 +418,7 @@ static bool get_ready(struct strings paths, struct cudnn *cudnn)
         return false;
     if (!bind_cudnn(open_library(paths.items[CUDNN_PATH]), cudnn))
         return false;
-    vendor_announce("cudnnGetVersion");
+    vendor_emit_step("cudnnGetVersion");
     cJSON *ready = probe_new_event(scratch, "ready");
     json_put_strings(ready, "libraries", loaded);
     cudnn_version_put(ready, cudnn->cudnnGetVersion(),

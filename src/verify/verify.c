@@ -18,7 +18,7 @@ static bool has_error(const struct report *report, size_t from, const char *caus
 static void name_holders(struct pool *pool, const struct gpu_usage *usage, struct report *report)
 {
     EACH (holder, usage->holders)
-        if (usage_is_much(usage, holder->memory_mib))
+        if (usage_is_large(usage, holder->memory_mib))
             LIST_ADD(pool, &report->findings, diagnosis_of_holder(pool, usage, holder));
 }
 
@@ -73,7 +73,7 @@ bool verify_environment(struct pool *pool, const struct matrix *matrix,
         return false;
     struct cudnn_version cudnn = {0};
     if (target->cudnn && machine_visible_gpus(machine) &&
-        !cudnn_version_ask(pool, target->cudnn, &cudnn, err))
+        !cudnn_version_query(pool, target->cudnn, &cudnn, err))
         return false;
     *report = (struct report){
         .environment = environment, .machine = machine, .versions[LEVEL_NATIVE] = cudnn.version};

@@ -36,12 +36,12 @@ TEST(a_prefix_longer_than_a_binarys_room_is_refused)
 TEST(a_header_that_the_kernel_cannot_follow_goes_through_sh)
 {
     SCOPED_POOL(pool);
-    assert_string_equal(script_header(pool, "/e/bin/python", "-E"), "#!/e/bin/python -E\n");
+    assert_string_equal(script_shebang(pool, "/e/bin/python", "-E"), "#!/e/bin/python -E\n");
     if (system_is_windows)
         return;
-    assert_string_equal(script_header(pool, "/e f/bin/python", ""),
+    assert_string_equal(script_shebang(pool, "/e f/bin/python", ""),
                         "#!/bin/sh\n'''exec' \"/e f/bin/python\" \"$0\" \"$@\" #'''\n");
-    assert_string_equal(script_header(pool, "/e f/bin/tclsh", ""), "#!/usr/bin/env tclsh\n");
+    assert_string_equal(script_shebang(pool, "/e f/bin/tclsh", ""), "#!/usr/bin/env tclsh\n");
 }
 
 int main(void)
