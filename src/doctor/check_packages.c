@@ -1,8 +1,8 @@
-#include "doctor/checks.h"
-
 #include "base/path.h"
+#include "doctor/checks.h"
 #include "format/version.h"
 #include "host/conda.h"
+#include "matrix/compat.h"
 #include "util/file.h"
 
 #include <string.h>
@@ -82,12 +82,6 @@ static bool source_confirms(const struct doctor *doctor, struct json trap)
     return !text || strstr(text, json_string(json_get(source, "holds")));
 }
 
-static struct dependency read_dependency(const struct doctor *doctor, const char *text)
-{
-    return requirement_parse(doctor->pool,
-                             text_replace(doctor->pool, text, "{minor}", doctor->build->minor));
-}
-
 /* Says where the package is, unless it is beside TensorFlow, and which copy it hides. */
 static const char *describe_place(const struct doctor *doctor, const struct distribution *present,
                                   const struct distribution *shadowed)
@@ -100,7 +94,7 @@ static const char *describe_place(const struct doctor *doctor, const struct dist
                : text_format(doctor->pool, " in %s", present->site);
 }
 
-static void report_trap(struct doctor *doctor, struct json trap, struct dependency safe,
+static void report_trap(struct doctor *doctor, const struct package_rule *rule,
                         const struct distribution *present)
 {
     struct doctor_result *result = doctor->result;
@@ -109,35 +103,33 @@ static void report_trap(struct doctor *doctor, struct json trap, struct dependen
         text_equal(present->site, result->tensorflow.distribution->site)
             ? NULL
             : site_packages_find_shadowed(&result->sites, present);
-    bool is_warning = json_bool_or(json_get(trap, "warning"), false);
-    const char *mend = json_string_or(json_get(trap, "mend"), NULL);
+    struct dependency safe = rule->works;
     if (!shadowed)
-        LIST_ADD(doctor->pool, &result->needs.packages,
-                 mend ? read_dependency(doctor, mend) : safe);
-    if (!is_warning)
+        LIST_ADD(doctor->pool, &result->needs.packages, rule->preferred);
+    if (!rule->is_warning)
         LIST_ADD(doctor->pool, &doctor->broken_projects, safe.project);
-    doctor_add(doctor, is_warning ? SEVERITY_WARNING : SEVERITY_ERROR, CAUSE("python-deps"),
+    doctor_add(doctor, rule->is_warning ? SEVERITY_WARNING : SEVERITY_ERROR, CAUSE("python-deps"),
                shadowed ? checks_fix_for_shadow(doctor, present->site) : FIX("repair-package"),
                "%s %s is installed%s, and TensorFlow %s needs %s%s. It fails with: %s",
                safe.project, present->version, describe_place(doctor, present, shadowed),
                doctor->build->minor, safe.project, safe.specifiers,
-               json_string(json_get(trap, "symptom")));
+               json_string(json_get(rule->row, "symptom")));
 }
 
 static void examine_dependencies(struct doctor *doctor)
 {
     struct strings reported = {0};
-    JSON_EACH (trap, json_get(doctor->traps, "dependencies")) {
-        struct dependency safe =
-            read_dependency(doctor, json_string(json_get(trap, "requirement")));
-        const struct distribution *present =
-            site_packages_find(&doctor->result->sites, safe.project);
-        if (strings_contain(reported, safe.project) || !present ||
-            !checks_is_within(trap, doctor->build->minor) ||
-            requirement_allows(safe.specifiers, present->version) || !source_confirms(doctor, trap))
+    package_rule_list rules =
+        compat_package_rules(doctor->pool, doctor->traps, doctor->build->minor);
+    EACH (rule, rules) {
+        const char *project = rule->works.project;
+        const struct distribution *present = site_packages_find(&doctor->result->sites, project);
+        if (!present || strings_contain(reported, project) ||
+            requirement_allows(rule->works.specifiers, present->version) ||
+            !source_confirms(doctor, rule->row))
             continue;
-        LIST_ADD(doctor->pool, &reported, safe.project);
-        report_trap(doctor, trap, safe, present);
+        LIST_ADD(doctor->pool, &reported, project);
+        report_trap(doctor, rule, present);
     }
 }
 

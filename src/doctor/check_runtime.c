@@ -185,7 +185,7 @@ static void examine_xla(struct doctor *doctor)
     struct strings missing = xla_missing_tools(doctor->pool, result->environment, &result->sites,
                                                result->imports->hook.xla, doctor->build,
                                                json_strings(json_get(xla, "folders")));
-    if (!checks_is_within(xla, doctor->build->minor) || missing.count == 0)
+    if (!compat_row_covers(xla, doctor->build->minor) || missing.count == 0)
         return;
     result->needs.xla = result->runtime && result->runtime->xla.packages.count;
     ADD_ERROR(doctor, CAUSE("xla-toolchain"),

@@ -23,8 +23,6 @@ void doctor_add(struct doctor *doctor, enum severity severity, const char *cause
 
 /* The fix that keeps Python from searching a folder that is not the environment's. */
 const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder);
-/* Whether the minor is between an entry's "from" and "to". */
-bool checks_is_within(struct json range, const char *minor);
 
 /* For each CUDA library that TensorFlow asks for, finds the file that it will get and a better one.
  * Asks each cuDNN its version in a child, and fails only when that cannot start. */

@@ -37,12 +37,6 @@ const char *checks_fix_for_shadow(struct doctor *doctor, const char *folder)
                                                        : FIX("shadow-folder");
 }
 
-bool checks_is_within(struct json range, const char *minor)
-{
-    return version_compare(minor, version_read_or(json_get(range, "from"), "0")) >= 0 &&
-           version_compare(minor, version_read_or(json_get(range, "to"), minor)) <= 0;
-}
-
 /* In one of envfix's own environments: a move, and large binaries that have changed. */
 static void examine_prefix(struct doctor *doctor)
 {

@@ -123,6 +123,31 @@ char *compat_describe_accepted_cudnn(struct pool *pool, const struct build *buil
                        version_field(build->oldest_cudnn, 0));
 }
 
+bool compat_row_covers(struct json row, const char *minor)
+{
+    return version_compare(minor, version_read_or(json_get(row, "from"), "0")) >= 0 &&
+           version_compare(minor, version_read_or(json_get(row, "to"), minor)) <= 0;
+}
+
+package_rule_list compat_package_rules(struct pool *pool, struct json traps, const char *minor)
+{
+    package_rule_list rules = {0};
+    JSON_EACH (row, json_get(traps, "dependencies")) {
+        if (!compat_row_covers(row, minor) || json_bool_or(json_get(row, "lock_only"), false))
+            continue;
+        const char *works =
+            text_replace(pool, json_string(json_get(row, "requirement")), "{minor}", minor);
+        const char *preferred =
+            text_replace(pool, json_string_or(json_get(row, "mend"), works), "{minor}", minor);
+        LIST_ADD(pool, &rules,
+                 {.works = requirement_parse(pool, works),
+                  .preferred = requirement_parse(pool, preferred),
+                  .is_warning = json_bool_or(json_get(row, "warning"), false),
+                  .row = row});
+    }
+    return rules;
+}
+
 /* Machine code runs on any driver of its major version, from CUDA 11. PTX needs the driver of the
  * CUDA that compiled it, which is the one that the build names. */
 struct driver_need compat_driver_need(const struct toolkit *cuda, const char *platform,

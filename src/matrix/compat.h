@@ -1,6 +1,7 @@
 /* The rules: whether a TensorFlow build, a CUDA, a cuDNN, a driver and a GPU go together. */
 #pragma once
 
+#include "format/requirement.h"
 #include "host/machine.h"
 #include "matrix/matrix.h"
 
@@ -44,6 +45,23 @@ bool compat_accepts_cudnn(const struct build *build, const char *version);
 
 /* "7.6 or a later 7.x", or "7.0". */
 char *compat_describe_accepted_cudnn(struct pool *pool, const struct build *build);
+
+/* One of the "dependencies" in traps.json: the versions of a package that a TensorFlow works with.
+ */
+struct package_rule {
+    struct dependency works;
+    struct dependency preferred; /* what to install in place of a version that does not work */
+    bool is_warning;             /* other versions break only some programs */
+    struct json row;
+};
+
+typedef LIST(struct package_rule) package_rule_list;
+
+/* The rules for that minor version of TensorFlow. `traps` is the whole file. */
+package_rule_list compat_package_rules(struct pool *pool, struct json traps, const char *minor);
+
+/* Whether the minor version is between a row's "from" and "to". */
+bool compat_row_covers(struct json row, const char *minor);
 
 struct driver_need {
     const char *cuda;        /* the version that sets the limit */

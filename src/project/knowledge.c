@@ -1,6 +1,7 @@
 #include "project/knowledge.h"
 
 #include "format/version.h"
+#include "matrix/compat.h"
 #include "util/data.h"
 
 enum { MAX_RULES = 64, RECENT_NAMES = 4096 };
@@ -35,9 +36,12 @@ static struct api_rule read_rule(struct pool *pool, struct json item)
 bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowledge *knowledge,
                     struct error *err)
 {
-    *knowledge = (struct knowledge){pool};
-    if (!data_load(pool, matrix->folder, "projects.json", &knowledge->projects, err) ||
-        !data_load(pool, matrix->folder, "wheels.json", &knowledge->wheels, err))
+    *knowledge = (struct knowledge){.pool = pool};
+    if (!data_load(pool, matrix->folder, "projects.json", &knowledge->projects, err))
+        return false;
+    if (!data_load(pool, matrix->folder, "wheels.json", &knowledge->wheels, err))
+        return false;
+    if (!data_load(pool, matrix->folder, "traps.json", &knowledge->traps, err))
         return false;
     struct json code = json_get(knowledge->projects, "code");
     JSON_EACH (item, code)
@@ -50,7 +54,8 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
 
 bool knowledge_check(const struct knowledge *knowledge, struct error *err)
 {
-    return json_check(knowledge->projects, err) && json_check(knowledge->wheels, err);
+    return json_check(knowledge->projects, err) && json_check(knowledge->wheels, err) &&
+           json_check(knowledge->traps, err);
 }
 
 /* Code repeats a few hundred names, and there are as many patterns, so answers are kept. */
@@ -65,7 +70,7 @@ rule_set knowledge_rules_for(const struct knowledge *knowledge, const char *name
 
     SCOPED_POOL(scratch);
     const char *dotted = text_format(scratch, "%s.", name);
-    *recent = (struct recent_name){text_copy(knowledge->pool, name)};
+    *recent = (struct recent_name){.name = text_copy(knowledge->pool, name)};
     for (size_t i = 0; i < knowledge->rules.count; i++)
         EACH (pattern, knowledge->rules.items[i].patterns)
             recent->rules |= (rule_set)text_matches(dotted, *pattern) << i;
@@ -130,7 +135,12 @@ const char *knowledge_cap(const struct knowledge *knowledge, const char *package
 
 const char *knowledge_keras(const struct knowledge *knowledge, const char *minor)
 {
-    return step_for(knowledge, table(knowledge, "keras"), minor);
+    const char *works = "";
+    package_rule_list rules = compat_package_rules(knowledge->pool, knowledge->traps, minor);
+    EACH (rule, rules)
+        if (text_equal(rule->works.project, "keras"))
+            works = requirement_join(knowledge->pool, works, rule->works.specifiers);
+    return works;
 }
 
 const char *knowledge_tensorflow_requires(const struct knowledge *knowledge, const char *package,

@@ -1,4 +1,4 @@
-/* What matrices/projects.json and matrices/wheels.json know of Python packages. The pool that
+/* What projects.json, wheels.json and traps.json know of Python packages. The pool that
  * loaded them owns all that is returned. */
 #pragma once
 
@@ -19,6 +19,7 @@ struct knowledge {
     struct pool *pool;
     struct json projects;
     struct json wheels;
+    struct json traps;
     LIST(struct api_rule) rules;
     struct recent_name *recent;
 };

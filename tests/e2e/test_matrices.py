@@ -2,9 +2,12 @@
 
 import json
 import re
+import tomllib
 
 import pytest
 from support.paths import ROOT
+
+from envfix_dev.constraints import constraints_for
 
 
 def load(name):
@@ -22,6 +25,8 @@ ARCHIVES = load("matrices/archives.json")["archives"]
 TOOLKITS = {toolkit["version"]: toolkit for toolkit in load("matrices/cuda.json")["toolkits"]}
 ROWS = {row["minor"]: row for row in TENSORFLOW["releases"]}
 LOCKS = {path.stem: json.loads(path.read_text()) for path in ROOT.glob("matrices/locks/*.json")}
+RECIPES = tomllib.loads((ROOT / "matrices/recipes.toml").read_text())
+OVERRIDES = {stack["tensorflow"]: stack.get("overrides", []) for stack in RECIPES["stack"]}
 BUILDS = {(build["minor"], build["platform"]): build for build in AUDIT["tensorflow"]}
 RUNTIMES = {(p["platform"], p["cuda"], p.get("cudnn")): p for p in AUDIT["runtimes"]}
 
@@ -161,3 +166,12 @@ def test_every_fact_names_its_evidence():
     for row in TENSORFLOW["builds"]:
         evidence = TENSORFLOW["evidence"] | row["evidence"]
         assert "audit" not in {evidence[key] for key in row.keys() - identity}
+
+
+@pytest.mark.parametrize("name", sorted(LOCKS))
+def test_a_locks_constraints_are_those_of_the_traps(name):
+    lock = LOCKS[name]
+    tensorflow = "{distribution}=={version}".format(**lock["tensorflow"])
+    overrides = OVERRIDES.get(tensorflow, [])
+    held = [each for each in lock["constraints"] if not each.startswith("nvidia-")]
+    assert held == constraints_for(lock["tensorflow"]["version"], overrides)

@@ -48,7 +48,8 @@ def test_only_nvidias_own_wheel_is_unpinned(user):
     [unpinned] = [package for package in plan["packages"] if not package["sha256"]]
     assert (unpinned["source"], unpinned["file"], unpinned["size"]) == ("nvidia", None, None)
     assert (
-        "nvidia-tensorflow has no hash in the lock" in user.envfix("plan", "1.15", "--gpu", "8.6", "-v").out
+        "nvidia-tensorflow has no hash in the lock"
+        in user.envfix("plan", "1.15", "--gpu", "8.6", "-v").out
     )
 
 
