@@ -114,3 +114,24 @@ def test_a_build_that_is_asked_for_is_taken(user, words, distribution):
 
 def test_a_build_that_the_release_lacks_is_refused(user):
     assert "no nvidia build" in user.envfix("plan", "tf2.4", "--build", "nvidia", status=2).err
+
+
+def test_a_new_build_needs_only_data(user, tiny, tmp_path):
+    folder = tiny.write_matrices(tmp_path / "data")
+    matrix = json.loads((ROOT / "matrices/tensorflow.json").read_text())
+    row = matrix["builds"][0] | {"name": "new", "distribution": "tensorflow-gpu", "note": None}
+    matrix["builds"].insert(0, row)
+    (folder / "tensorflow.json").write_text(json.dumps(matrix))
+    [usual] = folder.glob("locks/tf1.15_*")
+    usual.with_name(usual.name.replace("1.15", "1.15-new")).write_bytes(usual.read_bytes())
+
+    def build(*options):
+        plan = user.envfix("plan", "tf1.15", "--matrices", folder, "--json", *options).json
+        return plan["build"], plan["cuda"]
+
+    assert build("--gpu", "7.5") == ("pypi", "10.0")
+    assert build("--gpu", "8.6") == build("--gpu", "7.5", "--build", "new") == ("new", "11.8")
+    tiny.install_offline(user, "--matrices", folder, "--build", "new")
+    assert user.envfix("list", "--json").json["environments"][0]["build"] == "new"
+    (user.prefix() / "bin/python").unlink()
+    assert "--build new" in user.envfix("run", "tf1.15", "--", "true", status=125).err

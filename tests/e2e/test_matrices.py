@@ -114,8 +114,10 @@ def test_a_runtime_has_code_for_every_card_that_the_matrix_gives_it(platform, cu
 
 
 def test_each_release_from_1_13_has_its_oldest_and_newest_python():
-    expected = {"tf1.15-nvidia_linux-64_py3.8"} | {
-        f"tf1.15-directml_win-64_py3.{n}" for n in (6, 7)
+    expected = {
+        "tf{minor}-{name}_{platform}_py".format(**row) + python
+        for row in TENSORFLOW["builds"]
+        for python in row["python"].values()
     }
     for minor, platform in BUILDS:
         pythons = ROWS[minor]["python"]
@@ -133,9 +135,11 @@ def oldest_glibc(file):
 @pytest.mark.parametrize("name", sorted(LOCKS))
 def test_a_lock_is_whole(name):
     minor, build, platform, python = re.match(r"tf([\d.]+)-?(\w*)_(.*)_py(.*)", name).groups()
-    row = next((row for row in TENSORFLOW["builds"] if row["name"] == build), ROWS[minor])
+    rows = {(row["name"], row["minor"], row["platform"]): row for row in TENSORFLOW["builds"]}
+    row = rows[build, minor, platform] if build else ROWS[minor]
     lock = LOCKS[name]
     assert lock["tensorflow"]["distribution"] == row["distribution"]
+    assert row["distribution"] in load("matrices/distributions.json")["names"]
     assert fields(lock["tensorflow"]["version"]) == fields(minor)
     assert python != row["python"]["to"] or lock["tensorflow"]["version"] == row["last_patch"]
     catalogue = {e["file"]: e for e in ARCHIVES if e.get("subdir") in (None, "noarch", platform)}
