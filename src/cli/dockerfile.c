@@ -7,7 +7,9 @@ bool command_dockerfile(struct invocation *call, struct error *err)
     struct pool *pool = call->pool;
     bool is_apptainer = text_equal(call->options.format, "apptainer");
     struct planning planning;
-    if (!plan_for_command(call, true, &planning, err) || !plan_output_accept(&planning, err))
+    if (!plan_for_command(call, true, &planning, err))
+        return false;
+    if (!plan_output_accept(&planning, err))
         return false;
     const char *recipe =
         recipe_write(pool, &planning.matrix, &planning.plan, planning_image_contents(&planning),

@@ -82,7 +82,9 @@ bool command_image(struct invocation *call, struct error *err)
     const struct options *options = &call->options;
     struct planning planning;
     const struct plan *plan = &planning.plan;
-    if (!plan_for_command(call, true, &planning, err) || !plan_output_accept(&planning, err))
+    if (!plan_for_command(call, true, &planning, err))
+        return false;
+    if (!plan_output_accept(&planning, err))
         return false;
     struct engine_build build = {
         .recipe = recipe_write(pool, &planning.matrix, plan, planning_image_contents(&planning),

@@ -23,7 +23,8 @@ static bool check_options(const struct options *options, struct error *err)
 }
 
 /* The stack stays when pip fails, so the user still learns whether it works. */
-static bool finish(const struct options *options, struct setup *setup, struct error *err)
+static bool add_requirements_and_verify(const struct options *options, struct setup *setup,
+                                        struct error *err)
 {
     struct error ignored;
     bool is_added = setup_add_requirements(setup, err);
@@ -99,7 +100,7 @@ bool command_install(struct invocation *call, struct error *err)
     bool is_installed = setup_install(&setup, err);
     if (setup.environment.prefix)
         kept_log_set_aside(setup.install.prefix, &setup.result.kept);
-    if (!is_installed || !finish(options, &setup, err))
+    if (!is_installed || !add_requirements_and_verify(options, &setup, err))
         return false;
 
     if (options->json)

@@ -1,4 +1,4 @@
-/* Only this file chooses the exit status. */
+/* Runs a command or one of the internal modes. Only this file chooses the exit status. */
 #include "cli/command.h"
 #include "cli/output.h"
 #include "host/cuda.h"
@@ -57,7 +57,7 @@ static int report_error(const struct invocation *call, const struct error *err)
     return status_of_error(call->command, err->code);
 }
 
-static int finish(int status)
+static int flush_output(int status)
 {
     struct error err;
     if (output_finish(&err))
@@ -76,15 +76,15 @@ static int run_command(struct strings arguments)
     SCOPED_POOL(pool);
     struct invocation call = {.pool = pool};
     struct error err;
-    bool understood = arguments_parse(arguments, &call, &err);
+    bool is_parsed = arguments_parse(arguments, &call, &err);
     output_configure(&call.options);
-    if (!understood || !advice_configure(call.options.matrices, call.options.lang, &err))
+    if (!is_parsed || !advice_configure(call.options.matrices, call.options.lang, &err))
         return report_error(&call, &err);
     if (call.options.help)
         help_print(call.command);
     else if (!call.command->function(&call, &err))
         return report_error(&call, &err);
-    return finish(statuses[call.outcome]);
+    return flush_output(statuses[call.outcome]);
 }
 
 static int run_probe(struct strings arguments)
@@ -96,7 +96,7 @@ static int run_probe(struct strings arguments)
     else if (text_equal(arguments.items[1], "cudnn") && arguments.count == 3)
         cudnn_version_probe(arguments.items[2]);
     else if (text_equal(arguments.items[1], "native"))
-        native_probe((struct strings){arguments.items + 2, arguments.count - 2, 0});
+        native_probe((struct strings){.items = arguments.items + 2, .count = arguments.count - 2});
     else
         return STATUS_BAD_INPUT;
     probe_emit_done();
@@ -111,7 +111,7 @@ static int relay_input(void)
         if (byte == '\n' || byte == '\r')
             fflush(stdout);
     }
-    return finish(STATUS_DONE);
+    return flush_output(STATUS_DONE);
 }
 
 int main(int argc, char **argv)
@@ -123,11 +123,11 @@ int main(int argc, char **argv)
         return relay_input();
     if (arguments.count > 0 && text_after(arguments.items[0], COMPLETE_ARGUMENT)) {
         complete_word(arguments);
-        return finish(STATUS_DONE);
+        return flush_output(STATUS_DONE);
     }
     if (arguments.count == 1 && text_equal(arguments.items[0], "--version")) {
         output_line("envfix " ENVFIX_VERSION);
-        return finish(STATUS_DONE);
+        return flush_output(STATUS_DONE);
     }
     int status = run_command(arguments);
     system_honor_interrupt();

@@ -43,7 +43,7 @@ static const char *describe_import(struct pool *pool, const struct resolved_impo
 }
 
 /* Each key is a label. */
-static setting_list describe(struct pool *pool, const struct planning *planning)
+static setting_list describe_project(struct pool *pool, const struct planning *planning)
 {
     const struct project *project = planning->project;
     setting_list lines = {0};
@@ -55,8 +55,8 @@ static setting_list describe(struct pool *pool, const struct planning *planning)
     EACH (resolved, planning->dependencies.imports)
         if (resolved->status != IMPORT_PROVIDED)
             LIST_ADD(pool, &lines, {"Import:   ", describe_import(pool, resolved)});
-    EACH (complaint, project->complaints)
-        LIST_ADD(pool, &lines, {"Skipped:  ", *complaint});
+    EACH (message, project->skipped)
+        LIST_ADD(pool, &lines, {"Skipped:  ", *message});
     if (project->is_package)
         LIST_ADD(pool, &lines, {"Package:  ", "the project itself, used from its own folder"});
     return lines;
@@ -75,7 +75,7 @@ bool plan_for_command(const struct invocation *call, bool is_for_image, struct p
 
 void plan_output_print_project(const struct planning *planning)
 {
-    setting_list lines = describe(planning->pool, planning);
+    setting_list lines = describe_project(planning->pool, planning);
     EACH (line, lines)
         output_labelled(STYLE_BOLD, line->key, "%s", line->value);
     output_findings(planning->warnings);
@@ -86,7 +86,7 @@ void plan_output_print_project(const struct planning *planning)
 bool plan_output_accept(const struct planning *planning, struct error *err)
 {
     const struct plan *plan = &planning->plan;
-    setting_list lines = describe(planning->pool, planning);
+    setting_list lines = describe_project(planning->pool, planning);
     EACH (line, lines)
         log_info("%s%s", line->key, line->value);
     output_findings_to(stderr, "", planning->warnings);
@@ -133,7 +133,7 @@ static void put_project(struct pool *pool, cJSON *object, const struct planning 
         json_put_string(item, "package",
                         resolved->status == IMPORT_OPTIONAL ? NULL : resolved->package);
     }
-    json_put_strings(object, "skipped", planning->project->complaints);
+    json_put_strings(object, "skipped", planning->project->skipped);
 }
 
 void plan_output_put(cJSON *object, const struct planning *planning)

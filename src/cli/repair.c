@@ -85,7 +85,7 @@ static void print_text(struct pool *pool, const struct repair_job *job, bool has
                     has_failed ? "The environment still has an error, as shown above. To take the "
                                  "changes back"
                                : "The changes are made. To take them back",
-                    human_quote(pool, environment_word(&job->environment)));
+                    human_quote(pool, environment_argument(&job->environment)));
     else
         output_line("Nothing was changed%s.",
                     job->plan.changes.count ? "" : ", as there is nothing that repair can mend");

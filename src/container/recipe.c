@@ -48,7 +48,7 @@ static char *describe_licences(struct pool *pool, const struct lock *lock)
     return lines.count ? text_join(pool, lines, "\n") : text_copy(pool, "#");
 }
 
-static char *as_run(struct pool *pool, const char *step)
+static char *run_instruction(struct pool *pool, const char *step)
 {
     struct text run = {.pool = pool};
     struct strings lines = text_split(pool, step, "\n");
@@ -70,14 +70,15 @@ char *recipe_write(struct pool *pool, const struct matrix *matrix, const struct 
     const struct lock *lock = plan->lock;
     struct strings steps = {0};
     generation_list generations = {0};
-    if (!card_generations(pool, matrix, &generations, err) ||
-        !steps_write(pool, matrix, lock, contents, &steps, err))
+    if (!card_generations(pool, matrix, &generations, err))
+        return NULL;
+    if (!steps_write(pool, matrix, lock, contents, &steps, err))
         return NULL;
     EACH (step, steps)
-        *step = format == RECIPE_DOCKER ? as_run(pool, *step) : *step;
+        *step = format == RECIPE_DOCKER ? run_instruction(pool, *step) : *step;
 
     const char *driver = plan->driver.driver;
-    struct setting blanks[] = {
+    struct setting variables[] = {
         {"HEADER", NULL},
         {"VERSION", ENVFIX_VERSION},
         {"NAME", text_format(pool, "tf%s", plan->build->minor)},
@@ -89,8 +90,8 @@ char *recipe_write(struct pool *pool, const struct matrix *matrix, const struct 
         {"REQUIRED_CUDA", plan->driver.driver_cuda},
         {"STEPS", text_join(pool, steps, "\n\n")},
     };
-    setting_list values = {blanks, COUNT_OF(blanks), 0};
-    blanks[0].value = text_trim(pool, template_fill(pool, template_find("header.in"), values));
+    setting_list values = {.items = variables, .count = COUNT_OF(variables)};
+    variables[0].value = text_trim(pool, template_fill(pool, template_find("header.in"), values));
     return template_fill(
         pool, template_find(format == RECIPE_DOCKER ? "Dockerfile.in" : "apptainer.def.in"),
         values);

@@ -24,26 +24,26 @@ char *template_fill(struct pool *pool, const char *template, setting_list values
     struct text filled = {.pool = pool};
     for (const char *mark; (mark = strchr(template, '@'));) {
         size_t length = strspn(mark + 1, TEXT_LETTERS "_");
-        bool is_blank = length && mark[1 + length] == '@';
+        bool is_variable = length && mark[1 + length] == '@';
         const char *value =
-            is_blank ? settings_last(values, text_slice(pool, mark + 1, length)) : "@";
+            is_variable ? settings_last(values, text_slice(pool, mark + 1, length)) : "@";
         if (!value)
             return NULL;
         text_addf(&filled, "%.*s%s", (int)(mark - template), template, value);
-        template = mark + (is_blank ? length + 2 : 1);
+        template = mark + (is_variable ? length + 2 : 1);
     }
     text_add(&filled, template);
     return filled.data;
 }
 
-/* As the templates have them. */
+/* The templates spell out the same two folders. */
 #define PREFIX "/opt/env"
 #define BUILD "/opt/build"
 
 #define CONTINUED " \\\n"
 
 /* NULL for none, which leaves the step out. */
-static char *join(struct pool *pool, struct strings lines, const char *separator)
+static char *join_or_null(struct pool *pool, struct strings lines, const char *separator)
 {
     return lines.count ? text_join(pool, lines, separator) : NULL;
 }
@@ -67,7 +67,7 @@ static char *write_file(struct pool *pool, const char *path, const char *text)
         STRINGS_ADD(pool, &lines, argument(pool, text_slice(pool, text, length)));
         text += length + (text[length] == '\n');
     }
-    return join(pool, lines, CONTINUED);
+    return join_or_null(pool, lines, CONTINUED);
 }
 
 static char *conda_packages(struct pool *pool, package_list packages)
@@ -81,7 +81,7 @@ static char *conda_packages(struct pool *pool, package_list packages)
         STRINGS_ADD(pool, &specs,
                     argument(pool, text_format(pool, "%s==%s%s", each->name, each->version, pin)));
     }
-    return join(pool, specs, CONTINUED);
+    return join_or_null(pool, specs, CONTINUED);
 }
 
 static char *wheels(struct pool *pool, package_list packages, const char *file)
@@ -101,7 +101,7 @@ static char *unpinned_wheels(struct pool *pool, const struct lock *lock, const c
             STRINGS_ADD(pool, &words, text_format(pool, "%s==%s", each->name, each->version));
     if (words.count && index)
         STRINGS_ADD(pool, &words, "--extra-index-url", human_quote_posix(pool, index));
-    return join(pool, words, " ");
+    return join_or_null(pool, words, " ");
 }
 
 static char *xla_links(struct pool *pool, const struct staging *staging, const struct lock *lock)
@@ -119,15 +119,16 @@ static char *xla_links(struct pool *pool, const struct staging *staging, const s
                     text_format(pool, "ln -sf %s " PREFIX "/%s", human_quote_posix(pool, from),
                                 tools[i].key));
     }
-    return join(pool, commands, "\n");
+    return join_or_null(pool, commands, "\n");
 }
 
-static char *settings(struct pool *pool, struct staging *staging, const struct lock *lock,
-                      struct error *err)
+static char *write_settings(struct pool *pool, struct staging *staging, const struct lock *lock,
+                            struct error *err)
 {
     cJSON *manifest = environment_manifest(pool, PREFIX, &lock->stack);
-    if (!staging_add_text(staging, ENVIRONMENT_MANIFEST, json_print(pool, manifest, false), err) ||
-        !extras_add(staging, lock, err))
+    if (!staging_add_text(staging, ENVIRONMENT_MANIFEST, json_print(pool, manifest, false), err))
+        return NULL;
+    if (!extras_add(staging, lock, err))
         return NULL;
     struct strings commands = {0};
     STRINGS_ADD(pool, &commands, "cd " PREFIX);
@@ -137,10 +138,11 @@ static char *settings(struct pool *pool, struct staging *staging, const struct l
                              text_format(pool, "mkdir -p %s", path_parent(pool, file->path)));
     EACH (file, staging->texts)
         STRINGS_ADD(pool, &commands, write_file(pool, file->path, file->text));
-    return join(pool, commands, "\n");
+    return join_or_null(pool, commands, "\n");
 }
 
-static bool check_stands_alone(struct pool *pool, const struct requirement *line, struct error *err)
+static bool check_self_contained(struct pool *pool, const struct requirement *line,
+                                 struct error *err)
 {
     const char *text = text_replace(pool, line->text, "\t", " ");
     if (!text_equal(unicode_printable(pool, text), text)) {
@@ -166,13 +168,13 @@ static bool add_requirements(struct pool *pool, const struct lock *lock, require
             return false;
         if (line->constraints)
             continue;
-        if (!check_stands_alone(pool, line, err))
+        if (!check_self_contained(pool, line, err))
             return false;
         LIST_ADD(pool, &kept, *line);
     }
     struct text limits = {.pool = pool};
     EACH (line, constraints) {
-        if (!check_stands_alone(pool, line, err))
+        if (!check_self_contained(pool, line, err))
             return false;
         text_addf(&limits, "%s\n", line->text);
     }
@@ -185,7 +187,7 @@ static bool add_requirements(struct pool *pool, const struct lock *lock, require
     if (lines.count)
         STRINGS_ADD(pool, &files, "export LANG=C.UTF-8",
                     write_file(pool, BUILD "/requirements.txt", text_join(pool, lines, "\n")));
-    *commands = join(pool, files, "\n");
+    *commands = join_or_null(pool, files, "\n");
     return true;
 }
 
@@ -193,11 +195,12 @@ bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lo
                  struct image_contents contents, struct strings *steps, struct error *err)
 {
     struct staging staging = staging_start(pool, NULL, PREFIX, lock->target);
-    const char *own_files = settings(pool, &staging, lock, err);
+    const char *own_files = write_settings(pool, &staging, lock, err);
     const char *users_files = NULL;
     struct json mirrors;
-    if (!own_files || !add_requirements(pool, lock, contents.requirements, &users_files, err) ||
-        !data_load(pool, matrix->folder, "mirrors.json", &mirrors, err))
+    if (!own_files || !add_requirements(pool, lock, contents.requirements, &users_files, err))
+        return false;
+    if (!data_load(pool, matrix->folder, "mirrors.json", &mirrors, err))
         return false;
 
     /* NVIDIA's libraries get a layer of their own, which images can share. */
@@ -231,6 +234,6 @@ bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lo
     EACH (paragraph, paragraphs)
         STRINGS_ADD(pool, steps,
                     template_fill(pool, text_trim(pool, *paragraph),
-                                  (setting_list){values, COUNT_OF(values), 0}));
+                                  (setting_list){.items = values, .count = COUNT_OF(values)}));
     return json_check(mirrors, err);
 }

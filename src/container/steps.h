@@ -1,13 +1,14 @@
-/* The shell commands that build a lock's prefix in an image, whatever the format around them. */
+/* Fills in the templates of an image, and writes the shell commands that build its prefix. */
 #pragma once
 
 #include "format/requirements_file.h"
 #include "format/settings.h"
 #include "matrix/plan.h"
 
+/* The text of an embedded file in images/templates. */
 const char *template_find(const char *name);
 
-/* One pass, so that no value is ever taken for a blank. NULL when a blank's value is NULL. */
+/* Replaces each @NAME@, but none inside a value. Returns NULL when a name's value is NULL. */
 char *template_fill(struct pool *pool, const char *template, setting_list values);
 
 /* What an image has beside its stack. */

@@ -140,7 +140,7 @@ static bool explain_attempt(const struct doctor *doctor, const struct import_att
     EACH (line, lines)
         if (!text_matches(*line, "*: I *.cc:*] *") && !text_matches(*line, "*: W *.cc:*] *"))
             text_addf(&errors, "%s\n", *line);
-    struct facts known = FACTS(pool, {"environment", environment_word(result->environment)});
+    struct facts known = FACTS(pool, {"environment", environment_argument(result->environment)});
     if (!explain_text(pool, result->matrix, text_string(&errors), known, finding, err))
         return false;
     if (text_equal(finding->cause, CAUSE("undetermined")) &&

@@ -44,12 +44,12 @@ static void examine_build(struct doctor *doctor)
 {
     const struct installed *tensorflow = &doctor->result->tensorflow;
     const struct distribution *own = tensorflow->distribution;
-    const struct distribution *rival = tensorflow->rival;
+    const struct distribution *duplicate = tensorflow->duplicate;
     struct needs *needs = &doctor->result->needs;
     const char *clash =
-        rival ? text_format(doctor->pool, "%s %s has overwritten the files of %s %s", own->project,
-                            own->version, rival->project, rival->version)
-              : NULL;
+        duplicate ? text_format(doctor->pool, "%s %s has overwritten the files of %s %s",
+                                own->project, own->version, duplicate->project, duplicate->version)
+                  : NULL;
     if (doctor->build->is_cpu_only && !tensorflow->has_cuda) {
         ADD_ERROR(doctor, CAUSE("cpu-build"), FIX("native-windows"),
                   "%s %s has no GPU support on native Windows", own->project, own->version);
@@ -59,10 +59,11 @@ static void examine_build(struct doctor *doctor)
                   needs->gpu_build ? FIX("repair-build") : FIX("start-afresh"),
                   "%s %s was built without CUDA%s%s", own->project, own->version, clash ? "; " : "",
                   clash ? clash : "");
-    } else if (rival && !text_equal(own->version, rival->version) && doctor->build->distribution) {
+    } else if (duplicate && !text_equal(own->version, duplicate->version) &&
+               doctor->build->distribution) {
         needs->gpu_build = true;
         ADD_ERROR(doctor, CAUSE("python-deps"), FIX("repair-build"), "%s", clash);
-    } else if (rival && version_compare(own->version, "2.1") < 0) {
+    } else if (duplicate && version_compare(own->version, "2.1") < 0) {
         /* From 2.1 the two names hold the same build. */
         needs->one_record = true;
         ADD_WARNING(doctor, CAUSE("python-deps"), FIX("repair-record"), "%s", clash);

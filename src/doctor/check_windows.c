@@ -87,8 +87,8 @@ bool check_windows(struct doctor *doctor, struct error *err)
     examine_imports(doctor);
     if (!result->tensorflow.has_cuda || result->libraries.all.count == 0)
         return true;
-    struct imports *bare = imports_follow(doctor->pool, result->environment, &result->sites,
-                                          &result->tensorflow, START_BARE);
+    struct imports *bare = imports_resolve(doctor->pool, result->environment, &result->sites,
+                                           &result->tensorflow, START_BARE);
     if (!libraries_examine(doctor->pool, result, bare, &result->bare_libraries, err))
         return false;
     examine_search(doctor);

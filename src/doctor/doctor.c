@@ -162,13 +162,13 @@ bool doctor_examine(struct pool *pool, const struct matrix *matrix, const struct
     if (!data_load(pool, matrix->folder, "traps.json", &doctor.traps, err))
         return false;
     bool is_conda = fs_is_folder(path_join(pool, environment->prefix, "conda-meta"));
-    doctor.facts = FACTS(pool, {"environment", environment_word(environment)},
+    doctor.facts = FACTS(pool, {"environment", environment_argument(environment)},
                          {"prefix", environment->prefix}, {"python", environment->python},
                          {"windows", FACT_IF(system_is_windows)}, {"conda", FACT_IF(is_conda)});
     result->sites = site_packages_read(pool, environment);
     *tensorflow = tensorflow_inspect(pool, matrix, environment, &result->sites);
     result->imports =
-        imports_follow(pool, environment, &result->sites, tensorflow, START_ACTIVATED);
+        imports_resolve(pool, environment, &result->sites, tensorflow, START_ACTIVATED);
 
     examine_prefix(&doctor);
     if (!examine_python(&doctor, err))

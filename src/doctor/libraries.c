@@ -37,7 +37,7 @@ static struct library look_for(const struct examiner *examiner, const char *name
     struct pool *pool = examiner->pool;
     struct imports *imports = examiner->imports;
     struct library library = {.name = name};
-    object_list found = loader_find_all(&imports->loader, imports_asker(imports, name), name);
+    object_list found = loader_find_all(&imports->loader, imports_requester(imports, name), name);
     EACH (object, found) {
         LIST_ADD(pool, copies, (*object)->path);
         if (object > found.items)
@@ -118,19 +118,19 @@ static bool examine_cudnn(const struct examiner *examiner, struct libraries *lib
         bool is_picked = text_equal(*copy, library.path);
         if (!is_picked && libraries->usable_cudnn.count)
             continue;
-        const struct component *part = user_cudnn_file(pool, examiner->matrix, *copy, err);
-        if (!part)
+        const struct component *cudnn = user_cudnn_file(pool, examiner->matrix, *copy, err);
+        if (!cudnn)
             return false;
         /* A cuDNN that does not give its version counts as accepted. */
-        bool is_accepted = !part->version || compat_accepts_cudnn(examiner->build, part->version);
+        bool is_accepted = !cudnn->version || compat_accepts_cudnn(examiner->build, cudnn->version);
         if (is_picked) {
-            library.version = part->version;
+            library.version = cudnn->version;
             library.is_sound &= is_accepted;
         }
-        if ((is_picked ? library.is_sound : part->version && is_accepted) &&
-            is_for_this_cuda(examiner, part) && libraries->usable_cudnn.count == 0) {
-            libraries->usable_cudnn = part->libraries;
-            libraries->usable_cudnn_version = part->version;
+        if ((is_picked ? library.is_sound : cudnn->version && is_accepted) &&
+            is_for_this_cuda(examiner, cudnn) && libraries->usable_cudnn.count == 0) {
+            libraries->usable_cudnn = cudnn->libraries;
+            libraries->usable_cudnn_version = cudnn->version;
         }
     }
     LIST_ADD(pool, &libraries->all, library);

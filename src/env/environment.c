@@ -55,7 +55,7 @@ struct request request_read(struct pool *pool, const char *prefix)
     };
 }
 
-bool request_is_for_namesake(const char *prefix, const char *project)
+bool request_is_for_other_checkout(const char *prefix, const char *project)
 {
     SCOPED_POOL(scratch);
     const char *own = request_read(scratch, prefix).project;
@@ -112,7 +112,7 @@ char *environment_site_packages(struct pool *pool, const char *prefix)
     return newest ? text_format(pool, "%s/lib/python%s/site-packages", prefix, newest) : NULL;
 }
 
-const char *environment_word(const struct environment *environment)
+const char *environment_argument(const struct environment *environment)
 {
     return environment->is_named_by_python ? environment->python : environment->prefix;
 }
@@ -165,7 +165,7 @@ bool environment_has_moved(const struct environment *environment)
            !text_equal(fs_resolve(scratch, environment->built_for), environment->prefix);
 }
 
-static bool advise_rebuild(const struct environment *environment, struct error *err)
+static bool hint_rebuild(const struct environment *environment, struct error *err)
 {
     SCOPED_POOL(scratch);
     return error_hint(err, "Rebuild it: %s", environment_rebuild_command(scratch, environment));
@@ -177,10 +177,10 @@ bool environment_check_unmoved(const struct environment *environment, struct err
         return true;
     error_set(err, ERROR_BAD_PREFIX, "%s was built for %s, and does not work after a move",
               environment->prefix, environment->built_for);
-    return advise_rebuild(environment, err);
+    return hint_rebuild(environment, err);
 }
 
-static const char *absolute(struct pool *pool, const char *folder, const char *path)
+static const char *make_absolute(struct pool *pool, const char *folder, const char *path)
 {
     return !path || path_is_absolute(path) ? path
                                            : path_normalize(pool, path_join(pool, folder, path));
@@ -197,10 +197,10 @@ struct hook_settings hook_read(struct pool *pool, const char *site_packages)
     struct strings lines = text_split(pool, text ? text : "", "\n");
     EACH (each, lines) {
         const char *line = text_trim(pool, *each);
-        const char *xla = absolute(pool, site_packages, text_after(line, "xla "));
+        const char *xla = make_absolute(pool, site_packages, text_after(line, "xla "));
         STRINGS_ADD(pool, &settings.variables, text_after(line, "set "));
         STRINGS_ADD(pool, &settings.libraries,
-                    absolute(pool, site_packages, text_after(line, "preload ")));
+                    make_absolute(pool, site_packages, text_after(line, "preload ")));
         settings.isolates |= text_equal(line, "isolate");
         settings.xla = xla ? xla : settings.xla;
     }
@@ -215,15 +215,16 @@ bool environment_check_complete(const struct environment *environment, struct er
         return true;
     if (!environment_check_unmoved(environment, err))
         return false;
-    const char *lost = environment_python(scratch, prefix) ? NULL : "its Python";
+    const char *missing = environment_python(scratch, prefix) ? NULL : "its Python";
     struct strings libraries =
         hook_read(scratch, environment_site_packages(scratch, prefix)).libraries;
     EACH (library, libraries)
-        lost = lost || fs_is_file(*library) ? lost : *library;
-    if (!lost)
+        if (!missing && !fs_is_file(*library))
+            missing = *library;
+    if (!missing)
         return true;
-    error_set(err, ERROR_BAD_PREFIX, "%s has lost %s", prefix, lost);
-    return advise_rebuild(environment, err);
+    error_set(err, ERROR_BAD_PREFIX, "%s has lost %s", prefix, missing);
+    return hint_rebuild(environment, err);
 }
 
 struct command_line environment_command(struct pool *pool, const struct environment *environment)

@@ -1,22 +1,9 @@
-/* A Python environment on disk, made by envfix or not. */
+/* Reads a Python environment, made by envfix or not: its stack, its request and its hook. */
 #pragma once
 
 #include "base/error.h"
 #include "matrix/lock.h"
 #include "platform/process.h"
-
-struct request {
-    const char *project;         /* its absolute folder, or NULL */
-    struct strings requirements; /* the absolute paths that -r named */
-    struct strings options;      /* the words that steered the plan, such as --gpu 8.9 */
-};
-
-/* Empty when none is recorded. The first release recorded none, but if it installed a project as a
- * package, pip's link to that folder gives the project. */
-struct request request_read(struct pool *pool, const char *prefix);
-
-/* Whether `project` is another checkout of the environment's own: another folder of that name. */
-bool request_is_for_namesake(const char *prefix, const char *project);
 
 #define ENVIRONMENT_MANIFEST "etc/envfix/environment.json"
 #define ENVIRONMENT_LOCK "etc/envfix/lock.json"
@@ -32,8 +19,8 @@ struct environment {
     const char *prefix;      /* absolute */
     const char *python;      /* its interpreter, or NULL */
     bool is_named_by_python; /* the prefix has several, and the user picked this one */
-    bool is_ours;
-    /* Only when it is ours: */
+    bool is_ours;            /* envfix made it */
+                             /* Only when `is_ours`: */
     struct stack stack;
     const char *built_for; /* differs from `prefix` after a move */
 };
@@ -46,21 +33,35 @@ bool environment_open(struct pool *pool, const char *prefix, struct environment 
 char *environment_python(struct pool *pool, const char *prefix);
 char *environment_site_packages(struct pool *pool, const char *prefix);
 
-/* What a command line would call it. */
-const char *environment_word(const struct environment *environment);
+/* The path that names the environment in a command: its Python or its prefix. */
+const char *environment_argument(const struct environment *environment);
 bool environment_check_python(const struct environment *environment, struct error *err);
 
-/* For one of ours: the command that installed it, and the same with --force. */
+/* For envfix's own: the command that installed it, and the same with --force. */
 char *environment_install_command(struct pool *pool, const struct environment *environment);
 char *environment_rebuild_command(struct pool *pool, const struct environment *environment);
 bool environment_has_moved(const struct environment *environment);
-/* Fails when one of ours has been moved. */
+/* Fails when one of envfix's own environments has been moved. */
 bool environment_check_unmoved(const struct environment *environment, struct error *err);
 /* Fails also when it has lost its Python or a CUDA library. */
 bool environment_check_complete(const struct environment *environment, struct error *err);
 
 /* An empty command line with the variables that put the environment first. */
 struct command_line environment_command(struct pool *pool, const struct environment *environment);
+
+/* What the user asked `install` for, beyond the stack. */
+struct request {
+    const char *project;         /* its absolute folder, or NULL */
+    struct strings requirements; /* the absolute paths that -r named */
+    struct strings options;      /* the words that steered the plan, such as --gpu 8.9 */
+};
+
+/* Empty when none is recorded. The first release recorded none, but if it installed a project as a
+ * package, pip's link to that folder gives the project. */
+struct request request_read(struct pool *pool, const char *prefix);
+
+/* Whether the prefix was installed for another folder that has the same name as `project`. */
+bool request_is_for_other_checkout(const char *prefix, const char *project);
 
 /* The start-up hook's files, in site-packages. */
 #define HOOK_TRIGGER "envfix.pth"

@@ -46,8 +46,8 @@ static struct strings open_for_other_frameworks(struct loader *loader,
     return libraries;
 }
 
-/* As the hook does it: at the front, unless it is there already. */
-static void offer_dlls(struct loader *loader, const char *folder)
+/* Like the hook, puts the folder at the front of PATH unless it is there already. */
+static void add_dll_folder(struct loader *loader, const char *folder)
 {
     struct strings search_path = {0};
     LIST_ADD(loader->pool, &loader->import_folders, folder);
@@ -72,14 +72,14 @@ static void set_dll_search(struct imports *imports, const char *prefix, const ch
     struct strings activation = layout_activation(loader->pool, prefix);
     for (size_t i = activation.count; i-- > 0;)
         if (start == START_ACTIVATED || imports->hook.variables.count)
-            offer_dlls(loader, activation.items[i]);
+            add_dll_folder(loader, activation.items[i]);
     EACH (library, imports->hook.libraries)
-        offer_dlls(loader, path_parent(loader->pool, *library));
+        add_dll_folder(loader, path_parent(loader->pool, *library));
 }
 
-struct imports *imports_follow(struct pool *pool, const struct environment *environment,
-                               const struct site_packages *sites,
-                               const struct installed *tensorflow, enum start start)
+struct imports *imports_resolve(struct pool *pool, const struct environment *environment,
+                                const struct site_packages *sites,
+                                const struct installed *tensorflow, enum start start)
 {
     struct imports *imports = POOL_NEW(pool, struct imports);
     struct loader *loader = &imports->loader;
@@ -102,16 +102,16 @@ struct imports *imports_follow(struct pool *pool, const struct environment *envi
     return imports;
 }
 
-/* The first that links it; otherwise the last, which opens it later. */
-const struct shared_object *imports_asker(const struct imports *imports, const char *name)
+/* If no library links `name`, the last one opens it at run time. */
+const struct shared_object *imports_requester(const struct imports *imports, const char *name)
 {
-    const struct shared_object *asker = imports->loader.program;
+    const struct shared_object *requester = imports->loader.program;
     EACH (library, imports->framework) {
-        asker = *library;
-        if (strings_contain(asker->needed, name))
+        requester = *library;
+        if (strings_contain(requester->needed, name))
             break;
     }
-    return asker;
+    return requester;
 }
 
 /* From version 8, cuDNN opens its parts only at first use, and aborts if one is missing. Which
@@ -151,7 +151,7 @@ bool imports_is_opened_by_cudnn(struct imports *imports, const struct shared_obj
 {
     if (!text_after(path_name(path), "libcudnn_"))
         return false;
-    /* A loader with nothing loaded, and no libraries above cuDNN to lend it their RPATH. */
+    /* A loader with nothing loaded, and no libraries above cuDNN whose RPATH it would inherit. */
     struct loader bare = {.pool = imports->loader.pool, .cache = imports->loader.cache};
     struct shared_object alone = *cudnn;
     alone.requester = NULL;

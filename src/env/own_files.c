@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* The first release wrote its settings just before the manifest. */
-enum { MAX_WRITING_S = 60 };
+enum { MAX_SETTINGS_AGE_S = 60 };
 
 struct search {
     struct pool *pool;
@@ -39,7 +39,7 @@ static void add_matching(struct search *search, const char *folder, const char *
     }
 }
 
-static const char *text_of(const struct search *search, const char *path)
+static const char *read_text(const struct search *search, const char *path)
 {
     struct error ignored;
     const char *text =
@@ -61,28 +61,31 @@ static void add_settings(struct search *search, const char *site_packages)
     EACH (path, paths) {
         struct fs_info info = fs_inspect(path_join(search->pool, search->root, *path));
         bool is_edited = fs_is_newer(info, search->manifest) ||
-                         info.modified < search->manifest.modified - MAX_WRITING_S;
+                         info.modified < search->manifest.modified - MAX_SETTINGS_AGE_S;
         if (info.kind != FS_MISSING)
             LIST_ADD(search->pool, &search->files,
-                     {*path, is_edited ? "" : NULL, is_edited ? NULL : text_of(search, *path)});
+                     {.path = *path,
+                      .sha256 = is_edited ? "" : NULL,
+                      .original = is_edited ? NULL : read_text(search, *path)});
     }
 }
 
-/* With its hash, so that the time does not count: a copy of the prefix has other times. */
+/* A record is listed with its hash, because a copy of the prefix has other times. */
 static void add_record(struct search *search, const char *path)
 {
     struct digest digest = file_try_digest(path_join(search->pool, search->root, path));
-    LIST_ADD(search->pool, &search->files, {path, text_copy(search->pool, digest.hex)});
+    LIST_ADD(search->pool, &search->files,
+             {.path = path, .sha256 = text_copy(search->pool, digest.hex)});
 }
 
 static void add_records(struct search *search, const char *site_packages)
 {
     struct pool *pool = search->pool;
-    /* conda's own records give an address. */
+    /* Only the records that conda itself wrote have a URL. */
     struct strings names = fs_list(pool, path_join(pool, search->root, "conda-meta"));
     EACH (name, names) {
         const char *path = path_join(pool, "conda-meta", *name);
-        if (text_ends_with(path, ".json") && !strstr(text_of(search, path), "\"url\":"))
+        if (text_ends_with(path, ".json") && !strstr(read_text(search, path), "\"url\":"))
             add_record(search, path);
     }
     /* What `repair` has installed since is not the stack's, although envfix wrote it. */
@@ -94,14 +97,16 @@ static void add_records(struct search *search, const char *site_packages)
         bool is_later =
             fs_is_newer(fs_inspect(path_join(pool, search->root, record)), search->manifest);
         if (text_ends_with(folder, ".dist-info") && !(is_repaired && is_later) &&
-            text_equal(text_of(search, path_join(pool, folder, "INSTALLER")), "envfix\n"))
+            text_equal(read_text(search, path_join(pool, folder, "INSTALLER")), "envfix\n"))
             add_record(search, record);
     }
 }
 
 own_file_list own_files_guess(struct pool *pool, const char *root)
 {
-    struct search search = {pool, root, fs_inspect(path_join(pool, root, ENVIRONMENT_MANIFEST))};
+    struct search search = {.pool = pool,
+                            .root = root,
+                            .manifest = fs_inspect(path_join(pool, root, ENVIRONMENT_MANIFEST))};
     const char *site_packages = environment_site_packages(pool, root);
     if (search.manifest.kind == FS_MISSING || !site_packages)
         return search.files;
@@ -135,9 +140,9 @@ own_file_list own_files_read(struct pool *pool, const char *root)
     json_expect_format(document);
     JSON_EACH (item, json_get(document, "files"))
         LIST_ADD(pool, &files,
-                 {json_string(json_get(item, "path")),
-                  json_string_or(json_get(item, "sha256"), NULL),
-                  json_string_or(json_get(item, "original"), NULL)});
+                 {.path = json_string(json_get(item, "path")),
+                  .sha256 = json_string_or(json_get(item, "sha256"), NULL),
+                  .original = json_string_or(json_get(item, "original"), NULL)});
     return json_check(document, &ignored) ? files : own_files_guess(pool, root);
 }
 

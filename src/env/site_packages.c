@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-static const char *text_in(struct pool *pool, const char *folder, const char *name)
+static const char *read_text(struct pool *pool, const char *folder, const char *name)
 {
     struct error ignored;
     const char *path = path_join(pool, folder, name);
@@ -19,7 +19,7 @@ static const char *text_in(struct pool *pool, const char *folder, const char *na
 }
 
 /* What follows "KEY: " or "KEY = " on each line that starts so, up to the first empty line. */
-static struct strings values_of(struct pool *pool, const char *text, const char *key)
+static struct strings field_values(struct pool *pool, const char *text, const char *key)
 {
     const char *end = strstr(text, "\n\n");
     struct strings values = {0};
@@ -43,16 +43,18 @@ void site_packages_add_folder(struct pool *pool, struct site_packages *sites, co
         if (!text_ends_with(*name, ".dist-info") && !text_ends_with(*name, ".egg-info"))
             continue;
         const char *stem = text_slice(pool, *name, (size_t)(strrchr(*name, '.') - *name));
-        struct strings parts = text_split(pool, stem, "-");
+        struct strings fields = text_split(pool, stem, "-");
         /* pip renames what it is uninstalling to start with '~', and sometimes leaves that. */
-        if (parts.count >= 2 && **name != '~')
+        if (fields.count >= 2 && **name != '~')
             LIST_ADD(pool, &sites->distributions,
-                     {simple_index_project(pool, parts.items[0]), parts.items[1],
-                      path_join(pool, folder, *name), folder});
+                     {.project = simple_index_project(pool, fields.items[0]),
+                      .version = fields.items[1],
+                      .metadata = path_join(pool, folder, *name),
+                      .site = folder});
     }
 }
 
-/* Debian calls them dist-packages, and keeps pip's apart from its own. */
+/* Debian says dist-packages for site-packages, and keeps pip's folder apart from its own. */
 static void add_prefix(struct pool *pool, struct site_packages *sites, const char *prefix)
 {
     struct strings layouts =
@@ -74,7 +76,7 @@ static void add_prefix(struct pool *pool, struct site_packages *sites, const cha
 const char *site_packages_interpreter(struct pool *pool, const struct environment *environment)
 {
     struct strings homes =
-        values_of(pool, text_in(pool, environment->prefix, "pyvenv.cfg"), "home");
+        field_values(pool, read_text(pool, environment->prefix, "pyvenv.cfg"), "home");
     return system_is_windows && homes.count ? path_join(pool, homes.items[0], "python.exe")
                                             : environment->python;
 }
@@ -135,13 +137,13 @@ struct site_packages site_packages_read(struct pool *pool, const struct environm
         site_packages_add_folder(pool, &sites, fs_resolve(pool, *folder));
     strings_add_all(pool, &sites.python_path, sites.folders);
 
-    const char *config = text_in(pool, environment->prefix, "pyvenv.cfg");
-    struct strings homes = values_of(pool, config, "home");
-    bool is_sealed =
-        strings_contain(values_of(pool, config, "include-system-site-packages"), "false");
+    const char *config = read_text(pool, environment->prefix, "pyvenv.cfg");
+    struct strings homes = field_values(pool, config, "home");
+    bool is_isolated =
+        strings_contain(field_values(pool, config, "include-system-site-packages"), "false");
     if (*config || environment->is_ours)
         add_prefix(pool, &sites, environment->prefix);
-    if (is_sealed || environment->is_ours)
+    if (is_isolated || environment->is_ours)
         return sites;
     if (!system_variable("PYTHONNOUSERSITE"))
         add_user_site(pool, &sites);
@@ -184,10 +186,10 @@ const struct distribution *site_packages_find_shadowed(const struct site_package
     return NULL;
 }
 
-/* An egg lists them one a line, and then under a [heading] for each extra or marker. */
+/* An egg lists its requirements one a line, then under a [heading] for each extra or marker. */
 static struct strings egg_requirements(struct pool *pool, const char *metadata)
 {
-    const char *text = text_in(pool, metadata, "requires.txt");
+    const char *text = read_text(pool, metadata, "requires.txt");
     const char *heading = *text == '[' ? text : strstr(text, "\n[");
     return text_split(pool, heading ? text_slice(pool, text, (size_t)(heading - text)) : text,
                       "\n");
@@ -195,7 +197,8 @@ static struct strings egg_requirements(struct pool *pool, const char *metadata)
 
 struct python_target site_packages_target(const struct site_packages *sites)
 {
-    return (struct python_target){system_is_windows ? "win-64" : "linux-64", sites->python};
+    return (struct python_target){.platform = system_is_windows ? "win-64" : "linux-64",
+                                  .python = sites->python};
 }
 
 dependency_list site_packages_dependencies(struct pool *pool, const struct site_packages *sites,
@@ -205,7 +208,7 @@ dependency_list site_packages_dependencies(struct pool *pool, const struct site_
     struct strings lines =
         text_ends_with(metadata, ".egg-info")
             ? egg_requirements(pool, metadata)
-            : values_of(pool, text_in(pool, metadata, "METADATA"), "Requires-Dist");
+            : field_values(pool, read_text(pool, metadata, "METADATA"), "Requires-Dist");
     dependency_list dependencies = {0};
     EACH (line, lines) {
         struct dependency dependency = requirement_parse(pool, *line);
@@ -217,7 +220,7 @@ dependency_list site_packages_dependencies(struct pool *pool, const struct site_
 
 const char *site_packages_record(struct pool *pool, const struct distribution *distribution)
 {
-    return text_in(pool, distribution->metadata, "RECORD");
+    return read_text(pool, distribution->metadata, "RECORD");
 }
 
 struct strings site_packages_files(struct pool *pool, const struct distribution *distribution)
@@ -235,7 +238,7 @@ struct strings site_packages_files(struct pool *pool, const struct distribution 
 static bool is_installed_by(const struct distribution *distribution, const char *installer)
 {
     SCOPED_POOL(scratch);
-    return text_after(text_in(scratch, distribution->metadata, "INSTALLER"), installer);
+    return text_after(read_text(scratch, distribution->metadata, "INSTALLER"), installer);
 }
 
 bool site_packages_is_from_conda(const struct distribution *distribution)

@@ -27,13 +27,13 @@ const char *site_packages_interpreter(struct pool *pool, const struct environmen
 /* Adds what one more folder holds. */
 void site_packages_add_folder(struct pool *pool, struct site_packages *sites, const char *folder);
 
-/* These give the first, or NULL. */
+/* These return the first match in Python's search order, or NULL. */
 const struct distribution *site_packages_find(const struct site_packages *sites,
                                               const char *project);
 const char *site_packages_folder_with(const struct site_packages *sites, const char *path);
 
-/* The copy that this one hides, where this one comes from PYTHONPATH or the user's site and that
- * one does not. Otherwise NULL. */
+/* If `distribution` is on PYTHONPATH or in the user's site, the environment's copy that it hides.
+ * Otherwise NULL. */
 const struct distribution *site_packages_find_shadowed(const struct site_packages *sites,
                                                        const struct distribution *distribution);
 

@@ -16,13 +16,13 @@ static const char *core_library(struct pool *pool)
     return text_format(pool, "python/_pywrap_tensorflow_internal%s", layout()->extension);
 }
 
-/* Of several that claim the files, the one that was installed last has the core library's size. */
+/* Several distributions may list the files. The last installed has the core library's size. */
 static void find_distribution(struct pool *pool, const struct site_packages *sites,
                               const char *site, struct installed *installed)
 {
     uint64_t size = fs_inspect_target(path_join(pool, installed->folder, core_library(pool))).size;
     const char *ending = text_format(pool, ",%llu", (unsigned long long)size);
-    int best_claim = 0;
+    int best_score = 0;
     EACH (distribution, sites->distributions) {
         SCOPED_POOL(scratch);
         if (!matrix_is_tensorflow(distribution->project) || !text_equal(distribution->site, site))
@@ -30,13 +30,13 @@ static void find_distribution(struct pool *pool, const struct site_packages *sit
         const char *record = site_packages_record(scratch, distribution);
         const char *row = strstr(record, core_library(pool));
         bool has_files = !*record || strstr(record, "tensorflow/");
-        int claim = has_files +
+        int score = has_files +
                     (row && text_ends_with(text_slice(scratch, row, strcspn(row, "\n")), ending));
-        if (claim > 0 && best_claim > 0)
-            installed->rival = claim > best_claim ? installed->distribution : distribution;
-        if (claim > best_claim)
+        if (score > 0 && best_score > 0)
+            installed->duplicate = score > best_score ? installed->distribution : distribution;
+        if (score > best_score)
             installed->distribution = distribution;
-        best_claim = claim > best_claim ? claim : best_claim;
+        best_score = score > best_score ? score : best_score;
     }
 }
 
@@ -80,7 +80,7 @@ static const char *conda_record(struct pool *pool, const struct environment *env
     return "";
 }
 
-/* What its core libraries link, and the GPUs that they have code for. */
+/* Returns the names that TensorFlow's core libraries link, and sets their GPU `code`. */
 static const char *read_libraries(struct pool *pool, struct installed *installed,
                                   struct gpu_code *code)
 {
@@ -148,25 +148,28 @@ static void read_needs(struct pool *pool, const struct matrix *matrix,
                  version_after(pool, info, "cudnn_version'", 1),
                  version_after(pool, info, "cudnn_version_number", 1),
                  version_after(pool, needed, system_is_windows ? "cudnn" : "libcudnn.so.", 1));
-    const char *said = strstr(info, "is_cuda_build");
-    said = said ? said + strlen("is_cuda_build") + strspn(said + strlen("is_cuda_build"), " '\":=,")
-                : NULL;
+    const char *cuda_flag = strstr(info, "is_cuda_build");
+    cuda_flag = cuda_flag ? cuda_flag + strlen("is_cuda_build") +
+                                strspn(cuda_flag + strlen("is_cuda_build"), " '\":=,")
+                          : NULL;
     bool is_named_for_gpu = (build->runtime.cuda &&
                              text_equal(installed->distribution->project, build->distribution)) ||
                             text_ends_with(installed->distribution->project, "-gpu");
     installed->has_cuda =
-        said ? text_after(said, "True") != NULL
-             : cuda || code.ptx.count || (!installed->libraries.count && is_named_for_gpu);
+        cuda_flag ? text_after(cuda_flag, "True") != NULL
+                  : cuda || code.ptx.count || (!installed->libraries.count && is_named_for_gpu);
     if (!installed->has_cuda)
         return;
 
-    bool is_pypis = build->runtime.cuda && !installed->is_from_conda &&
-                    (!cuda || text_equal(cuda, build->runtime.cuda->version));
-    if (!is_pypis) {
+    bool is_from_pypi = build->runtime.cuda && !installed->is_from_conda &&
+                        (!cuda || text_equal(cuda, build->runtime.cuda->version));
+    if (!is_from_pypi) {
         build->oldest_cudnn = cudnn;
         build->accepts_later_cudnn = true;
-        build->runtime = (struct runtime){cuda && cudnn ? matrix_toolkit(matrix, cuda) : NULL,
-                                          cudnn, cudnn ? matrix_cudnn(matrix, cudnn) : NULL};
+        build->runtime =
+            (struct runtime){.cuda = cuda && cudnn ? matrix_toolkit(matrix, cuda) : NULL,
+                             .cudnn = cudnn,
+                             .series = cudnn ? matrix_cudnn(matrix, cudnn) : NULL};
     }
     if (code.machine_code.count + code.ptx.count) {
         build->machine_code = code.machine_code;
@@ -195,7 +198,7 @@ struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matr
     const char *site = find_site(sites);
     if (!site)
         return installed;
-    /* From 1.15 to 2.1, `tensorflow` is only a front for this. */
+    /* From 1.15 to 2.1, `tensorflow` only forwards to tensorflow_core. */
     installed.folder = path_join(pool, site, "tensorflow_core");
     if (!fs_is_folder(path_join(pool, installed.folder, "python")))
         installed.folder = path_join(pool, site, "tensorflow");

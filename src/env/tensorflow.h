@@ -5,7 +5,7 @@
 
 struct installed {
     const struct distribution *distribution; /* whose files are in place; NULL when there is none */
-    const struct distribution *rival;        /* another that claims the same files, or NULL */
+    const struct distribution *duplicate;    /* another that claims the same files, or NULL */
     const char *folder;                      /* the package that holds its code */
     struct strings libraries;                /* its core, in the order in which Python loads them */
     bool has_cuda;

@@ -236,7 +236,8 @@ bool http_get_page(struct pool *pool, const struct network *network, const char 
         if (outcome == SUCCEEDED) {
             const char *final_url = url;
             curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &final_url);
-            *page = (struct http_page){text_string(&body), text_copy(pool, final_url)};
+            *page =
+                (struct http_page){.text = text_string(&body), .url = text_copy(pool, final_url)};
             return true;
         }
         if (outcome == FAILED || !wait_to_retry(curl, url, failures, err))

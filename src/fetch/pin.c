@@ -13,13 +13,13 @@
 #include <string.h>
 
 /* Where a source has the wheel. */
-struct offer {
+struct found_wheel {
     const char *file;
     const char *location; /* an address or a path */
     const char *sha256;   /* as the index gives it, or NULL */
 };
 
-/* "nvidia_tensorflow-1.15.5+nv22.12-*-cp38-*": between them is a build number. */
+/* "nvidia_tensorflow-1.15.5+nv22.12-*-cp38-*": the first * is a build number. */
 static const char *file_pattern(struct pool *pool, const struct package *package)
 {
     return text_format(pool, "%s-%s*-cp%s-*linux*_x86_64.whl",
@@ -28,27 +28,29 @@ static const char *file_pattern(struct pool *pool, const struct package *package
 }
 
 static bool find_on_disk(struct pool *pool, struct strings places, const char *pattern,
-                         struct offer *offer)
+                         struct found_wheel *wheel)
 {
     struct strings patterns = {0};
     STRINGS_ADD(pool, &patterns, pattern);
     EACH (place, places) {
         struct strings found = sources_find_local(pool, *place, patterns);
         if (found.count) {
-            *offer = (struct offer){path_name(found.items[0]), found.items[0], NULL};
+            *wheel =
+                (struct found_wheel){.file = path_name(found.items[0]), .location = found.items[0]};
             return true;
         }
     }
     return false;
 }
 
-static bool find_offer(struct pool *pool, const struct sources *sources,
-                       const struct package *package, struct offer *offer, struct error *err)
+static bool locate_wheel(struct pool *pool, const struct sources *sources,
+                         const struct package *package, struct found_wheel *wheel,
+                         struct error *err)
 {
     const struct route *route = &sources->routes[package->source];
     const char *pattern = file_pattern(pool, package);
-    if (find_on_disk(pool, sources->chosen_paths, pattern, offer) ||
-        find_on_disk(pool, sources->caches, pattern, offer))
+    if (find_on_disk(pool, sources->chosen_paths, pattern, wheel) ||
+        find_on_disk(pool, sources->caches, pattern, wheel))
         return true;
 
     error_set(err, ERROR_NO_ARCHIVE, "%s is not on this machine", pattern);
@@ -57,8 +59,10 @@ static bool find_offer(struct pool *pool, const struct sources *sources,
             mirror_find(pool, &route->network, mirror->location, package, pattern, err);
         if (link) {
             const char *location = text_slice(pool, link, strcspn(link, "#"));
-            *offer = (struct offer){simple_index_file(pool, link), url_to_path(pool, location),
-                                    text_after(link + strlen(location), "#sha256=")};
+            *wheel =
+                (struct found_wheel){.file = simple_index_file(pool, link),
+                                     .location = url_to_path(pool, location),
+                                     .sha256 = text_after(link + strlen(location), "#sha256=")};
             return true;
         }
         if (err->code == ERROR_CANCELLED || (mirror->chosen && err->code != ERROR_NO_ARCHIVE))
@@ -70,58 +74,66 @@ static bool find_offer(struct pool *pool, const struct sources *sources,
                       package->name);
 }
 
-static bool take_offer(const struct store *store, const struct network *network, struct offer offer,
-                       const char *draft, struct digest *digest, struct error *err)
+static bool download_wheel(const struct store *store, const struct network *network,
+                           struct found_wheel wheel, const char *temporary, struct digest *digest,
+                           struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (!url_is_remote(offer.location))
-        return file_copy(offer.location, draft, err) && file_digest(draft, digest, err);
+    if (!url_is_remote(wheel.location)) {
+        if (!file_copy(wheel.location, temporary, err))
+            return false;
+        return file_digest(temporary, digest, err);
+    }
 
     /* With no hash yet, the file's name identifies a download to resume. */
-    struct digest key = sha256_of(offer.file, strlen(offer.file));
+    struct digest key = sha256_of(wheel.file, strlen(wheel.file));
     struct http_download job = {
-        .url = offer.location,
+        .url = wheel.location,
         .path = store_partial_path(scratch, store, &(struct package){.sha256 = key.hex}),
-        .progress = progress_start(scratch, text_format(scratch, "fetch %s", offer.file), 0),
+        .progress = progress_start(scratch, text_format(scratch, "fetch %s", wheel.file), 0),
     };
     if (!http_download(network, &job, err))
         return false;
     *digest = job.digest;
-    return fs_rename(job.path, draft, err);
+    return fs_rename(job.path, temporary, err);
 }
 
 static bool pin_wheel(const struct store *store, const struct sources *sources,
                       struct package package, const char *record, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct offer offer = {"", ""};
+    struct found_wheel wheel = {.file = "", .location = ""};
     struct digest digest;
     struct archive_listing listing;
-    const char *draft = path_join(scratch, store_scratch(scratch, store, err), "wheel");
+    const char *temporary = path_join(scratch, store_scratch(scratch, store, err), "wheel");
     http_start();
-    if (!draft || !find_offer(scratch, sources, &package, &offer, err) ||
-        !take_offer(store, &sources->routes[package.source].network, offer, draft, &digest, err))
+    if (!temporary || !locate_wheel(scratch, sources, &package, &wheel, err))
+        return false;
+    if (!download_wheel(store, &sources->routes[package.source].network, wheel, temporary, &digest,
+                        err))
         return false;
 
-    const char *origin = url_redact(scratch, offer.location);
-    if (offer.sha256 && !text_equal(offer.sha256, digest.hex)) {
+    const char *origin = url_redact(scratch, wheel.location);
+    if (wheel.sha256 && !text_equal(wheel.sha256, digest.hex)) {
         error_set(err, ERROR_WRONG_HASH,
                   "%s has the wrong SHA-256 hash: %s, where its index says %s", origin, digest.hex,
-                  offer.sha256);
+                  wheel.sha256);
         return error_hint(err, "That copy is damaged, and was not used. Try again.");
     }
-    if (!unpack_list(scratch, draft, "", &listing, err))
+    if (!unpack_list(scratch, temporary, "", &listing, err))
         return error_wrap(err, "cannot read %s", origin);
-    package.file = offer.file;
+    package.file = wheel.file;
     package.sha256 = digest.hex;
-    package.size = fs_inspect(draft).size;
+    package.size = fs_inspect(temporary).size;
 
     cJSON *entry = json_new_document(scratch);
     package_put(entry, &package);
     json_put_count(entry, "unpacked_size", listing.unpacked_size);
     log_info("Pinned %s at SHA-256 %s%s.", package.file, package.sha256,
-             offer.sha256 ? "" : ", which its source did not state");
-    return store_commit(store, &package, draft, err) && json_save(record, entry, err);
+             wheel.sha256 ? "" : ", which its source did not state");
+    if (!store_commit(store, &package, temporary, err))
+        return false;
+    return json_save(record, entry, err);
 }
 
 static bool pin_conda_package(const struct store *store, const struct sources *sources,
@@ -144,10 +156,10 @@ static bool pin_conda_package(const struct store *store, const struct sources *s
 static bool pin_package(struct pool *pool, const struct store *store, const struct sources *sources,
                         struct package *package, struct error *err)
 {
-    SCOPED_POOL(claim);
+    SCOPED_POOL(locked_pin);
     const char *record = store_pin_path(pool, store, package);
     struct json entry;
-    if (!file_lock(claim, text_format(claim, "%s.lock", record), FS_LOCK_EXCLUSIVE, err))
+    if (!file_lock(locked_pin, text_format(locked_pin, "%s.lock", record), FS_LOCK_EXCLUSIVE, err))
         return false;
     if (!fs_is_file(record)) {
         bool is_pinned = package_is_wheel(package)
@@ -161,8 +173,9 @@ static bool pin_package(struct pool *pool, const struct store *store, const stru
     json_expect_format(entry);
     json_string(json_get(entry, "sha256"));
     *package = package_read(entry, package->python);
-    return json_check(entry, err) ||
-           error_hint(err, "Delete that file, and envfix pins the wheel afresh.");
+    if (json_check(entry, err))
+        return true;
+    return error_hint(err, "Delete that file, and envfix pins the wheel afresh.");
 }
 
 const struct lock *pin_lock(struct pool *pool, const struct store *store,

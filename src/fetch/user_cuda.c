@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where toolkits, conda, distributions and NVIDIA's archives keep things, below the given folder.
- */
+/* The subfolders that toolkits, conda, distributions and NVIDIA's archives use. */
 static const char library_folders[] =
     "lib64 lib . lib/x86_64-linux-gnu targets/x86_64-linux/lib cuda/lib64 bin cuda/bin Library/bin";
 static const char header_folders[] =
@@ -33,7 +32,7 @@ static struct strings files_in(struct pool *pool, const char *root, const char *
     return files;
 }
 
-/* Of that major version unless it is 0. The first of a library's names is the shortest. */
+/* A `major` of 0 takes any version. `files` is sorted, so a library's shortest name wins. */
 static const char *find_library(struct pool *pool, struct strings files, const char *name,
                                 unsigned major)
 {
@@ -67,7 +66,7 @@ static const char *read_headers(struct pool *pool, const char *root, const char 
 }
 
 /* -1 when the header does not define it. */
-static long defined_as(struct pool *pool, const char *header, const char *macro)
+static long macro_value(struct pool *pool, const char *header, const char *macro)
 {
     const char *line = text_format(pool, "#define %s ", macro);
     const char *found = strstr(text_replace(pool, header, "\t", " "), line);
@@ -94,7 +93,7 @@ static const char *cuda_version(struct pool *pool, const char *root, struct stri
     const char *suffix = layout_library_version(pool, cudart, "cudart");
     const char *version = full_version_in_name(pool, files, "cudart", version_field(suffix, 0));
     long number =
-        defined_as(pool, read_headers(pool, root, "cuda_runtime_api.h"), "CUDART_VERSION");
+        macro_value(pool, read_headers(pool, root, "cuda_runtime_api.h"), "CUDART_VERSION");
     if (!version && number > 0)
         return text_format(pool, "%ld.%ld", number / 1000, number % 1000 / 10);
     if (text_ends_with(cudart, ".dll") && version_field(suffix, 0) >= 80)
@@ -106,10 +105,10 @@ static const char *cuda_version(struct pool *pool, const char *root, struct stri
                : NULL;
 }
 
-static struct component *refuse(const char *option, const char *path, const char *fault,
-                                struct error *err)
+static struct component *option_error(const char *option, const char *path, const char *problem,
+                                      struct error *err)
 {
-    error_set(err, ERROR_BAD_FILE, "%s %s: %s", option, path, fault);
+    error_set(err, ERROR_BAD_FILE, "%s %s: %s", option, path, problem);
     error_hint(err, "Give %s. Or leave %s out, and envfix fetches the right one.",
                text_equal(option, "--cuda")
                    ? "the toolkit's folder, such as /usr/local/cuda-11.2"
@@ -128,7 +127,7 @@ struct component *user_cuda(struct pool *pool, const struct matrix *matrix, cons
     EACH (name, matrix->cuda_libraries) {
         const char *library = find_library(pool, files, *name, 0);
         if (!library && strings_contain(matrix->required_libraries, *name))
-            return refuse("--cuda", path, text_format(pool, "it has no lib%s", *name), err);
+            return option_error("--cuda", path, text_format(pool, "it has no lib%s", *name), err);
         STRINGS_ADD(pool, &component->libraries, library);
     }
     const char *cudart = find_library(pool, files, "cudart", 0);
@@ -140,9 +139,9 @@ struct component *user_cuda(struct pool *pool, const struct matrix *matrix, cons
                    "nvvm/libdevice/libdevice.10.bc ../nvvm/libdevice/libdevice.10.bc "
                    "lib/libdevice.10.bc libdevice.10.bc");
     if (!component->version)
-        return refuse("--cuda", path, "its files do not say which version it is", err);
+        return option_error("--cuda", path, "its files do not say which version it is", err);
     if (!matrix_toolkit(matrix, component->version))
-        return refuse(
+        return option_error(
             "--cuda", path,
             text_format(pool, "it is CUDA %s, which envfix does not know", component->version),
             err);
@@ -164,16 +163,16 @@ static const char *collect_cudnn(struct pool *pool, const struct matrix *matrix,
         STRINGS_ADD(pool, &component->libraries, find_library(pool, files, *name, major));
 
     component->version = full_version_in_name(pool, files, "cudnn", major);
-    if (!component->version && defined_as(pool, header, "CUDNN_MAJOR") == (long)major)
+    if (!component->version && macro_value(pool, header, "CUDNN_MAJOR") == (long)major)
         component->version =
-            text_format(pool, "%u.%ld.%ld", major, defined_as(pool, header, "CUDNN_MINOR"),
-                        defined_as(pool, header, "CUDNN_PATCHLEVEL"));
+            text_format(pool, "%u.%ld.%ld", major, macro_value(pool, header, "CUDNN_MINOR"),
+                        macro_value(pool, header, "CUDNN_PATCHLEVEL"));
     return library;
 }
 
-/* Files copied by hand often keep an older name or header, so the library has the last word. */
-static bool ask_library(struct pool *pool, const char *library, struct component *component,
-                        struct error *err)
+/* Files copied by hand often keep an older name or header, so the library's own answer wins. */
+static bool query_version(struct pool *pool, const char *library, struct component *component,
+                          struct error *err)
 {
     struct cudnn_version answer = {0};
     if (library && !cudnn_version_query(pool, library, &answer, err))
@@ -189,7 +188,7 @@ static bool cudnn_in_folder(struct pool *pool, const struct matrix *matrix, unsi
     const char *library =
         collect_cudnn(pool, matrix, files_in(pool, component->origin, library_folders),
                       read_headers(pool, component->origin, cudnn_headers), major, component);
-    return ask_library(pool, library, component, err);
+    return query_version(pool, library, component, err);
 }
 
 struct component *user_cudnn_file(struct pool *pool, const struct matrix *matrix,
@@ -201,7 +200,7 @@ struct component *user_cudnn_file(struct pool *pool, const struct matrix *matrix
     STRINGS_ADD(pool, &files, library, fs_resolve(pool, library));
     strings_add_all(pool, &files, files_in(pool, path_parent(pool, library), "."));
     collect_cudnn(pool, matrix, files, "", version ? version_field(version, 0) : 0, component);
-    return ask_library(pool, library, component, err) ? component : NULL;
+    return query_version(pool, library, component, err) ? component : NULL;
 }
 
 static bool cudnn_in_archive(struct pool *pool, const struct matrix *matrix, unsigned major,
@@ -211,8 +210,9 @@ static bool cudnn_in_archive(struct pool *pool, const struct matrix *matrix, uns
     struct archive_listing listing;
     struct digest digest;
     log_info("Reading %s.", archive);
-    if (!unpack_list(pool, archive, cudnn_headers, &listing, err) ||
-        !file_digest(archive, &digest, err))
+    if (!unpack_list(pool, archive, cudnn_headers, &listing, err))
+        return false;
+    if (!file_digest(archive, &digest, err))
         return false;
     struct strings in_prefix = {0};
     EACH (path, listing.paths)
@@ -220,8 +220,12 @@ static bool cudnn_in_archive(struct pool *pool, const struct matrix *matrix, uns
     strings_sort(&in_prefix);
     collect_cudnn(pool, matrix, in_prefix, listing.text, major, component);
     LIST_ADD(pool, &component->packages,
-             {"cudnn", component->version, SOURCE_LOCAL, path_name(archive),
-              text_copy(pool, digest.hex), fs_inspect(archive).size,
+             {.name = "cudnn",
+              .version = component->version,
+              .source = SOURCE_LOCAL,
+              .file = path_name(archive),
+              .sha256 = text_copy(pool, digest.hex),
+              .size = fs_inspect(archive).size,
               .unpacked_size = listing.unpacked_size});
     return true;
 }
@@ -233,13 +237,14 @@ struct component *user_cudnn(struct pool *pool, const struct matrix *matrix, con
     component->origin = fs_resolve(pool, path);
     bool is_archive = fs_is_file(component->origin);
     if (!(is_archive ? cudnn_in_archive : cudnn_in_folder)(pool, matrix, major, component, err))
-        return err->code == ERROR_CANCELLED ? NULL : refuse("--cudnn", path, err->message, err);
+        return err->code == ERROR_CANCELLED ? NULL
+                                            : option_error("--cudnn", path, err->message, err);
     if (component->libraries.count == 0)
-        return refuse("--cudnn", path, "it has no libcudnn", err);
+        return option_error("--cudnn", path, "it has no libcudnn", err);
     if (!component->version || !version_is_valid(component->version))
-        return refuse("--cudnn", path, "its files do not say which version it is", err);
+        return option_error("--cudnn", path, "its files do not say which version it is", err);
     if (!matrix_cudnn(matrix, component->version))
-        return refuse(
+        return option_error(
             "--cudnn", path,
             text_format(pool, "it is cuDNN %s, which envfix does not know", component->version),
             err);

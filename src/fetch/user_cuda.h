@@ -1,5 +1,5 @@
-/* A CUDA or cuDNN that the user already has, as a part of a stack. Its version is read from its
- * files, never from the name of its folder or archive. */
+/* Describes the user's own CUDA or cuDNN as a component of a lock. Its version is read from its
+ * files, never from the name of its folder or archive. Each function returns NULL on failure. */
 #pragma once
 
 #include "matrix/lock.h"

@@ -1,4 +1,4 @@
-/* What the readers of programs and libraries share. */
+/* Sections and little-endian numbers, for the readers of ELF, PE and other binary formats. */
 #pragma once
 
 #include "base/text.h"

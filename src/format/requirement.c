@@ -153,21 +153,21 @@ struct marker {
     unsigned depth;
 };
 
-static bool take(struct marker *marker, const char *word)
+static bool skip_word(struct marker *marker, const char *word)
 {
     const char *rest = text_after(marker->at + strspn(marker->at, TEXT_SPACE), word);
     marker->at = rest ? rest : marker->at;
     return rest;
 }
 
-static const char *take_run(struct marker *marker, size_t length)
+static const char *consume(struct marker *marker, size_t length)
 {
     marker->at += length;
     return text_slice(marker->pool, marker->at - length, length);
 }
 
 /* A quoted string, or a variable's value; NULL for a variable that is not known. */
-static const char *take_value(struct marker *marker)
+static const char *parse_value(struct marker *marker)
 {
     struct python_target target = marker->target;
     bool is_windows = python_target_is_windows(target);
@@ -184,37 +184,37 @@ static const char *take_value(struct marker *marker)
         {"platform_python_implementation", "CPython"},
         {"extra", ""},
     };
-    if (take(marker, "\"") || take(marker, "'")) {
-        const char *value = take_run(marker, strcspn(marker->at, "\"'"));
+    if (skip_word(marker, "\"") || skip_word(marker, "'")) {
+        const char *value = consume(marker, strcspn(marker->at, "\"'"));
         marker->at += *marker->at != '\0';
         return value;
     }
     marker->at += strspn(marker->at, TEXT_SPACE);
-    const char *name = take_run(marker, strspn(marker->at, TEXT_LETTERS "_."));
+    const char *name = consume(marker, strspn(marker->at, TEXT_LETTERS "_."));
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (text_equal(variables[i].key, name))
             return variables[i].value;
     return NULL;
 }
 
-static bool take_alternatives(struct marker *marker);
+static bool parse_or(struct marker *marker);
 
-static bool take_comparison(struct marker *marker)
+static bool parse_comparison(struct marker *marker)
 {
     enum { MAX_DEPTH = 32 };
-    if (marker->depth < MAX_DEPTH && take(marker, "(")) {
+    if (marker->depth < MAX_DEPTH && skip_word(marker, "(")) {
         marker->depth++;
-        bool holds = take_alternatives(marker);
+        bool holds = parse_or(marker);
         marker->depth--;
-        take(marker, ")");
+        skip_word(marker, ")");
         return holds;
     }
-    const char *left = take_value(marker);
-    bool is_negated = take(marker, "not");
-    bool is_membership = take(marker, "in");
+    const char *left = parse_value(marker);
+    bool is_negated = skip_word(marker, "not");
+    bool is_membership = skip_word(marker, "in");
     marker->at += strspn(marker->at, TEXT_SPACE);
-    const char *comparison = take_run(marker, strspn(marker->at, OPERATOR_CHARACTERS));
-    const char *right = take_value(marker);
+    const char *comparison = consume(marker, strspn(marker->at, OPERATOR_CHARACTERS));
+    const char *right = parse_value(marker);
     if (!left || !right)
         return true;
     if (is_membership)
@@ -224,15 +224,15 @@ static bool take_comparison(struct marker *marker)
     return text_equal(left, right) != (*comparison == '!');
 }
 
-static bool take_alternatives(struct marker *marker)
+static bool parse_or(struct marker *marker)
 {
     bool any = false;
     do {
-        bool all = take_comparison(marker);
-        while (take(marker, "and"))
-            all &= take_comparison(marker);
+        bool all = parse_comparison(marker);
+        while (skip_word(marker, "and"))
+            all &= parse_comparison(marker);
         any |= all;
-    } while (take(marker, "or"));
+    } while (skip_word(marker, "or"));
     return any;
 }
 
@@ -242,8 +242,10 @@ bool requirement_applies(const char *marker, struct python_target target)
     if (!*marker)
         return true;
     if (!target.python || version_field_count(target.python) > 2)
-        return take_alternatives(&(struct marker){.pool = scratch, .at = marker, .target = target});
-    struct python_target first = {target.platform, text_format(scratch, "%s.0", target.python)};
-    struct python_target last = {target.platform, text_format(scratch, "%s.999", target.python)};
+        return parse_or(&(struct marker){.pool = scratch, .at = marker, .target = target});
+    struct python_target first = {.platform = target.platform,
+                                  .python = text_format(scratch, "%s.0", target.python)};
+    struct python_target last = {.platform = target.platform,
+                                 .python = text_format(scratch, "%s.999", target.python)};
     return requirement_applies(marker, first) || requirement_applies(marker, last);
 }

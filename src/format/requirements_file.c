@@ -15,7 +15,7 @@ struct reader {
     struct pool *pool;
     requirement_list *requirements;
     struct strings files;   /* those already read, so that includes cannot loop */
-    struct strings *faults; /* or NULL, to stop at the first */
+    struct strings *errors; /* or NULL, to stop at the first */
 };
 
 static bool read_file(struct reader *reader, const char *path, struct error *err);
@@ -58,7 +58,7 @@ static bool read_option(struct reader *reader, struct requirement requirement, c
     const char *constraints = file_option(pool, line, "-c", "--constraint", path);
     const char *links = file_option(pool, line, "-f", "--find-links", path);
     if (included)
-        return read_file(reader, included, err) || error_wrap(err, "%s", requirement.place);
+        return read_file(reader, included, err) ? true : error_wrap(err, "%s", requirement.place);
     if (constraints)
         requirement.text = text_format(pool, "-c %s", human_quote(pool, constraints));
     else if (fs_is_folder(links))
@@ -125,13 +125,15 @@ static bool read_file(struct reader *reader, const char *path, struct error *err
         struct requirement requirement = {.text = text_trim(pool, joined.data),
                                           .place = text_format(pool, "%s:%zu", path, number)};
         joined = (struct text){.pool = pool};
-        if (!*requirement.text ||
-            (*requirement.text == '-' ? read_option(reader, requirement, path, err)
-                                      : read_requirement(reader, requirement, err)))
+        if (!*requirement.text)
             continue;
-        if (!reader->faults)
+        bool ok = *requirement.text == '-' ? read_option(reader, requirement, path, err)
+                                           : read_requirement(reader, requirement, err);
+        if (ok)
+            continue;
+        if (!reader->errors)
             return false;
-        STRINGS_ADD(pool, reader->faults, text_copy(pool, err->message));
+        STRINGS_ADD(pool, reader->errors, text_copy(pool, err->message));
     }
     return true;
 }
@@ -143,9 +145,10 @@ bool requirements_file_read(struct pool *pool, const char *path, requirement_lis
 }
 
 void requirements_file_read_lenient(struct pool *pool, const char *path,
-                                    requirement_list *requirements, struct strings *faults)
+                                    requirement_list *requirements, struct strings *errors)
 {
     struct error err;
-    if (!read_file(&(struct reader){pool, requirements, .faults = faults}, path, &err))
-        STRINGS_ADD(pool, faults, text_copy(pool, err.message));
+    if (!read_file(&(struct reader){.pool = pool, .requirements = requirements, .errors = errors},
+                   path, &err))
+        STRINGS_ADD(pool, errors, text_copy(pool, err.message));
 }

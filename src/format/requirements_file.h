@@ -17,6 +17,6 @@ typedef LIST(struct requirement) requirement_list;
 /* Appends the file's lines, with those of the files that it includes. */
 bool requirements_file_read(struct pool *pool, const char *path, requirement_list *requirements,
                             struct error *err);
-/* For somebody else's file: a line that is wrong adds to `faults`, and the rest is read. */
+/* For somebody else's file: a line that is wrong adds to `errors`, and the rest is read. */
 void requirements_file_read_lenient(struct pool *pool, const char *path,
-                                    requirement_list *requirements, struct strings *faults);
+                                    requirement_list *requirements, struct strings *errors);

@@ -64,10 +64,12 @@ static const struct shared_object *read_object(struct pool *pool, const char *pa
 {
     struct shared_object *object = POOL_NEW(pool, struct shared_object);
     *object = (struct shared_object){.path = path, .origin = origin, .requester = requester};
-    return path && (system_is_windows ? read_pe : read_elf)(pool, object) ? object : NULL;
+    if (!path)
+        return NULL;
+    return (system_is_windows ? read_pe : read_elf)(pool, object) ? object : NULL;
 }
 
-/* The same file is often reached in several ways. */
+/* The search for one library name. */
 struct search {
     struct loader *loader;
     const struct shared_object *requester;
@@ -76,7 +78,8 @@ struct search {
     object_list found;
 };
 
-static void note(struct search *search, const struct shared_object *object)
+/* Skips a file that the search has already reached in another way. */
+static void add_found(struct search *search, const struct shared_object *object)
 {
     SCOPED_POOL(scratch);
     if (!object)
@@ -88,19 +91,19 @@ static void note(struct search *search, const struct shared_object *object)
 }
 
 /* Looks at one file, unless the search is over. `path` may be NULL. */
-static void search_try(struct search *search, const char *path, enum origin origin)
+static void try_file(struct search *search, const char *path, enum origin origin)
 {
     if (search->found.count == 0 || search->wants_all)
-        note(search, read_object(search->loader->pool, path, origin, search->requester));
+        add_found(search, read_object(search->loader->pool, path, origin, search->requester));
 }
 
-/* Debian's, then Red Hat's. The loader knows its own distribution's. */
+/* The loader's built-in folders: Debian's, then Red Hat's. */
 static const char system_folders[] =
     "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib";
 
 /* `owner` is the object whose folder $ORIGIN means. */
-static void look_in_folders(struct search *search, const char *folders,
-                            const struct shared_object *owner, enum origin origin)
+static void try_folders(struct search *search, const char *folders,
+                        const struct shared_object *owner, enum origin origin)
 {
     struct pool *pool = search->loader->pool;
     if (!folders || !*folders || (search->found.count && !search->wants_all))
@@ -109,11 +112,11 @@ static void look_in_folders(struct search *search, const char *folders,
     const char *padded = text_replace(pool, text_format(pool, ":%s:", folders), "::", ":.:");
     struct strings entries =
         text_split(pool, padded, origin == ORIGIN_LD_LIBRARY_PATH ? ":;" : ":");
-    const char *home = owner ? path_parent(pool, owner->path) : ".";
+    const char *origin_folder = owner ? path_parent(pool, owner->path) : ".";
     EACH (entry, entries) {
         const char *folder = text_replace(pool, *entry, "${ORIGIN}", "$ORIGIN");
-        folder = fs_resolve(pool, text_replace(pool, folder, "$ORIGIN", home));
-        search_try(search, path_join(pool, folder, search->name), origin);
+        folder = fs_resolve(pool, text_replace(pool, folder, "$ORIGIN", origin_folder));
+        try_file(search, path_join(pool, folder, search->name), origin);
     }
 }
 
@@ -124,19 +127,19 @@ static void search_as_glibc(struct search *search)
     /* An RPATH is inherited from every object up to the program, unless there is a RUNPATH. */
     if (requester && !requester->runpath)
         for (const struct shared_object *above = requester; above; above = above->requester)
-            look_in_folders(search, above->runpath ? NULL : above->rpath, above, ORIGIN_RPATH);
-    look_in_folders(search, system_variable("LD_LIBRARY_PATH"), loader->program,
-                    ORIGIN_LD_LIBRARY_PATH);
-    look_in_folders(search, requester ? requester->runpath : NULL, requester, ORIGIN_RUNPATH);
-    search_try(search, loader_cache_find(&loader->cache, search->name), ORIGIN_CACHE);
-    look_in_folders(search, system_folders, NULL, ORIGIN_SYSTEM);
+            try_folders(search, above->runpath ? NULL : above->rpath, above, ORIGIN_RPATH);
+    try_folders(search, system_variable("LD_LIBRARY_PATH"), loader->program,
+                ORIGIN_LD_LIBRARY_PATH);
+    try_folders(search, requester ? requester->runpath : NULL, requester, ORIGIN_RUNPATH);
+    try_file(search, loader_cache_find(&loader->cache, search->name), ORIGIN_CACHE);
+    try_folders(search, system_folders, NULL, ORIGIN_SYSTEM);
 }
 
-static void look_in_folder(struct search *search, const char *folder, enum origin origin)
+static void try_folder(struct search *search, const char *folder, enum origin origin)
 {
     struct pool *pool = search->loader->pool;
     if (fs_is_file(path_join(pool, folder, search->name)))
-        search_try(search, path_join(pool, fs_resolve(pool, folder), search->name), origin);
+        try_file(search, path_join(pool, fs_resolve(pool, folder), search->name), origin);
 }
 
 /* Python loads a module so that its imports, and theirs, are looked for beside it first.
@@ -155,26 +158,26 @@ static void search_as_windows(struct search *search)
     const char *windows = system_variable("SystemRoot");
     bool is_import = is_import_of_module(search);
     if (is_import)
-        look_in_folder(search, path_parent(pool, search->requester->path), ORIGIN_BESIDE);
+        try_folder(search, path_parent(pool, search->requester->path), ORIGIN_BESIDE);
     if (loader->program)
-        look_in_folder(search, path_parent(pool, loader->program->path), ORIGIN_PROGRAM_FOLDER);
+        try_folder(search, path_parent(pool, loader->program->path), ORIGIN_PROGRAM_FOLDER);
     if (is_import && loader->imports_skip_path)
         EACH (folder, loader->import_folders)
-            look_in_folder(search, *folder, ORIGIN_PATH);
-    look_in_folder(search, path_join(pool, windows, "System32"), ORIGIN_SYSTEM);
+            try_folder(search, *folder, ORIGIN_PATH);
+    try_folder(search, path_join(pool, windows, "System32"), ORIGIN_SYSTEM);
     if (is_import && loader->imports_skip_path)
         return;
-    look_in_folder(search, windows, ORIGIN_SYSTEM);
-    look_in_folder(search, ".", ORIGIN_CURRENT_FOLDER);
+    try_folder(search, windows, ORIGIN_SYSTEM);
+    try_folder(search, ".", ORIGIN_CURRENT_FOLDER);
     EACH (folder, loader->search_path)
-        look_in_folder(search, *folder, ORIGIN_PATH);
+        try_folder(search, *folder, ORIGIN_PATH);
 }
 
 static object_list run_search(struct search search)
 {
     EACH (object, search.loader->loaded)
         if ((*object)->name && path_compare((*object)->name, search.name) == 0)
-            note(&search, *object);
+            add_found(&search, *object);
     (system_is_windows ? search_as_windows : search_as_glibc)(&search);
     return search.found;
 }
@@ -182,14 +185,16 @@ static object_list run_search(struct search search)
 const struct shared_object *loader_find(struct loader *loader,
                                         const struct shared_object *requester, const char *name)
 {
-    object_list found = run_search((struct search){loader, requester, name, .wants_all = false});
+    object_list found =
+        run_search((struct search){.loader = loader, .requester = requester, .name = name});
     return found.count ? found.items[0] : NULL;
 }
 
 object_list loader_find_all(struct loader *loader, const struct shared_object *requester,
                             const char *name)
 {
-    return run_search((struct search){loader, requester, name, .wants_all = true});
+    return run_search(
+        (struct search){.loader = loader, .requester = requester, .name = name, .wants_all = true});
 }
 
 static const struct shared_object *load(struct loader *loader,
@@ -229,8 +234,8 @@ struct loader loader_start(struct pool *pool, const char *program)
     return loader;
 }
 
-static const char *visit(struct loader *loader, const struct shared_object *object,
-                         struct strings *visited, struct strings *paths)
+static const char *add_closure(struct loader *loader, const struct shared_object *object,
+                               struct strings *visited, struct strings *paths)
 {
     if (strings_contain(*visited, object->path))
         return NULL;
@@ -241,7 +246,7 @@ static const char *visit(struct loader *loader, const struct shared_object *obje
          * A missing driver is no fault of the environment. */
         const char *missing = needed || text_equal(*name, layout()->driver) ? NULL : *name;
         if (needed && needed->origin < ORIGIN_CACHE)
-            missing = visit(loader, needed, visited, paths);
+            missing = add_closure(loader, needed, visited, paths);
         if (missing)
             return missing;
     }
@@ -252,5 +257,5 @@ static const char *visit(struct loader *loader, const struct shared_object *obje
 const char *loader_add_closure(struct loader *loader, const struct shared_object *object,
                                struct strings *paths)
 {
-    return visit(loader, object, &(struct strings){0}, paths);
+    return add_closure(loader, object, &(struct strings){0}, paths);
 }

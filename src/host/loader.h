@@ -45,7 +45,7 @@ struct loader {
 
 struct loader loader_start(struct pool *pool, const char *program);
 
-/* As loading a path by `requester`. NULL when that is not a library. */
+/* Records that `requester` loads `path`. Returns NULL when that file is not a library. */
 const struct shared_object *loader_open(struct loader *loader,
                                         const struct shared_object *requester, const char *path);
 

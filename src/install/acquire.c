@@ -9,8 +9,8 @@
 #include "platform/system.h"
 #include "util/log.h"
 
-/* Of a prefix on the store's disk, at most one part in this many is copied. The rest is shared. */
-enum { COPIED_SHARE = 4 };
+/* A prefix on the store's disk shares its large files, and copies at most a quarter. */
+enum { COPIED_DIVISOR = 4 };
 
 /* NVIDIA makes accepting its licences a condition of downloading. */
 static void show_licences(licence_list licences)
@@ -40,7 +40,7 @@ static bool find_missing(struct pool *pool, const struct acquire_job *job, packa
         EACH (package, job->lock->packages)
             destination_bytes += package->unpacked_size;
         if (fs_volume_of(job->destination).id == fs_volume_of(store->root).id)
-            destination_bytes /= COPIED_SHARE;
+            destination_bytes /= COPIED_DIVISOR;
     }
     return store_check_space(store, store_bytes_to_fetch(store, *missing) + unpacked_bytes,
                              job->destination, destination_bytes, err);
@@ -85,7 +85,7 @@ const struct lock *acquire_packages(struct pool *pool, struct acquire_job *job, 
         .sources = job->sources,
         .unpack = job->goal == ACQUIRE_FOR_PREFIX,
         .bootstrap_pip = bootstrap_pip,
-        .context = &(struct bootstrap){scratch, &pinned},
+        .context = &(struct bootstrap){.pool = scratch, .job = &pinned},
     };
     bool lacks_hashes = false;
     EACH (package, job->lock->packages)

@@ -18,8 +18,8 @@
 #include <string.h>
 
 /* The archive's own folders have changed from release to release, so only the name counts. */
-static const char *folder_for(const struct staging *staging, const struct package *package,
-                              const char *name)
+static const char *cudnn_folder_for(const struct staging *staging, const struct package *package,
+                                    const char *name)
 {
     if (text_matches(name, "libcudnn*.so*") || text_matches(name, "cudnn*.dll"))
         return staging->layout->libraries;
@@ -38,13 +38,14 @@ static bool cudnn_archive_install(struct staging *staging, const struct package 
         SCOPED_POOL(scratch);
         const char *name = path_name(entry->path);
         struct staged_file file = {
-            .path = path_join(scratch, folder_for(staging, package, name), name)};
+            .path = path_join(scratch, cudnn_folder_for(staging, package, name), name)};
         if (!file.path)
             continue;
         staging_record_own_file(staging, file.path, entry->sha256);
-        if (!(entry->link_target
-                  ? staging_add_link(staging, file.path, path_name(entry->link_target), err)
-                  : staging_add_stored(staging, tree, entry, true, &file, err)))
+        bool ok = entry->link_target
+                      ? staging_add_link(staging, file.path, path_name(entry->link_target), err)
+                      : staging_add_stored(staging, tree, entry, true, &file, err);
+        if (!ok)
             return false;
     }
     return true;
@@ -65,10 +66,13 @@ static bool install_packages(struct staging *staging, const struct store *store,
         struct tree tree;
         if (package->source != source)
             continue;
-        if (!tree_load(scratch, store_tree_path(scratch, store, package), &tree, err) ||
-            !installers[source](staging, package, &tree, err))
-            return err->code != ERROR_CANCELLED &&
-                   error_wrap(err, "cannot install %s", package->file);
+        bool ok = tree_load(scratch, store_tree_path(scratch, store, package), &tree, err);
+        if (ok)
+            ok = installers[source](staging, package, &tree, err);
+        if (!ok)
+            return err->code == ERROR_CANCELLED
+                       ? false
+                       : error_wrap(err, "cannot install %s", package->file);
     }
     return true;
 }
@@ -96,14 +100,14 @@ static bool add_wheels(void *argument, struct error *err)
 }
 
 /* Where both have a file, the one from `from` wins. */
-static bool merge(const char *from, const char *into, struct error *err)
+static bool merge_folders(const char *from, const char *into, struct error *err)
 {
     SCOPED_POOL(scratch);
     if (fs_inspect(from).kind != FS_FOLDER || fs_inspect(into).kind != FS_FOLDER)
         return fs_rename(from, into, err);
     struct strings names = fs_list(scratch, from);
     EACH (name, names)
-        if (!merge(path_join(scratch, from, *name), path_join(scratch, into, *name), err))
+        if (!merge_folders(path_join(scratch, from, *name), path_join(scratch, into, *name), err))
             return false;
     return fs_remove(from, err);
 }
@@ -132,16 +136,16 @@ static bool add_packages_in_parallel(struct staging *staging, const struct store
         return false;
     EACH (file, job->staging.own_files)
         staging_record_own_file(staging, file->path, file->sha256);
-    if (!merge(job->staging.root, staging->root, err))
+    if (!merge_folders(job->staging.root, staging->root, err))
         return false;
     if (!install_packages(staging, store, packages, SOURCE_NVIDIA, err))
         return false;
     return install_packages(staging, store, packages, SOURCE_LOCAL, err);
 }
 
-/* XLA wants its tools laid out as in a toolkit, so the prefix poses as one. */
-static bool add_for_xla(struct staging *staging, const char *path, const char *place,
-                        struct error *err)
+/* XLA wants its tools laid out as in a toolkit, so the prefix has that layout. */
+static bool add_xla_tool(struct staging *staging, const char *path, const char *place,
+                         struct error *err)
 {
     if (!path)
         return true;
@@ -165,8 +169,8 @@ static bool add_shell_files(struct staging *staging, struct error *err)
                             embedded_find("src/install/files/zshenv.zsh"), err);
 }
 
-/* With the text of each settings file, against which a rebuild will find the user's edits. */
-static bool list_own_files(struct staging *staging, struct error *err)
+/* The list keeps the text of each settings file, so that a rebuild can find the user's edits. */
+static bool save_own_files(struct staging *staging, struct error *err)
 {
     struct pool *pool = staging->pool;
     struct strings settings = own_files_settings(pool, staging->site_packages);
@@ -190,9 +194,9 @@ bool build_prefix(const struct store *store, const struct lock *lock, const char
         return false;
     if (!script_fix_python_config(&staging, err))
         return false;
-    if (!add_for_xla(&staging, xla->ptxas, staging.layout->ptxas, err))
+    if (!add_xla_tool(&staging, xla->ptxas, staging.layout->ptxas, err))
         return false;
-    if (!add_for_xla(&staging, xla->libdevice, LAYOUT_LIBDEVICE, err))
+    if (!add_xla_tool(&staging, xla->libdevice, LAYOUT_LIBDEVICE, err))
         return false;
     if (!extras_add(&staging, lock, err))
         return false;
@@ -202,7 +206,7 @@ bool build_prefix(const struct store *store, const struct lock *lock, const char
         return false;
     if (!staging_finish(&staging, err))
         return false;
-    if (!list_own_files(&staging, err))
+    if (!save_own_files(&staging, err))
         return false;
     return environment_write_manifest(root, prefix, &lock->stack, err);
 }

@@ -67,9 +67,9 @@ static void apply_has_prefix(struct pool *pool, const char *line, conda_path_lis
     struct strings words = split_quoted(pool, line);
     bool is_full = words.count == 3 &&
                    (text_equal(words.items[1], "text") || text_equal(words.items[1], "binary"));
-    const char *subject = is_full || words.count == 1 ? words.items[words.count - 1] : line;
+    const char *named_path = is_full || words.count == 1 ? words.items[words.count - 1] : line;
     EACH (path, paths)
-        if (text_equal(path->path, subject)) {
+        if (text_equal(path->path, named_path)) {
             path->placeholder = is_full ? words.items[0] : default_placeholder;
             path->binary = is_full && text_equal(words.items[1], "binary");
         }
@@ -192,9 +192,10 @@ static bool add_path(const struct installer *installer, const struct conda_path 
     /* As with conda, a Windows binary keeps its placeholder. */
     bool has_prefix =
         path->placeholder && *path->placeholder && !(system_is_windows && path->binary);
-    if (has_prefix
-            ? !add_with_prefix(installer, path, entry, &file, err)
-            : !staging_add_stored(staging, installer->tree, entry, !path->no_link, &file, err))
+    bool ok = has_prefix
+                  ? add_with_prefix(installer, path, entry, &file, err)
+                  : staging_add_stored(staging, installer->tree, entry, !path->no_link, &file, err);
+    if (!ok)
         return false;
     json_put_string(item, "sha256", entry->sha256);
     json_put_string(item, "sha256_in_prefix", file.digest.hex);

@@ -1,3 +1,4 @@
+/* Installs one unpacked conda package, as conda would. */
 #pragma once
 
 #include "install/staging.h"

@@ -8,7 +8,7 @@
 #include "install/wheel.h"
 
 /* Keeps a later `pip install` from breaking the stack. */
-static bool guard_against_pip(struct staging *staging, const struct lock *lock, struct error *err)
+static bool add_pip_constraints(struct staging *staging, const struct lock *lock, struct error *err)
 {
     SCOPED_POOL(scratch);
     const struct stack *stack = &lock->stack;
@@ -35,7 +35,7 @@ static bool guard_against_pip(struct staging *staging, const struct lock *lock, 
 }
 
 /* conda knows an environment by its history, and prunes what was never asked for there. */
-static bool guard_against_conda(struct staging *staging, const struct lock *lock, struct error *err)
+static bool add_conda_pins(struct staging *staging, const struct lock *lock, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct strings names = {0};
@@ -73,9 +73,9 @@ static bool add_start_up_files(struct staging *staging, const struct lock *lock,
 
 bool extras_add(struct staging *staging, const struct lock *lock, struct error *err)
 {
-    if (!guard_against_pip(staging, lock, err))
+    if (!add_pip_constraints(staging, lock, err))
         return false;
-    if (!guard_against_conda(staging, lock, err))
+    if (!add_conda_pins(staging, lock, err))
         return false;
     return add_start_up_files(staging, lock, err);
 }

@@ -1,5 +1,4 @@
-/* The text files that envfix adds to a new prefix: its settings, and guards against pip and conda.
- */
+/* Writes a new prefix's settings: the start-up hook, pip's constraints and conda's pins. */
 #pragma once
 
 #include "install/staging.h"

@@ -17,7 +17,7 @@
 
 #include <string.h>
 
-/* The room that conda's binaries have for it. */
+/* conda's binaries have this much room for the prefix. */
 enum { MAX_PREFIX_BYTES = 255 };
 
 /* Packages paste their prefix into shell and Python source as it is, and ':' splits PATH. */
@@ -34,7 +34,7 @@ char *install_default_prefix(struct pool *pool, const char *home, const char *na
         if (strchr(unusable_characters(), *c) || (*c == '?' && !strchr(name, '?')))
             *c = '_';
     const char *first = text_format(pool, "%s/envs/%s", home, usable);
-    /* The checkout's own may come after a number that has been removed since. */
+    /* The project may have NAME-3 although NAME-2 has been removed. */
     environment_list environments = project ? registry_list(pool, home) : (environment_list){0};
     EACH (environment, environments) {
         const char *number = text_after(environment->prefix, text_format(pool, "%s-", first));
@@ -86,14 +86,14 @@ static bool check_may_build(const struct install_job *job, const struct environm
         error_set(err, ERROR_BAD_PREFIX, "%s is the current folder, and would be replaced", prefix);
         return error_hint(err, "Choose a folder inside it, as in -p ./env.");
     }
-    return process_check_none_holds((struct strings){&prefix, 1, 0}, err);
+    return process_check_none_holds((struct strings){.items = &prefix, .count = 1}, err);
 }
 
 static bool check_may_reuse(const struct install_job *job, const struct environment *present,
                             struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (request_is_for_namesake(job->prefix, job->request.project))
+    if (request_is_for_other_checkout(job->prefix, job->request.project))
         error_set(err, ERROR_EXISTS, "%s belongs to another checkout: %s", job->prefix,
                   request_read(scratch, job->prefix).project);
     else if (!stack_equal(&present->stack, &job->lock->stack))
@@ -146,8 +146,7 @@ static bool build(const struct install_job *job, const struct environment *prese
     return prefix_commit(built, job->prefix, &result->kept, err);
 }
 
-/* What the first release made shares every file with the store, and has no list of its own files.
- */
+/* A prefix from the first release shares every file with the store, and lacks files.json. */
 static bool migrate(const struct inventory *inventory, struct error *err)
 {
     SCOPED_POOL(scratch);
@@ -199,8 +198,13 @@ bool install_stack(const struct install_job *job, struct install_result *result,
             return error_hint(err, "Rebuild the environment with --force.");
         present.built_for = NULL;
     }
-    if (present.is_ours && !job->force)
-        return check_may_reuse(job, &present, err) && reuse(job, result, err);
+    if (present.is_ours && !job->force) {
+        if (!check_may_reuse(job, &present, err))
+            return false;
+        return reuse(job, result, err);
+    }
     result->changed = true;
-    return check_may_build(job, &present, err) && build(job, &present, result, err);
+    if (!check_may_build(job, &present, err))
+        return false;
+    return build(job, &present, result, err);
 }

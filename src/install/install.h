@@ -1,4 +1,4 @@
-/* From a lock to an environment in its place. */
+/* Installs a lock as an environment, and chooses and checks its prefix. */
 #pragma once
 
 #include "env/environment.h"

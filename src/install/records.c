@@ -44,8 +44,9 @@ bool request_add(const char *prefix, const struct request *request, bool replace
     if (replaces)
         all.options = request->options;
     const char *after = print_request(scratch, &all);
-    return (!replaces && text_equal(before, after)) ||
-           file_replace(path_join(scratch, prefix, ENVIRONMENT_REQUEST), after, err);
+    if (!replaces && text_equal(before, after))
+        return true;
+    return file_replace(path_join(scratch, prefix, ENVIRONMENT_REQUEST), after, err);
 }
 
 bool own_files_save(const char *root, own_file_list files, struct error *err)
@@ -115,14 +116,15 @@ bool registry_record(const char *home, const char *prefix, const char *checked_o
 bool registry_mark_building(const char *home, const char *prefix, struct error *err)
 {
     SCOPED_POOL(scratch);
-    return fs_is_file(registry_entry_path(scratch, home, prefix, ".json")) ||
-           write_entry(home, prefix, "state", "building", err);
+    if (fs_is_file(registry_entry_path(scratch, home, prefix, ".json")))
+        return true;
+    return write_entry(home, prefix, "state", "building", err);
 }
 
 bool registry_forget(const char *home, const char *prefix, struct error *err)
 {
     SCOPED_POOL(scratch);
-    return fs_list(scratch, prefix).count
-               ? write_entry(home, prefix, "state", "removed", err)
-               : fs_remove(registry_entry_path(scratch, home, prefix, ".json"), err);
+    if (fs_list(scratch, prefix).count)
+        return write_entry(home, prefix, "state", "removed", err);
+    return fs_remove(registry_entry_path(scratch, home, prefix, ".json"), err);
 }

@@ -6,24 +6,24 @@
 #include "env/own_files.h"
 
 cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct stack *stack);
-/* It is written last and never again, so a file with a later time has been changed since. */
+/* The manifest is written last and only once, so a file with a later time has been changed since.
+ */
 bool environment_write_manifest(const char *root, const char *prefix, const struct stack *stack,
                                 struct error *err);
 
-/* Adds to what is recorded. A project that is recorded stays unless `replaces`. */
+/* Merges `request` into the prefix's. The recorded project and options stay unless `replaces`. */
 bool request_add(const char *prefix, const struct request *request, bool replaces,
                  struct error *err);
 
 bool own_files_save(const char *root, own_file_list files, struct error *err);
-/* Gives such a prefix its list. */
+/* Writes the list for a prefix from the first release, which has none. */
 bool own_files_migrate(const char *root, struct error *err);
 /* Notes that envfix itself has rewritten a listed file with that text. */
 bool own_files_update_hash(const char *root, const char *path, const char *text, struct error *err);
 
 /* Keeps other processes from changing the prefix until the pool is released. */
 bool registry_lock(struct pool *pool, const char *home, const char *prefix, struct error *err);
-/* `checked_on` identifies the machine on which the prefix last came through `verify`, or is NULL.
- */
+/* `checked_on` identifies the machine on which the prefix last passed `verify`, or is NULL. */
 bool registry_record(const char *home, const char *prefix, const char *checked_on,
                      struct error *err);
 /* Records a prefix that has no entry yet, so that what a killed install leaves can be found. */

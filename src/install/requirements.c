@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-static void note_left_out(const struct requirement *requirement, const struct stack *stack)
+static void log_left_out(const struct requirement *requirement, const struct stack *stack)
 {
     SCOPED_POOL(scratch);
     const char *pin = strstr(requirement->text, "==");
@@ -40,7 +40,7 @@ struct strings requirements_for_pip(struct pool *pool, requirement_list requirem
 {
     EACH (requirement, requirements)
         if (matrix_is_tensorflow(requirement->project))
-            note_left_out(requirement, stack);
+            log_left_out(requirement, stack);
     return requirements_without_tensorflow(pool, requirements);
 }
 
@@ -74,17 +74,17 @@ struct command_line requirements_pip_command(struct pool *pool,
 }
 
 /* The package that pip gave up on, or else the last that it was busy with. */
-static const char *culprit_of(struct pool *pool, struct process *pip)
+static const char *find_failed_package(struct pool *pool, struct process *pip)
 {
-    static const char *const signs[] = {"No matching distribution found for ", "Cannot install ",
-                                        "Failed building wheel for ", "Failed to build ",
-                                        "Collecting "};
-    const char *said =
+    static const char *const markers[] = {"No matching distribution found for ", "Cannot install ",
+                                          "Failed building wheel for ", "Failed to build ",
+                                          "Collecting "};
+    const char *output =
         text_format(pool, "%s\n%s", text_string(&pip->output), text_string(&pip->errors));
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+    for (size_t i = 0; i < COUNT_OF(markers); i++) {
         const char *last = NULL;
-        for (const char *at = said; (at = strstr(at, signs[i]));)
-            last = at += strlen(signs[i]);
+        for (const char *at = output; (at = strstr(at, markers[i]));)
+            last = at += strlen(markers[i]);
         const char *name = last && *last != '-' ? requirement_parse(pool, last).project : "";
         if (*name)
             return name;
@@ -102,13 +102,13 @@ static bool explain_failure(struct process *pip, const struct environment *envir
     if (end)
         error_set(err, ERROR_CLIENT, "pip failed. %s",
                   url_redact(scratch, text_slice(scratch, conflict, (size_t)(end - conflict))));
-    const char *culprit = culprit_of(scratch, pip);
+    const char *failed = find_failed_package(scratch, pip);
     const char *place = NULL;
     EACH (requirement, requirements)
-        if (!place && text_equal(requirement->project, culprit))
+        if (!place && text_equal(requirement->project, failed))
             place = requirement->place;
-    if (culprit)
-        error_wrap(err, "cannot install %s%s%s", culprit, place ? ", from " : "",
+    if (failed)
+        error_wrap(err, "cannot install %s%s%s", failed, place ? ", from " : "",
                    place ? place : "");
     return error_hint(err,
                       "The stack itself is installed. Change that requirement, or name another "
@@ -125,13 +125,15 @@ bool requirements_install_folder(const struct environment *environment,
     struct command_line command =
         requirements_pip_command(scratch, environment, sources, "install");
     /* A plain setup.py often imports what the environment has, such as numpy. */
-    bool names_its_tools = fs_is_file(path_join(scratch, folder, "pyproject.toml"));
-    STRINGS_ADD(scratch, &command.arguments, names_its_tools ? NULL : "--no-build-isolation",
+    bool has_pyproject = fs_is_file(path_join(scratch, folder, "pyproject.toml"));
+    STRINGS_ADD(scratch, &command.arguments, has_pyproject ? NULL : "--no-build-isolation",
                 "--no-deps", "--ignore-requires-python", "--editable", folder);
     log_info("Installing the project itself with pip.");
     struct process *pip = program_run(scratch, command, err);
-    if (!pip || program_check_status(pip, "pip", err))
-        return pip;
+    if (!pip)
+        return false;
+    if (program_check_status(pip, "pip", err))
+        return true;
     error_wrap(err, "cannot install the package in %s", folder);
     return error_hint(err,
                       "The stack and the project's dependencies are installed. Run its scripts "
@@ -149,10 +151,9 @@ bool requirements_install(const struct environment *environment, const struct so
     const char *settings = path_join(scratch, environment->prefix, "etc/envfix");
     const char *file =
         path_join(scratch, file_make_temporary(scratch, settings, err), "requirements.txt");
-    /* Without the mark, pip would read it in the locale's encoding. */
-    if (!file ||
-        !file_replace(
-            file, text_format(scratch, "\xef\xbb\xbf%s\n", text_join(scratch, lines, "\n")), err))
+    /* Without a byte-order mark, pip would read the file in the locale's encoding. */
+    const char *text = text_format(scratch, "\xef\xbb\xbf%s\n", text_join(scratch, lines, "\n"));
+    if (!file || !file_replace(file, text, err))
         return false;
     struct command_line command =
         requirements_pip_command(scratch, environment, sources, "install");
@@ -164,8 +165,9 @@ bool requirements_install(const struct environment *environment, const struct so
     if (!pip)
         return false;
     log_detail("%s", url_redact(scratch, text_string(&pip->output)));
-    return program_check_status(pip, "pip", err) ||
-           explain_failure(pip, environment, requirements, err);
+    if (program_check_status(pip, "pip", err))
+        return true;
+    return explain_failure(pip, environment, requirements, err);
 }
 
 bool requirements_fetch_wheel(struct pool *pool, const struct environment *environment,
@@ -180,9 +182,11 @@ bool requirements_fetch_wheel(struct pool *pool, const struct environment *envir
                 "--wheel-dir", folder, requirement);
     log_info("Asking the environment's pip for %s.", requirement);
     struct process *pip = folder ? program_run(scratch, command, err) : NULL;
-    if (!pip || !program_check_status(pip, "pip", err))
-        return pip && error_hint(err, "Nothing was changed. Check that this pip can fetch %s.",
-                                 requirement);
+    if (!pip)
+        return false;
+    if (!program_check_status(pip, "pip", err))
+        return error_hint(err, "Nothing was changed. Check that this pip can fetch %s.",
+                          requirement);
 
     struct strings wheels = fs_list(pool, folder);
     if (wheels.count != 1)
@@ -190,11 +194,16 @@ bool requirements_fetch_wheel(struct pool *pool, const struct environment *envir
     const char *wheel = path_join(scratch, folder, wheels.items[0]);
     struct digest digest;
     struct archive_listing listing;
-    if (!file_digest(wheel, &digest, err) || !unpack_list(scratch, wheel, "", &listing, err))
+    if (!file_digest(wheel, &digest, err))
         return false;
-    *package =
-        (struct package){wanted.project,       wanted.specifiers,           SOURCE_PYPI,
-                         wheels.items[0],      text_copy(pool, digest.hex), fs_inspect(wheel).size,
-                         listing.unpacked_size};
+    if (!unpack_list(scratch, wheel, "", &listing, err))
+        return false;
+    *package = (struct package){.name = wanted.project,
+                                .version = wanted.specifiers,
+                                .source = SOURCE_PYPI,
+                                .file = wheels.items[0],
+                                .sha256 = text_copy(pool, digest.hex),
+                                .size = fs_inspect(wheel).size,
+                                .unpacked_size = listing.unpacked_size};
     return store_commit(store, package, wheel, err);
 }

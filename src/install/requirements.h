@@ -1,5 +1,4 @@
-/* The user's own requirements, installed with the environment's pip under the stack's constraints.
- */
+/* Runs an environment's pip, to install the user's requirements or to fetch one wheel. */
 #pragma once
 
 #include "env/environment.h"

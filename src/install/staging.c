@@ -59,8 +59,9 @@ bool staging_add_stored(struct staging *staging, const struct tree *tree,
     const char *to = path_join(scratch, staging->root, file->path);
     memcpy(file->digest.hex, entry->sha256, sizeof file->digest.hex);
     file->size = entry->size;
-    return cancel_check(err) &&
-           binaries_place(from, entry->size, to, may_link, &staging->cannot_clone, err);
+    if (!cancel_check(err))
+        return false;
+    return binaries_place(from, entry->size, to, may_link, &staging->cannot_clone, err);
 }
 
 bool staging_add_bytes(struct staging *staging, const struct text *content, bool executable,
@@ -75,7 +76,7 @@ void staging_record_own_file(struct staging *staging, const char *path, const ch
 {
     struct pool *pool = staging->pool;
     LIST_ADD(pool, &staging->own_files,
-             {text_copy(pool, path), sha256 ? text_copy(pool, sha256) : NULL});
+             {.path = text_copy(pool, path), .sha256 = sha256 ? text_copy(pool, sha256) : NULL});
 }
 
 bool staging_add_text(struct staging *staging, const char *path, const char *text,

@@ -1,4 +1,4 @@
-/* A prefix under construction. Its files go to `root`, but speak of `prefix`, its final place. */
+/* A prefix under construction. Its files go to `root`, but refer to `prefix`, its final place. */
 #pragma once
 
 #include "env/own_files.h"
@@ -45,10 +45,10 @@ struct staged_file {
 struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
                              struct python_target target);
 
-/* A lock's path as the prefix has it. */
+/* Maps a lock's path that starts with "site-packages/" to the prefix's. Others stay the same. */
 const char *staging_locate(const struct staging *staging, const char *path);
 
-/* As binaries_place does it. */
+/* Clones, links or copies a file of the store to `file->path`, and fills in the rest of `file`. */
 bool staging_add_stored(struct staging *staging, const struct tree *tree,
                         const struct tree_entry *entry, bool may_link, struct staged_file *file,
                         struct error *err);
@@ -60,7 +60,7 @@ bool staging_add_bytes(struct staging *staging, const struct text *content, bool
 /* For a file that no package's record will list. `sha256` is NULL for a link. */
 void staging_record_own_file(struct staging *staging, const char *path, const char *sha256);
 
-/* The file is noted as envfix's own. */
+/* Writes a text file, and lists it among envfix's own files. */
 bool staging_add_text(struct staging *staging, const char *path, const char *text,
                       struct error *err);
 

@@ -74,8 +74,10 @@ bool card_describe(struct pool *pool, const struct matrix *matrix, const char *w
             }
         }
     gpu->name = word;
-    if (gpu->capability || !json_check(root, err))
-        return json_check(root, err);
+    if (!json_check(root, err))
+        return false;
+    if (gpu->capability)
+        return true;
     error_set(err, ERROR_USAGE, "envfix does not know the card \"%s\"", word);
     return error_hint(err, "Give its compute capability, as in --gpu 7.5. `envfix detect` on that "
                            "machine shows it.");

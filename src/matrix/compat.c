@@ -2,7 +2,7 @@
 
 #include "format/version.h"
 
-static const char *later(const char *a, const char *b)
+static const char *max_version(const char *a, const char *b)
 {
     return version_compare(a, b) >= 0 ? a : b;
 }
@@ -14,8 +14,9 @@ const char *compat_lowest_capability(const struct build *build, const struct run
         EACH (capability, build->machine_code)
             if (!lowest || version_compare(*capability, lowest) < 0)
                 lowest = *capability;
-    lowest = later(lowest ? lowest : "0", runtime->cuda ? runtime->cuda->capabilities.lowest : "0");
-    return later(lowest, runtime->series ? runtime->series->capabilities.lowest : "0");
+    lowest = max_version(lowest ? lowest : "0",
+                         runtime->cuda ? runtime->cuda->capabilities.lowest : "0");
+    return max_version(lowest, runtime->series ? runtime->series->capabilities.lowest : "0");
 }
 
 /* Machine code also runs on later minors of its own major. */

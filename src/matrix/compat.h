@@ -46,8 +46,7 @@ bool compat_accepts_cudnn(const struct build *build, const char *version);
 /* "7.6 or a later 7.x", or "7.0". */
 char *compat_describe_accepted_cudnn(struct pool *pool, const struct build *build);
 
-/* One of the "dependencies" in traps.json: the versions of a package that a TensorFlow works with.
- */
+/* A row of "dependencies" in traps.json: the versions of a package that a TensorFlow accepts. */
 struct package_rule {
     struct dependency works;
     struct dependency preferred; /* what to install in place of a version that does not work */

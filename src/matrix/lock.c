@@ -48,7 +48,7 @@ struct reader {
 
 /* A package is written out, or named by its file in the catalogue. Two platforms can have
  * different conda packages under one name. */
-static struct json look_up(const struct reader *reader, struct json package)
+static struct json find_archive(const struct reader *reader, struct json package)
 {
     const char *file = cJSON_GetStringValue((cJSON *)package.node);
     if (!file)
@@ -79,7 +79,8 @@ static struct component read_component(const struct reader *reader, struct json 
     struct json licences = json_get(object, "licences");
     struct component component = {.constraints = json_strings(json_get(object, "constraints"))};
     JSON_EACH (package, json_get(object, "packages"))
-        LIST_ADD(pool, &component.packages, package_read(look_up(reader, package), reader->python));
+        LIST_ADD(pool, &component.packages,
+                 package_read(find_archive(reader, package), reader->python));
     if (libraries.node)
         JSON_EACH (library, libraries)
             STRINGS_ADD(pool, &component.libraries, read_path(pool, library));
@@ -101,10 +102,10 @@ static struct component read_xla(const struct reader *reader, struct json holder
     return xla;
 }
 
-static void read_runtime(const struct reader *reader, struct json parts, struct lock_choice choice,
+static void read_runtime(const struct reader *reader, struct json shared, struct lock_choice choice,
                          struct component *components)
 {
-    struct json cuda = json_get(json_get(parts, "cuda"), choice.runtime.cuda->version);
+    struct json cuda = json_get(json_get(shared, "cuda"), choice.runtime.cuda->version);
     struct json cudnn = json_get(json_get(cuda, "cudnn"), choice.runtime.cudnn);
     const struct component *user = choice.user_cuda;
     components[COMPONENT_CUDA] = user ? *user : read_component(reader, cuda);
@@ -135,11 +136,12 @@ static struct stack read_stack(struct json root, struct lock_choice choice)
 }
 
 static bool load_shared(struct reader *reader, const struct matrix *matrix, const char *platform,
-                        struct json *parts, struct error *err)
+                        struct json *shared, struct error *err)
 {
     const char *name = text_format(reader->pool, "parts/%s.json", platform);
-    return data_load(reader->pool, matrix->folder, name, parts, err) &&
-           data_load(reader->pool, matrix->folder, "archives.json", &reader->catalogue, err);
+    if (!data_load(reader->pool, matrix->folder, name, shared, err))
+        return false;
+    return data_load(reader->pool, matrix->folder, "archives.json", &reader->catalogue, err);
 }
 
 const struct lock *lock_load(struct pool *pool, const struct matrix *matrix,
@@ -148,25 +150,25 @@ const struct lock *lock_load(struct pool *pool, const struct matrix *matrix,
     const struct lock_name *name = choice.name;
     struct reader reader = {.pool = pool, .platform = name->platform, .python = name->python};
     struct json root;
-    struct json parts;
+    struct json shared;
     if (!data_load(pool, matrix->folder, path_join(pool, "locks", name->file), &root, err))
         return NULL;
-    if (!load_shared(&reader, matrix, name->platform, &parts, err))
+    if (!load_shared(&reader, matrix, name->platform, &shared, err))
         return NULL;
 
     struct lock draft = {.stack = read_stack(root, choice),
-                         .target = {name->platform, name->python}};
+                         .target = {.platform = name->platform, .python = name->python}};
     struct component *components = draft.components;
     components[COMPONENT_PYTHON] =
-        read_component(&reader, json_get(json_get(parts, "python"), name->python));
+        read_component(&reader, json_get(json_get(shared, "python"), name->python));
     components[COMPONENT_TENSORFLOW] = read_component(&reader, root);
     if (choice.runtime.cuda)
-        read_runtime(&reader, parts, choice, components);
+        read_runtime(&reader, shared, choice, components);
     EACH (package, components[COMPONENT_PYTHON].packages)
         if (text_equal(package->name, "python"))
             draft.target.python = package->version;
     bool is_sound =
-        json_check(root, err) && json_check(parts, err) && json_check(reader.catalogue, err);
+        json_check(root, err) && json_check(shared, err) && json_check(reader.catalogue, err);
     return is_sound ? lock_new(pool, &draft) : NULL;
 }
 
@@ -220,8 +222,8 @@ const struct lock *lock_load_saved(struct pool *pool, const char *path, const st
     struct json target = json_get(root, "target");
     struct lock draft = {
         .stack = stack_read(root),
-        .target = {json_string(json_get(target, "platform")),
-                   package_read_word(json_get(target, "python"))},
+        .target = {.platform = json_string(json_get(target, "platform")),
+                   .python = package_read_word(json_get(target, "python"))},
     };
     struct reader reader = {
         .pool = pool, .platform = draft.target.platform, .python = draft.stack.python};
@@ -240,11 +242,11 @@ bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const ch
                         const char *python, runtime_list *runtimes, struct error *err)
 {
     struct reader reader = {.pool = pool, .platform = platform, .python = python};
-    struct json parts;
-    if (!load_shared(&reader, matrix, platform, &parts, err))
+    struct json shared;
+    if (!load_shared(&reader, matrix, platform, &shared, err))
         return false;
     EACH (toolkit, matrix->toolkits) {
-        struct json cuda = json_get(json_get(parts, "cuda"), toolkit->version);
+        struct json cuda = json_get(json_get(shared, "cuda"), toolkit->version);
         struct json builds = json_get(cuda, "cudnn");
         const cJSON *build;
         cJSON_ArrayForEach (build, builds.node) {
@@ -262,5 +264,5 @@ bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const ch
                       .cudnn = read_component(&reader, json_get(builds, cudnn))});
         }
     }
-    return json_check(parts, err) && json_check(reader.catalogue, err);
+    return json_check(shared, err) && json_check(reader.catalogue, err);
 }

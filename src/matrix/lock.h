@@ -95,6 +95,7 @@ struct runtime_components {
 
 typedef LIST(struct runtime_components) runtime_list;
 
-/* Every CUDA and cuDNN that the platform has parts for, oldest first, to go with any `python`. */
+/* Every CUDA and cuDNN that the platform has packages for, oldest first, to go with any `python`.
+ */
 bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const char *platform,
                         const char *python, runtime_list *runtimes, struct error *err);

@@ -8,8 +8,8 @@
 static struct capability_range read_range(struct json item)
 {
     struct json range = json_get(item, "capabilities");
-    return (struct capability_range){version_read(json_get(range, "from")),
-                                     version_read(json_get(range, "to"))};
+    return (struct capability_range){.lowest = version_read(json_get(range, "from")),
+                                     .highest = version_read(json_get(range, "to"))};
 }
 
 static struct json read_drivers(struct json drivers)
@@ -46,12 +46,13 @@ static void read_cudnn(struct pool *pool, struct json root, struct matrix *matri
     matrix->cudnn_parts = json_strings(json_get(root, "parts"));
     JSON_EACH (item, json_get(root, "series"))
         LIST_ADD(pool, &matrix->cudnn,
-                 {version_read(json_get(item, "from")), read_range(item),
-                  json_bool_or(json_get(item, "runs_on_newer_gpus"), false)});
+                 {.from = version_read(json_get(item, "from")),
+                  .capabilities = read_range(item),
+                  .runs_on_newer_gpus = json_bool_or(json_get(item, "runs_on_newer_gpus"), false)});
 }
 
 /* `changes` holds what another platform has in place of the row's fields. */
-static struct json field(struct json row, struct json changes, const char *key)
+static struct json overridden(struct json row, struct json changes, const char *key)
 {
     return json_get(changes, key).node ? json_get(changes, key) : json_get(row, key);
 }
@@ -73,16 +74,16 @@ static struct runtime read_runtime(const struct matrix *matrix, struct json obje
 static void read_gpu_support(const struct matrix *matrix, struct json changes, struct build *build)
 {
     struct json row = build->row;
-    struct json kernels = field(row, changes, "kernels");
+    struct json kernels = overridden(row, changes, "kernels");
     struct json code = json_get(json_get(matrix->tensorflow, "kernels"), json_string(kernels));
-    struct json newer = field(row, changes, "for_newer_gpus");
+    struct json newer = overridden(row, changes, "for_newer_gpus");
     if (!code.node)
         json_reject(kernels, "one of the names under \"kernels\"");
     build->runtime = read_runtime(matrix, row);
     if (newer.node)
         build->for_newer_gpus = read_runtime(matrix, newer);
     build->runtime.lacks_hashes = json_bool_or(json_get(newer, "preferred"), false);
-    build->oldest_cudnn = version_read(field(row, changes, "oldest_cudnn"));
+    build->oldest_cudnn = version_read(overridden(row, changes, "oldest_cudnn"));
     build->accepts_later_cudnn = json_bool_or(json_get(row, "later_cudnn"), true);
     build->machine_code = version_read_list(json_get(code, "machine_code"));
     build->ptx = version_read_list(json_get(code, "ptx"));
@@ -93,19 +94,19 @@ static struct build read_build(const struct matrix *matrix, struct json row, con
 {
     struct json changes = json_get(row, platform);
     bool is_linux = text_after(platform, "linux-");
-    struct json python = field(row, changes, "python");
+    struct json python = overridden(row, changes, "python");
     struct build build = {
         .minor = version_read(json_get(row, "minor")),
         .platform = platform,
         .name = name,
         .note = json_string_or(json_get(row, "note"), NULL),
         .distribution = json_string(json_get(row, "distribution")),
-        .last_patch = json_string(field(row, changes, "last_patch")),
+        .last_patch = json_string(overridden(row, changes, "last_patch")),
         .oldest_python = version_read(json_get(python, "from")),
         .newest_python = version_read(json_get(python, "to")),
         .glibc = is_linux ? version_read_or(json_get(row, "glibc"), NULL) : NULL,
         .needs_avx = json_bool_or(json_get(row, "avx"), true),
-        .needs_driver = json_bool_or(field(row, changes, "needs_driver"), false),
+        .needs_driver = json_bool_or(overridden(row, changes, "needs_driver"), false),
         .row = row,
     };
     if (text_equal(name, BUILD_PYPI) || json_get(row, "cuda").node)
@@ -114,7 +115,7 @@ static struct build read_build(const struct matrix *matrix, struct json row, con
 }
 
 /* The first release called these "fallbacks" and "variant", and its --matrices folders still do. */
-static struct json renamed(struct json object, const char *key, const char *first_key)
+static struct json get_renamed(struct json object, const char *key, const char *first_key)
 {
     return json_get(object, json_get(object, first_key).node ? first_key : key);
 }
@@ -137,9 +138,10 @@ static void read_releases(struct pool *pool, struct json root, struct matrix *ma
     }
     if (matrix->releases.count == 0)
         json_reject(json_get(root, "releases"), "a list with at least one release");
-    JSON_EACH (row, renamed(root, "builds", "fallbacks")) {
-        struct build build = read_build(matrix, row, json_string(renamed(row, "name", "variant")),
-                                        json_string(json_get(row, "platform")));
+    JSON_EACH (row, get_renamed(root, "builds", "fallbacks")) {
+        struct build build =
+            read_build(matrix, row, json_string(get_renamed(row, "name", "variant")),
+                       json_string(json_get(row, "platform")));
         if (!matrix_release(matrix, build.minor))
             json_reject(json_get(row, "minor"), "one of the releases");
         EACH (release, matrix->releases)
@@ -151,10 +153,10 @@ static void read_releases(struct pool *pool, struct json root, struct matrix *ma
 static bool add_lock_name(struct pool *pool, const char *file, struct matrix *matrix,
                           struct error *err)
 {
-    struct strings parts = text_split(pool, text_replace(pool, file, ".json", ""), "_");
-    struct strings build = text_split(pool, parts.count == 3 ? parts.items[0] : "", "-");
+    struct strings fields = text_split(pool, text_replace(pool, file, ".json", ""), "_");
+    struct strings build = text_split(pool, fields.count == 3 ? fields.items[0] : "", "-");
     const char *minor = build.count ? text_after(build.items[0], "tf") : NULL;
-    const char *python = minor ? text_after(parts.items[2], "py") : NULL;
+    const char *python = minor ? text_after(fields.items[2], "py") : NULL;
     if (!python || !version_is_valid(minor) || !version_is_valid(python)) {
         error_set(err, ERROR_BAD_FILE, "locks/%s is not named as a lock is", file);
         return error_hint(err, "Name it like tf1.15_linux-64_py3.7.json.");
@@ -163,7 +165,7 @@ static bool add_lock_name(struct pool *pool, const char *file, struct matrix *ma
              {.file = file,
               .minor = minor,
               .build = build.count > 1 ? build.items[1] : BUILD_PYPI,
-              .platform = parts.items[1],
+              .platform = fields.items[1],
               .python = python});
     return true;
 }
@@ -263,7 +265,7 @@ const struct lock_name *matrix_lock(const struct matrix *matrix, const struct bu
     return found;
 }
 
-static int by_version(const void *a, const void *b)
+static int compare_versions(const void *a, const void *b)
 {
     return version_compare(*(const char *const *)a, *(const char *const *)b);
 }
@@ -275,21 +277,23 @@ struct strings matrix_locked_pythons(struct pool *pool, const struct matrix *mat
     EACH (lock, matrix->locks)
         if (is_lock_of(lock, build))
             LIST_ADD(pool, &pythons, lock->python);
-    LIST_SORT(pythons, by_version);
+    LIST_SORT(pythons, compare_versions);
     return pythons;
 }
 
-/* The file gives each fact's usual source. A row, or one platform's part of it, may name others. */
-fact_list matrix_evidence(struct pool *pool, const struct matrix *matrix, const struct build *build)
+/* The file gives each fact's usual source. A row, or one platform's entry in it, may name others.
+ */
+fact_source_list matrix_evidence(struct pool *pool, const struct matrix *matrix,
+                                 const struct build *build)
 {
     struct json usual = json_get(matrix->tensorflow, "evidence");
     struct json in_row = json_get(build->row, "evidence");
     struct json on_platform = json_get(json_get(build->row, build->platform), "evidence");
-    fact_list facts = {0};
+    fact_source_list facts = {0};
     const cJSON *fact;
     cJSON_ArrayForEach (fact, usual.node) {
         const char *id =
-            json_string_or(field(in_row, on_platform, fact->string), fact->valuestring);
+            json_string_or(overridden(in_row, on_platform, fact->string), fact->valuestring);
         struct json source = json_get(json_get(matrix->tensorflow, "sources"), id ? id : "");
         if (json_get(build->row, fact->string).node)
             LIST_ADD(pool, &facts, {fact->string, json_string_or(source, "not stated")});
@@ -302,8 +306,9 @@ bool matrix_is_tensorflow(const char *project)
     SCOPED_POOL(scratch);
     struct json root;
     struct error ignored;
-    return data_load(scratch, NULL, "distributions.json", &root, &ignored) &&
-           strings_contain(json_strings(json_get(root, "names")), project);
+    if (!data_load(scratch, NULL, "distributions.json", &root, &ignored))
+        return false;
+    return strings_contain(json_strings(json_get(root, "names")), project);
 }
 
 long matrix_distance(const char *a, const char *b)

@@ -110,15 +110,15 @@ const char *matrix_library_version(const struct matrix *matrix, const char *cuda
 struct strings matrix_locked_pythons(struct pool *pool, const struct matrix *matrix,
                                      const struct build *build);
 
-struct fact {
+struct fact_source {
     const char *name;   /* of a field in the build's row */
     const char *source; /* how it was measured, or where it is documented */
 };
 
-typedef LIST(struct fact) fact_list;
+typedef LIST(struct fact_source) fact_source_list;
 
-fact_list matrix_evidence(struct pool *pool, const struct matrix *matrix,
-                          const struct build *build);
+fact_source_list matrix_evidence(struct pool *pool, const struct matrix *matrix,
+                                 const struct build *build);
 
 /* Whether it is one of the names under which TensorFlow is distributed. */
 bool matrix_is_tensorflow(const char *project);

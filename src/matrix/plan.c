@@ -46,7 +46,7 @@ static struct plan plan_as_fallback(struct plan_input input, const struct build 
 }
 
 /* PyPI's build, unless a card is too new for it: then the first of the others that suits the cards.
- * The rest of the request has no say, so that --python never changes the build. */
+ * The rest of the request is ignored here, so that --python never changes the build. */
 static struct plan plan_with_best_build(struct plan_input input)
 {
     const struct release *release = input.request->spec.release;
@@ -77,7 +77,8 @@ static const struct release *nearest_usable(struct plan_input input, const char 
             continue;
         SCOPED_POOL(scratch);
         struct plan_request request = {.spec.release = release};
-        struct plan_input other = {scratch, input.matrix, &request, input.machine};
+        struct plan_input other = {
+            .pool = scratch, .matrix = input.matrix, .request = &request, .machine = input.machine};
         if (plan_with_best_build(other).verdict != VERDICT_UNSUPPORTED)
             nearest = release;
     }

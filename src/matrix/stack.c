@@ -4,8 +4,7 @@
 #include "matrix/matrix.h"
 #include "matrix/package.h"
 
-/* The first release did not record the build, but each of its three had a distribution of its own.
- */
+/* The first release recorded no build, but each of its builds had its own distribution. */
 static const char *build_of(const char *distribution)
 {
     if (text_equal(distribution, "nvidia-tensorflow"))

@@ -1,8 +1,8 @@
+/* A stack is the versions of TensorFlow, Python, CUDA and cuDNN in one environment. */
 #pragma once
 
 #include "util/json.h"
 
-/* What an environment is, as far as its user can tell. */
 struct stack {
     const char *build; /* its name */
     const char *distribution;

@@ -7,8 +7,8 @@ typedef uint64_t release_set;
 
 enum {
     MAX_RELEASES = 64,
-    FILES_SHOWN = 3,
-    STALE_SHARE = 5, /* a pin stands against one file in this many, which may be a leftover */
+    MAX_FILES_SHOWN = 3,
+    STALE_DIVISOR = 5, /* a pin wins if it breaks at most a fifth of the files */
 };
 
 /* The releases that all claims with this one's package and specifiers allow. */
@@ -28,7 +28,7 @@ struct chooser {
     size_t release_count;
     LIST(struct known_set) known;
     size_t broken_files[MAX_RELEASES]; /* by release */
-    release_set fitting;               /* the code */
+    release_set fitting;               /* those on which the fewest files break */
     release_set wanted;                /* by the claims so far */
     const struct claim *decider;       /* the last that narrowed them, or NULL */
 };
@@ -82,7 +82,7 @@ static bool limits_release(const struct claim *claim)
     return text_equal(claim->package, "tensorflow") || text_equal(claim->package, "keras");
 }
 
-/* The later one in a tie. `releases` is not empty. */
+/* The release closest to `to`, or the later one in a tie. `releases` is not empty. */
 static size_t nearest_in(const struct chooser *chooser, release_set releases, size_t to)
 {
     size_t nearest = newest_in(releases);
@@ -126,9 +126,11 @@ static void count_broken_files(struct chooser *chooser)
 static struct plan try_release(const struct chooser *chooser, size_t release)
 {
     struct plan_request request = *chooser->request;
-    request.spec = (struct spec){&chooser->matrix->releases.items[release], NULL};
-    return plan_decide(
-        (struct plan_input){chooser->pool, chooser->matrix, &request, chooser->machine});
+    request.spec = (struct spec){.release = &chooser->matrix->releases.items[release]};
+    return plan_decide((struct plan_input){.pool = chooser->pool,
+                                           .matrix = chooser->matrix,
+                                           .request = &request,
+                                           .machine = chooser->machine});
 }
 
 static release_set with_locks(const struct chooser *chooser, release_set among)
@@ -139,7 +141,7 @@ static release_set with_locks(const struct chooser *chooser, release_set among)
     return among;
 }
 
-static release_set usable(const struct chooser *chooser, release_set among)
+static release_set usable_releases(const struct chooser *chooser, release_set among)
 {
     for (size_t i = 0; i < chooser->release_count; i++) {
         if (!(among & release_bit(i)))
@@ -154,12 +156,12 @@ static release_set usable(const struct chooser *chooser, release_set among)
     return among;
 }
 
-/* The first pin, where the code does not run on what it names. */
+/* Settles a conflict between the first pin and the code. Returns whether the pin wins. */
 static bool resolve_conflict(struct chooser *chooser, release_set pinned)
 {
     release_set best = best_for_code(chooser, pinned);
     bool is_code_divided = chooser->broken_files[newest_in(chooser->fitting)];
-    bool pin_wins = is_code_divided || chooser->broken_files[newest_in(best)] * STALE_SHARE <=
+    bool pin_wins = is_code_divided || chooser->broken_files[newest_in(best)] * STALE_DIVISOR <=
                                            chooser->project->tensorflow_files;
     chooser->fitting |= pin_wins ? best : 0;
     chooser->wanted =
@@ -173,7 +175,7 @@ static void apply_claim(struct chooser *chooser, const struct claim *claim)
     release_set narrowed = chooser->wanted & allowed;
     bool is_pinned = chooser->decider && chooser->decider->rank == CLAIM_PIN;
     bool is_met = narrowed;
-    /* A remark may pick among the pinned versions, but not at the price of having none. */
+    /* A note or hint may narrow the pinned releases, unless it leaves none that has a lock. */
     if (claim->rank != CLAIM_PIN && is_pinned && !with_locks(chooser, narrowed))
         is_met = false;
     bool narrows = is_met && narrowed != chooser->wanted;
@@ -202,12 +204,12 @@ static void apply_claims(struct chooser *chooser)
                     apply_claim(chooser, claim);
 }
 
-/* The first few files for each bound, unless a tighter bound that is met says more. */
-static void show_code(struct chooser *chooser, size_t chosen)
+/* Lists the first few files for each bound, unless the chosen release meets a tighter one. */
+static void add_code_evidence(struct chooser *chooser, size_t chosen)
 {
     EACH (bound, chooser->known) {
         bool is_met = bound->releases & release_bit(chosen);
-        size_t room = FILES_SHOWN;
+        size_t room = MAX_FILES_SHOWN;
         EACH (other, chooser->known)
             if (is_met && other->claim->rank == CLAIM_CODE &&
                 other->releases & release_bit(chosen) && other->releases != bound->releases &&
@@ -224,13 +226,12 @@ static void show_code(struct chooser *chooser, size_t chosen)
 
 static size_t choose_release(struct chooser *chooser)
 {
-    release_set ready = usable(chooser, chooser->wanted);
+    release_set ready = usable_releases(chooser, chooser->wanted);
     if (ready)
         return newest_in(ready);
     size_t wanted = newest_in(chooser->wanted);
     struct plan plan = try_release(chooser, wanted);
-    /* An old driver, or a Python that was asked for, is no reason to leave the project's version.
-     */
+    /* An old driver, or --python, is no reason to leave the project's version. */
     bool is_card_at_fault = text_equal(plan.cause, CAUSE("gpu-too-new")) ||
                             text_equal(plan.cause, CAUSE("gpu-too-old")) ||
                             text_equal(plan.cause, CAUSE("cpu-build"));
@@ -241,7 +242,7 @@ static size_t choose_release(struct chooser *chooser)
     for (size_t i = 0; i < chooser->release_count; i++)
         if (version_field(minor_of(chooser, i), 0) == version_field(minor_of(chooser, wanted), 0))
             same_major |= chooser->fitting & release_bit(i);
-    ready = usable(chooser, same_major);
+    ready = usable_releases(chooser, same_major);
     ready = ready ? ready : with_locks(chooser, same_major);
     size_t nearest = ready ? nearest_in(chooser, ready, wanted) : wanted;
     struct facts facts =
@@ -254,12 +255,12 @@ static size_t choose_release(struct chooser *chooser)
 }
 
 /* The project's statements that rule this Python out. */
-static struct strings objections(const struct chooser *chooser, const char *minor,
-                                 const char *python)
+static struct strings python_conflicts(const struct chooser *chooser, const char *minor,
+                                       const char *python)
 {
     const struct knowledge *knowledge = &chooser->project->knowledge;
     struct pool *pool = chooser->pool;
-    struct python_target target = {chooser->machine->system.platform, python};
+    struct python_target target = {.platform = chooser->machine->system.platform, .python = python};
     struct strings against = {0};
     EACH (need, chooser->project->needs)
         if (need->package && requirement_applies(need->marker, target) &&
@@ -269,12 +270,12 @@ static struct strings objections(const struct chooser *chooser, const char *mino
             strings_add_once(pool, &against,
                              text_format(pool, "%s%s", need->package, need->specifiers));
     EACH (claim, chooser->claims) {
-        bool objects =
+        bool conflicts =
             text_equal(claim->package, "python")
                 ? !requirement_overlap(claim->specifiers, text_format(pool, "==%s.*", python))
                 : claim->rank == CLAIM_CODE &&
                       knowledge_nearest_wheel(knowledge, claim->package, claim->specifiers, python);
-        if (objects)
+        if (conflicts)
             strings_add_once(pool, &against,
                              text_format(pool, "%s%s", claim->package, claim->specifiers));
     }
@@ -289,10 +290,10 @@ static const char *choose_python(const struct chooser *chooser, const struct bui
         return NULL;
     const char *newest = pythons.items[pythons.count - 1];
     const char *best = NULL;
-    struct strings against_newest = objections(chooser, build->minor, newest);
+    struct strings against_newest = python_conflicts(chooser, build->minor, newest);
     size_t fewest = against_newest.count;
     for (size_t i = pythons.count - 1; i-- > 0;) {
-        size_t count = objections(chooser, build->minor, pythons.items[i]).count;
+        size_t count = python_conflicts(chooser, build->minor, pythons.items[i]).count;
         best = count < fewest ? pythons.items[i] : best;
         fewest = count < fewest ? count : fewest;
     }
@@ -317,7 +318,7 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
     const struct release *releases = matrix->releases.items;
     chooser.release_count =
         matrix->releases.count < MAX_RELEASES ? matrix->releases.count : MAX_RELEASES;
-    struct python_target target = {machine->system.platform, request->python};
+    struct python_target target = {.platform = machine->system.platform, .python = request->python};
     EACH (claim, project->claims)
         if (!claim->marker || requirement_applies(claim->marker, target))
             LIST_ADD(project->pool, &chooser.claims, *claim);
@@ -327,8 +328,8 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
     if (!is_given && !project->tensorflow_files && !choice->evidence.count) {
         error_set(err, ERROR_UNKNOWN_SPEC, "nothing in %s imports or names TensorFlow or Keras",
                   project->folder);
-        if (project->complaints.count)
-            error_wrap(err, "%s", project->complaints.items[0]);
+        if (project->skipped.count)
+            error_wrap(err, "%s", project->skipped.items[0]);
         return error_hint(err, "Check the folder, or name a version with --tf, as in --tf 1.15.");
     }
 
@@ -337,7 +338,7 @@ bool choice_make(const struct project *project, const struct matrix *matrix,
     request->spec.release = &releases[chosen];
     EACH (evidence, choice->evidence)
         evidence->is_overruled = !(allowed_by(&chooser, evidence->claim) & release_bit(chosen));
-    show_code(&chooser, chosen);
+    add_code_evidence(&chooser, chosen);
     if (is_given || !chooser.decider)
         STRINGS_ADD(
             project->pool, &choice->reasons,

@@ -340,7 +340,7 @@ void code_read(struct project *project, const char *file, import_list *imports)
     if (text && !text_ends_with(file, ".ipynb"))
         read_source(&scan, text);
     else if (text && !notebook_read_code(scratch, "it", text, &cells, &why))
-        project_complain(project, file, &why);
+        project_skip_file(project, file, &why);
     EACH (cell, cells) {
         scan.cell = cell;
         read_source(&scan, cell->source);

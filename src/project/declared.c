@@ -42,14 +42,13 @@ static void read_requirements(struct project *project, const char *file)
 {
     struct pool *pool = project->pool;
     requirement_list lines = {0};
-    struct strings complaints = {0};
-    requirements_file_read_lenient(pool, path_join(pool, project->folder, file), &lines,
-                                   &complaints);
+    struct strings skipped = {0};
+    requirements_file_read_lenient(pool, path_join(pool, project->folder, file), &lines, &skipped);
     EACH (line, lines) {
         const char *inside = path_below(line->place, project->folder);
         const char *place = inside ? inside : line->place;
         if (line->is_option) {
-            STRINGS_ADD(pool, &complaints,
+            STRINGS_ADD(pool, &skipped,
                         text_format(pool, "%s: pip keeps your settings in place of %.*s", place,
                                     (int)strcspn(line->text, " ="), line->text));
         } else if (line->project) {
@@ -61,10 +60,10 @@ static void read_requirements(struct project *project, const char *file)
         }
     }
     const char *folder = text_format(pool, "%s/", project->folder);
-    EACH (complaint, complaints)
-        STRINGS_ADD(pool, &project->complaints, text_replace(pool, *complaint, folder, ""));
+    EACH (message, skipped)
+        STRINGS_ADD(pool, &project->skipped, text_replace(pool, *message, folder, ""));
     /* Some of these files are prose, with lines such as "TensorFlow 1.12". */
-    if (complaints.count)
+    if (skipped.count)
         notes_read(project, file);
 }
 

@@ -54,7 +54,7 @@ static struct need *find_need(const struct resolver *resolver, struct strings pa
 
 static bool is_in_user_files(const struct resolver *resolver, struct strings patterns)
 {
-    EACH (line, resolver->target.users)
+    EACH (line, resolver->target.user_lines)
         if (matches_any(line->project, patterns))
             return true;
     return false;
@@ -62,7 +62,7 @@ static bool is_in_user_files(const struct resolver *resolver, struct strings pat
 
 static struct strings one_name(const char **name)
 {
-    return (struct strings){name, *name != NULL};
+    return (struct strings){.items = name, .count = *name != NULL};
 }
 
 /* An exact version stays as it is, and so does a range that the limit would leave empty. */
@@ -81,7 +81,7 @@ static bool is_imported(const struct resolver *resolver, const char *package)
     return false;
 }
 
-static void take_declared(struct resolver *resolver)
+static void add_declared(struct resolver *resolver)
 {
     struct strings left_out = knowledge_list(resolver->knowledge, "left_out");
     struct strings back_ends = knowledge_list(resolver->knowledge, "back_ends");
@@ -118,21 +118,24 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
 {
     struct pool *pool = resolver->pool;
     struct strings providers = knowledge_providers(resolver->knowledge, import->module);
-    const char *package = providers.count ? providers.items[0] : NULL;
+    struct resolved_import resolved = {.import = import,
+                                       .package = providers.count ? providers.items[0] : NULL};
     const char *name = simple_index_project(pool, import->module);
     STRINGS_ADD(pool, &providers, name, text_format(pool, "py%s", name),
                 text_format(pool, "python-%s", name), text_format(pool, "%s-python", name));
-    if (text_equal(name, "tensorflow") || find_locked(resolver, providers) ||
-        find_need(resolver, providers) || is_in_user_files(resolver, providers))
-        return (struct resolved_import){import, IMPORT_PROVIDED, package};
     bool is_optional = import->is_optional;
     EACH (other, resolver->for_other_targets)
         is_optional |= matches_any(*other, providers);
-    if (is_optional || strings_contain(back_ends, import->module))
-        return (struct resolved_import){import, IMPORT_OPTIONAL, package};
-    if (package)
-        add_need(resolver, package, import->place);
-    return (struct resolved_import){import, package ? IMPORT_ADDED : IMPORT_UNKNOWN, package};
+    if (text_equal(name, "tensorflow") || find_locked(resolver, providers) ||
+        find_need(resolver, providers) || is_in_user_files(resolver, providers))
+        resolved.status = IMPORT_PROVIDED;
+    else if (is_optional || strings_contain(back_ends, import->module))
+        resolved.status = IMPORT_OPTIONAL;
+    else
+        resolved.status = resolved.package ? IMPORT_ADDED : IMPORT_UNKNOWN;
+    if (resolved.status == IMPORT_ADDED)
+        add_need(resolver, resolved.package, import->place);
+    return resolved;
 }
 
 static void narrow_for_code(struct resolver *resolver)
@@ -242,7 +245,7 @@ struct dependencies dependencies_resolve(const struct project *project,
     struct resolver resolver = {
         .pool = pool, .project = project, .knowledge = &project->knowledge, .target = target};
     struct strings back_ends = knowledge_list(resolver.knowledge, "back_ends");
-    take_declared(&resolver);
+    add_declared(&resolver);
     EACH (import, project->imports)
         LIST_ADD(pool, &resolver.result.imports, resolve_import(&resolver, import, back_ends));
     narrow_for_code(&resolver);

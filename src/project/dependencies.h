@@ -1,6 +1,4 @@
-/* From what a project declares and imports to lines for pip that suit one stack. No input or
- * output.
- */
+/* Turns what a project declares and imports into lines for pip that suit one stack. */
 #pragma once
 
 #include "format/requirements_file.h"
@@ -34,7 +32,7 @@ struct dependencies {
 struct dependency_target {
     const char *minor;
     const struct lock *lock;
-    requirement_list users; /* from -r, which take the place of the project's own */
+    requirement_list user_lines; /* from -r, which take the place of the project's own */
     bool is_image;
 };
 

@@ -63,7 +63,7 @@ static struct finding describe(struct pool *pool, const struct environment *envi
         return finding_warning(CAUSE("python-deps"), FIX("unknown-module"), evidence, NO_FACTS);
     return finding_error(
         CAUSE("python-deps"), FIX("broken-module"), evidence,
-        FACTS(pool, {"environment", environment_word(environment)}, {"statement", statement}));
+        FACTS(pool, {"environment", environment_argument(environment)}, {"statement", statement}));
 }
 
 bool import_check(struct pool *pool, const struct environment *environment,

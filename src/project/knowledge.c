@@ -4,9 +4,9 @@
 #include "matrix/compat.h"
 #include "util/data.h"
 
-enum { MAX_RULES = 64, RECENT_NAMES = 4096 };
+enum { MAX_RULES = 64, CACHE_SLOTS = 4096 };
 
-struct recent_name {
+struct cached_name {
     const char *name;
     rule_set rules;
 };
@@ -48,7 +48,7 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
         LIST_ADD(pool, &knowledge->rules, read_rule(pool, item));
     if (knowledge->rules.count > MAX_RULES)
         json_reject(code, "a list of at most 64 rules");
-    knowledge->recent = pool_alloc(pool, RECENT_NAMES, sizeof *knowledge->recent);
+    knowledge->cache = pool_alloc(pool, CACHE_SLOTS, sizeof *knowledge->cache);
     return knowledge_check(knowledge, err);
 }
 
@@ -63,18 +63,18 @@ rule_set knowledge_rules_for(const struct knowledge *knowledge, const char *name
 {
     size_t slot = 0;
     for (const char *at = name; *at; at++)
-        slot = (slot * 31 + (unsigned char)*at) % RECENT_NAMES;
-    struct recent_name *recent = &knowledge->recent[slot];
-    if (text_equal(recent->name, name))
-        return recent->rules;
+        slot = (slot * 31 + (unsigned char)*at) % CACHE_SLOTS;
+    struct cached_name *entry = &knowledge->cache[slot];
+    if (text_equal(entry->name, name))
+        return entry->rules;
 
     SCOPED_POOL(scratch);
     const char *dotted = text_format(scratch, "%s.", name);
-    *recent = (struct recent_name){.name = text_copy(knowledge->pool, name)};
+    *entry = (struct cached_name){.name = text_copy(knowledge->pool, name)};
     for (size_t i = 0; i < knowledge->rules.count; i++)
         EACH (pattern, knowledge->rules.items[i].patterns)
-            recent->rules |= (rule_set)text_matches(dotted, *pattern) << i;
-    return recent->rules;
+            entry->rules |= (rule_set)text_matches(dotted, *pattern) << i;
+    return entry->rules;
 }
 
 struct strings knowledge_list(const struct knowledge *knowledge, const char *name)
@@ -112,8 +112,8 @@ const char *knowledge_real_name(const struct knowledge *knowledge, const char *n
 }
 
 /* In {"1.15": A, "2.3": B}, A holds up to 1.15, and B from there to 2.3. */
-static const char *step_for(const struct knowledge *knowledge, struct json steps,
-                            const char *version)
+static const char *value_for_version(const struct knowledge *knowledge, struct json steps,
+                                     const char *version)
 {
     const cJSON *step;
     cJSON_ArrayForEach (step, steps.node)
@@ -129,7 +129,7 @@ const char *knowledge_cap(const struct knowledge *knowledge, const char *package
     const cJSON *entry;
     cJSON_ArrayForEach (entry, caps.node)
         if (entry->string && text_matches(package, entry->string))
-            return step_for(knowledge, json_get(caps, entry->string), minor);
+            return value_for_version(knowledge, json_get(caps, entry->string), minor);
     return "";
 }
 
@@ -186,6 +186,6 @@ const char *knowledge_nearest_wheel(const struct knowledge *knowledge, const cha
 
 const char *knowledge_newest_gcc(const struct knowledge *knowledge, const char *cuda)
 {
-    const char *newest = step_for(knowledge, table(knowledge, "newest_gcc"), cuda);
+    const char *newest = value_for_version(knowledge, table(knowledge, "newest_gcc"), cuda);
     return *newest ? newest : NULL;
 }

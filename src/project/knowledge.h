@@ -21,7 +21,7 @@ struct knowledge {
     struct json wheels;
     struct json traps;
     LIST(struct api_rule) rules;
-    struct recent_name *recent;
+    struct cached_name *cache;
 };
 
 bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowledge *knowledge,

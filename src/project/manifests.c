@@ -12,7 +12,7 @@ static setting_list parse(struct project *project, const char *file, const char 
     setting_list settings = {0};
     struct error why;
     if (text && !parser(project->pool, text, &settings, &why))
-        project_complain(project, file, &why);
+        project_skip_file(project, file, &why);
     return settings;
 }
 
@@ -25,7 +25,7 @@ static struct need need_at(struct project *project, const char *file, size_t lin
 
 static void leave_out(struct project *project, const char *file, size_t line, const char *reason)
 {
-    STRINGS_ADD(project->pool, &project->complaints,
+    STRINGS_ADD(project->pool, &project->skipped,
                 text_format(project->pool, "%s:%zu is left out: %s", file, line, reason));
 }
 
@@ -45,7 +45,7 @@ static const char *from_poetry(struct pool *pool, const char *range)
     return text_format(pool, ">=%s,<%u.%u", version, major, version_field(version, 1) + 1);
 }
 
-/* A node that is not a string gets a complaint, since TOML reads the version 3.10 as 3.1. */
+/* A node that is not a string is reported as skipped, since TOML reads the version 3.10 as 3.1. */
 static bool expect_string(struct project *project, const char *file, struct toml_node node)
 {
     if (node.type != TOML_STRING && node.type != TOML_MISSING)
@@ -93,7 +93,7 @@ void manifests_read_toml(struct project *project, const char *file)
     struct toml_node root = {0};
     struct error why;
     if (text && !toml_parse(project->pool, text, &root, &why))
-        project_complain(project, file, &why);
+        project_skip_file(project, file, &why);
     struct toml_node standard = toml_get(root, "project");
     struct toml_node poetry = toml_get(toml_get(root, "tool"), "poetry");
     project->is_package |= toml_get(standard, "name").text || toml_get(poetry, "name").text;

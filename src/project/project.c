@@ -28,9 +28,9 @@ void project_add_hazard(struct project *project, enum hazard_kind kind, const ch
     STRINGS_ADD(project->pool, &hazard->places, project_place(project, file, line));
 }
 
-void project_complain(struct project *project, const char *file, const struct error *why)
+void project_skip_file(struct project *project, const char *file, const struct error *why)
 {
-    STRINGS_ADD(project->pool, &project->complaints,
+    STRINGS_ADD(project->pool, &project->skipped,
                 text_format(project->pool, "%s is left out: %s", file, why->message));
 }
 
@@ -39,7 +39,7 @@ const char *project_read_text(struct pool *pool, struct project *project, const 
     struct error why;
     const char *text = file_read_text(pool, path_join(pool, project->folder, file), &why);
     if (!text)
-        project_complain(project, file, &why);
+        project_skip_file(project, file, &why);
     /* Text from a web page brings no-break spaces. */
     return text ? text_replace(pool, text, "\u00a0", " ") : NULL;
 }

@@ -1,7 +1,5 @@
-/* What the files in somebody's project say that it needs. Reading it runs none of it.
- *
- * The project's pool owns everything here. A place is "src/model.py:12", from the project's folder.
- */
+/* What a project's files say that it needs. Reading them runs none of them. The project's pool owns
+ * everything here. A place is "src/model.py:12", from the project's folder. */
 #pragma once
 
 #include "project/knowledge.h"
@@ -67,7 +65,7 @@ struct project {
     need_list needs;         /* likewise */
     import_list imports;     /* from outside the project and the standard library, each once */
     struct hazard hazards[HAZARD_KINDS];
-    struct strings complaints; /* about files and lines that had to be left out */
+    struct strings skipped; /* a message for each file or line that had to be left out */
 };
 
 /* The folder's name, as far as an environment can have it. It may be "". */
@@ -77,8 +75,8 @@ const char *project_name(const struct project *project);
 const char *project_place(struct project *project, const char *file, size_t line);
 void project_add_hazard(struct project *project, enum hazard_kind kind, const char *file,
                         size_t line, const char *quote);
-void project_complain(struct project *project, const char *file, const struct error *why);
-/* NULL, with a complaint, when it cannot be read. */
+void project_skip_file(struct project *project, const char *file, const struct error *why);
+/* Returns NULL, and adds to `skipped`, when the file cannot be read. */
 const char *project_read_text(struct pool *pool, struct project *project, const char *file);
 
 /* For the reader of each kind. `line` is as pip would take it. */

@@ -3,6 +3,6 @@
 
 #include "project/project.h"
 
-/* NULL on failure. A file that cannot be read only adds to the project's complaints. */
+/* NULL on failure. A file that cannot be read only adds to the project's `skipped`. */
 struct project *project_read(struct pool *pool, const struct matrix *matrix, const char *folder,
                              struct error *err);

@@ -17,7 +17,7 @@
 struct repairer {
     struct pool *pool;
     const struct repair_plan *plan;
-    const struct doctor_result *doctor_result;
+    const struct doctor_result *diagnosis;
     struct store store;
     struct sources sources;
     struct staging staging; /* for the environment itself */
@@ -31,7 +31,7 @@ struct repairer {
 static bool add_packages(struct repairer *repairer, struct staging *staging, struct lock draft,
                          struct error *err)
 {
-    draft.target = site_packages_target(&repairer->doctor_result->sites);
+    draft.target = site_packages_target(&repairer->diagnosis->sites);
     struct acquire_job job = {
         .store = &repairer->store,
         .sources = &repairer->sources,
@@ -40,18 +40,19 @@ static bool add_packages(struct repairer *repairer, struct staging *staging, str
         .destination = staging->root,
     };
     const struct lock *lock = acquire_packages(repairer->pool, &job, err);
-    return lock && build_add_packages(staging, &repairer->store, lock->packages, err);
+    if (!lock)
+        return false;
+    return build_add_packages(staging, &repairer->store, lock->packages, err);
 }
 
 static bool add_replacement(struct repairer *repairer, struct replacement replacement,
                             struct error *err);
 
-/* Another version may need more than the one that it replaces. That is added, but no more is
- * changed. */
+/* Adds the dependencies that the new version lacks, and replaces none that is installed. */
 static bool add_dependencies(struct repairer *repairer, const char *project, struct error *err)
 {
     struct pool *pool = repairer->pool;
-    const struct site_packages *sites = &repairer->doctor_result->sites;
+    const struct site_packages *sites = &repairer->diagnosis->sites;
     struct site_packages staged = {.python = sites->python};
     site_packages_add_folder(
         pool, &staged, path_join(pool, repairer->staging.root, repairer->staging.site_packages));
@@ -64,14 +65,14 @@ static bool add_dependencies(struct repairer *repairer, const char *project, str
         if (!present && !strings_contain(repairer->added, need->project) &&
             !add_replacement(repairer, repair_plan_replacement(repairer->plan, *need), err))
             return false;
-        /* What TensorFlow's old build put up with, its new one does. */
+        /* TensorFlow's new build accepts the versions that its old build ran with. */
         if (present && !matrix_is_tensorflow(project) &&
             !requirement_allows(need->specifiers, present->version)) {
             error_set(err, ERROR_UNSUPPORTED,
                       "%s %s needs %s%s, and this environment has %s; nothing was changed", project,
                       fresh->version, need->project, need->specifiers, present->version);
             return error_hint(err, "Start afresh instead: envfix install tf%s",
-                              repairer->doctor_result->tensorflow.build.minor);
+                              repairer->diagnosis->tensorflow.build.minor);
         }
     }
     return true;
@@ -89,14 +90,15 @@ static void remove_record(struct repairer *repairer, const struct distribution *
 static bool add_alias(struct repairer *repairer, const char *name, const char *provider,
                       struct error *err)
 {
-    return text_equal(name, provider) ||
-           wheel_install_alias(&repairer->staging, name, provider,
-                               repairer->doctor_result->tensorflow.distribution->version, err);
+    if (text_equal(name, provider))
+        return true;
+    return wheel_install_alias(&repairer->staging, name, provider,
+                               repairer->diagnosis->tensorflow.distribution->version, err);
 }
 
 static bool remove_present(struct repairer *repairer, const char *project, struct error *err)
 {
-    EACH (present, repairer->doctor_result->sites.distributions) {
+    EACH (present, repairer->diagnosis->sites.distributions) {
         bool is_tensorflow =
             matrix_is_tensorflow(project) && matrix_is_tensorflow(present->project);
         if (!text_equal(present->site, repairer->plan->site) ||
@@ -117,7 +119,7 @@ static bool add_package(struct repairer *repairer, struct replacement replacemen
     struct package picked;
     struct lock draft = {0};
     if (!replacement.locked &&
-        !requirements_fetch_wheel(repairer->pool, repairer->doctor_result->environment,
+        !requirements_fetch_wheel(repairer->pool, repairer->diagnosis->environment,
                                   &repairer->sources, &repairer->store, replacement.wanted, &picked,
                                   err))
         return false;
@@ -139,16 +141,16 @@ static bool add_replacement(struct repairer *repairer, struct replacement replac
 
 static bool replace_packages(struct repairer *repairer, struct error *err)
 {
-    const struct installed *tensorflow = &repairer->doctor_result->tensorflow;
+    const struct installed *tensorflow = &repairer->diagnosis->tensorflow;
     EACH (replacement, repairer->plan->replacements)
         if (!add_package(repairer, *replacement, err))
             return false;
     EACH (replacement, repairer->plan->replacements)
         if (!add_dependencies(repairer, replacement->wanted.project, err))
             return false;
-    if (repairer->doctor_result->needs.one_record) {
-        remove_record(repairer, tensorflow->rival);
-        if (!add_alias(repairer, tensorflow->rival->project, tensorflow->distribution->project,
+    if (repairer->diagnosis->needs.one_record) {
+        remove_record(repairer, tensorflow->duplicate);
+        if (!add_alias(repairer, tensorflow->duplicate->project, tensorflow->distribution->project,
                        err))
             return false;
     }
@@ -180,19 +182,19 @@ static void add_preloads(const struct repairer *repairer, const struct component
 
 static bool add_runtime(struct repairer *repairer, struct error *err)
 {
-    const struct needs *needs = &repairer->doctor_result->needs;
-    const struct runtime_components *parts = repairer->doctor_result->runtime;
+    const struct needs *needs = &repairer->diagnosis->needs;
+    const struct runtime_components *components = repairer->diagnosis->runtime;
     struct lock draft = {0};
-    if (!parts)
+    if (!components)
         return true;
     if (needs->cuda)
-        draft.components[COMPONENT_CUDA] = parts->cuda;
+        draft.components[COMPONENT_CUDA] = components->cuda;
     if (needs->cuda || needs->xla) {
-        draft.components[COMPONENT_XLA] = parts->xla;
-        draft.components[COMPONENT_CUDA].licences = parts->cuda.licences;
+        draft.components[COMPONENT_XLA] = components->xla;
+        draft.components[COMPONENT_CUDA].licences = components->cuda.licences;
     }
     if (needs->cudnn)
-        draft.components[COMPONENT_CUDNN] = parts->cudnn;
+        draft.components[COMPONENT_CUDNN] = components->cudnn;
     if (!add_packages(repairer, &repairer->private, draft, err))
         return false;
     return staging_finish(&repairer->private, err);
@@ -202,21 +204,21 @@ static bool add_runtime(struct repairer *repairer, struct error *err)
 static bool add_hook(struct repairer *repairer, struct error *err)
 {
     struct pool *pool = repairer->pool;
-    const struct doctor_result *doctor_result = repairer->doctor_result;
-    const struct needs *needs = &doctor_result->needs;
-    const struct runtime_components *parts = doctor_result->runtime;
-    struct hook_settings settings = doctor_result->imports->hook;
+    const struct doctor_result *diagnosis = repairer->diagnosis;
+    const struct needs *needs = &diagnosis->needs;
+    const struct runtime_components *components = diagnosis->runtime;
+    struct hook_settings settings = diagnosis->imports->hook;
     if (needs->preloads) {
         settings.libraries = (struct strings){0};
-        add_preloads(repairer, needs->cuda ? &parts->cuda : NULL,
-                     doctor_result->libraries.usable_cuda, &settings.libraries);
-        add_preloads(repairer, needs->cudnn ? &parts->cudnn : NULL,
-                     doctor_result->libraries.usable_cudnn, &settings.libraries);
+        add_preloads(repairer, needs->cuda ? &components->cuda : NULL,
+                     diagnosis->libraries.usable_cuda, &settings.libraries);
+        add_preloads(repairer, needs->cudnn ? &components->cudnn : NULL,
+                     diagnosis->libraries.usable_cudnn, &settings.libraries);
     }
     /* The wheel that has ptxas is laid out like a toolkit, with libdevice beside it. */
-    if ((needs->xla || needs->cuda) && parts->xla.ptxas)
-        settings.xla =
-            path_parent(pool, path_parent(pool, in_private_folder(repairer, parts->xla.ptxas)));
+    if ((needs->xla || needs->cuda) && components->xla.ptxas)
+        settings.xla = path_parent(
+            pool, path_parent(pool, in_private_folder(repairer, components->xla.ptxas)));
     if (!needs->settings && !needs->preloads && !needs->xla)
         return true;
     return hook_install(&repairer->staging, settings, err);
@@ -226,23 +228,23 @@ bool repair_apply(const struct repair_plan *plan, const char *home, const struct
                   struct error *err)
 {
     SCOPED_POOL(pool);
-    const struct doctor_result *doctor_result = plan->doctor_result;
-    struct python_target target = site_packages_target(&doctor_result->sites);
+    const struct doctor_result *diagnosis = plan->doctor_result;
+    struct python_target target = site_packages_target(&diagnosis->sites);
     struct repairer repairer = {
-        .pool = pool, .plan = plan, .doctor_result = doctor_result, .sources = *sources};
+        .pool = pool, .plan = plan, .diagnosis = diagnosis, .sources = *sources};
     const char *staged = journal_begin(pool, plan->root, err);
     if (!staged || !store_open(pool, home, &repairer.store, err))
         return false;
 
     repairer.staging = staging_start(pool, staged, plan->root, target);
-    repairer.staging.interpreter = doctor_result->environment->python;
+    repairer.staging.interpreter = diagnosis->environment->python;
     repairer.staging.site_packages = plan->site + strlen(plan->root) + 1;
     repairer.private_folder = path_join(pool, repairer.staging.layout->repairs, "runtime");
     repairer.private = staging_start(pool, path_join(pool, staged, repairer.private_folder),
                                      path_join(pool, plan->root, repairer.private_folder), target);
     struct route *wheels = &repairer.sources.routes[SOURCE_PYPI];
     if (wheels->may_bootstrap_pip)
-        STRINGS_ADD(pool, &wheels->client, doctor_result->environment->python, "-B", "-m", "pip");
+        STRINGS_ADD(pool, &wheels->client, diagnosis->environment->python, "-B", "-m", "pip");
     wheels->may_bootstrap_pip = false;
 
     if (!replace_packages(&repairer, err))

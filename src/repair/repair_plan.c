@@ -158,10 +158,10 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
 }
 
 static void describe_download(struct pool *pool, struct repair_plan *plan, const char *name,
-                              const char *version, const struct component *part)
+                              const char *version, const struct component *component)
 {
     uint64_t size = 0;
-    EACH (package, part->packages)
+    EACH (package, component->packages)
         size += package->size;
     add_change(pool, plan, SENTENCE("add-part"),
                FACTS(pool, {"part", name}, {"version", version},
@@ -172,14 +172,14 @@ static void describe_other_changes(struct pool *pool, struct repair_plan *plan)
 {
     const struct doctor_result *result = plan->doctor_result;
     const struct needs *needs = &result->needs;
-    const struct runtime_components *parts = result->runtime;
+    const struct runtime_components *components = result->runtime;
     if (needs->one_record)
         add_change(pool, plan, SENTENCE("clear-record"),
-                   FACTS(pool, {"project", result->tensorflow.rival->project}));
+                   FACTS(pool, {"project", result->tensorflow.duplicate->project}));
     if (needs->cuda)
-        describe_download(pool, plan, "CUDA", parts->runtime.cuda->version, &parts->cuda);
+        describe_download(pool, plan, "CUDA", components->runtime.cuda->version, &components->cuda);
     if (needs->cudnn)
-        describe_download(pool, plan, "cuDNN", parts->runtime.cudnn, &parts->cudnn);
+        describe_download(pool, plan, "cuDNN", components->runtime.cudnn, &components->cudnn);
     if (needs->xla)
         add_change(pool, plan, SENTENCE("add-xla-tools"), NO_FACTS);
     if (needs->preloads)

@@ -192,7 +192,7 @@ static bool is_same_request(const struct plan *plan, const struct stack *present
 }
 
 /* Gives the plan the environment's CUDA and cuDNN, unless they suit the machine less well. */
-static bool take_runtime(struct planning *planning, const struct stack *present)
+static bool keep_runtime(struct planning *planning, const struct stack *present)
 {
     struct plan *plan = &planning->plan;
     if (text_equal(present->cuda, plan->stack.cuda) &&
@@ -221,7 +221,7 @@ void planning_keep_environment(struct planning *planning, const char *prefix)
     struct error ignored;
     if (!plan->lock || !environment_open(pool, prefix, &present, &ignored) || !present.is_ours)
         return;
-    if (!is_same_request(plan, &present.stack) || !take_runtime(planning, &present.stack))
+    if (!is_same_request(plan, &present.stack) || !keep_runtime(planning, &present.stack))
         return;
     /* The first release saved no lock, and today's is the closest to what it had. */
     const struct lock *saved =
@@ -244,7 +244,7 @@ bool planning_add_project(struct planning *planning, struct error *err)
         return true;
     struct dependency_target target = {.minor = plan->build->minor,
                                        .lock = plan->lock,
-                                       .users = planning->requirements,
+                                       .user_lines = planning->requirements,
                                        .is_image = planning->is_for_image};
     if (plan->lock)
         *dependencies = dependencies_resolve(project, target);

@@ -1,4 +1,4 @@
-/* From a SPEC and the user's options to a plan, with its lock and the project's dependencies. */
+/* Turns a SPEC and the user's options into a plan, with its lock and the project's dependencies. */
 #pragma once
 
 #include "container/steps.h"

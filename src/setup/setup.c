@@ -46,7 +46,9 @@ bool setup_plan(struct setup *setup, const char *spec, const char *prefix, struc
                                                   job->request.project);
     if (!job->force)
         planning_keep_environment(planning, job->prefix);
-    if (!planning_add_project(planning, err) || !install_check_prefix(job->prefix, err))
+    if (!planning_add_project(planning, err))
+        return false;
+    if (!install_check_prefix(job->prefix, err))
         return false;
     job->lock = planning->plan.lock;
     const char *platform = system_describe(pool).platform;
@@ -58,14 +60,15 @@ bool setup_plan(struct setup *setup, const char *spec, const char *prefix, struc
 }
 
 /* Moves the registry's entry and Jupyter's kernel from a prefix that is no longer there. */
-static bool forget_old_place(struct setup *setup, const char *old, struct error *err)
+static bool forget_old_prefix(struct setup *setup, const char *old, struct error *err)
 {
     bool has_kernel = jupyter_is_registered(old);
     if (!jupyter_unregister(old, err))
         return false;
     if (!registry_forget(setup->install.home, old, err))
         return false;
-    return !has_kernel || jupyter_register(setup->planning.pool, &setup->environment, err);
+    return has_kernel ? jupyter_register(setup->planning.pool, &setup->environment, err) != NULL
+                      : true;
 }
 
 bool setup_install(struct setup *setup, struct error *err)
@@ -81,7 +84,7 @@ bool setup_install(struct setup *setup, struct error *err)
     if (!environment_open(pool, prefix, &setup->environment, err))
         return false;
     bool has_moved = old && !fs_is_file(path_join(pool, old, ENVIRONMENT_MANIFEST));
-    if (has_moved && !forget_old_place(setup, old, err))
+    if (has_moved && !forget_old_prefix(setup, old, err))
         return false;
     /* Under another Python, ipykernel has lost its compiled dependencies. */
     if (!setup->result.kept.packages.count || !jupyter_is_registered(prefix))
@@ -97,7 +100,7 @@ bool setup_install(struct setup *setup, struct error *err)
 
 bool setup_add_requirements(struct setup *setup, struct error *err)
 {
-    SCOPED_POOL(claim);
+    SCOPED_POOL(locked_prefix);
     const struct planning *planning = &setup->planning;
     const struct project *project = planning->project;
     const struct dependencies *dependencies = &planning->dependencies;
@@ -105,7 +108,7 @@ bool setup_add_requirements(struct setup *setup, struct error *err)
     const struct install_job *job = &setup->install;
     if (!planning->requirements.count && !project)
         return true;
-    if (!registry_lock(claim, job->home, job->prefix, err))
+    if (!registry_lock(locked_prefix, job->home, job->prefix, err))
         return false;
     /* pip may change what an earlier check saw. */
     if (!registry_record(job->home, job->prefix, NULL, err))

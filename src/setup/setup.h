@@ -17,8 +17,7 @@ struct setup {
     const struct report *report; /* NULL when nothing was verified */
 };
 
-/* Plans, and fails for all that can be refused before a download. `prefix` is NULL for the default.
- */
+/* Plans, and makes every check that needs no download. `prefix` is NULL for the default. */
 bool setup_plan(struct setup *setup, const char *spec, const char *prefix, struct error *err);
 
 /* Installs the stack. Jupyter's kernel follows an environment that is rebuilt after a move. */
@@ -30,7 +29,6 @@ bool setup_add_requirements(struct setup *setup, struct error *err);
 /* Trains in the environment, unless it was checked before and `always` is false. */
 bool setup_verify(struct setup *setup, bool always, struct error *err);
 
-/* Puts the archives of each SPEC's stacks in the mirror at `folder`, and lists them in `packages`.
- */
+/* Puts the archives for each SPEC in the mirror at `folder`, and lists them in `packages`. */
 bool setup_mirror(struct planning *planning, struct strings specs, struct source_options wanted,
                   const char *folder, package_list *packages, struct error *err);

@@ -17,7 +17,7 @@ static const struct shared_object *find_best(struct imports *imports, const char
     EACH (version, choices) {
         const char *name = layout_library(pool, stem, *version);
         const struct shared_object *found =
-            loader_find(&imports->loader, imports_asker(imports, name), name);
+            loader_find(&imports->loader, imports_requester(imports, name), name);
         if (found && (!best || found->origin < best->origin))
             best = found;
     }
@@ -60,7 +60,7 @@ static const char *cudart_version(const struct matrix *matrix, const struct site
     const char *name = layout_library(imports->loader.pool, "cudart",
                                       matrix_library_version(matrix, needed->version, "cudart"));
     const struct shared_object *cudart =
-        loader_find(&imports->loader, imports_asker(imports, name), name);
+        loader_find(&imports->loader, imports_requester(imports, name), name);
     if (cudart && cudart->version && version_field_count(cudart->version) > 2)
         return cudart->version;
     EACH (wheel, sites->distributions)
@@ -107,7 +107,7 @@ bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
     EACH (distribution, sites.distributions)
         target->lists_tensorflow |= matrix_is_tensorflow(distribution->project);
     struct imports *imports =
-        imports_follow(pool, environment, &sites, tensorflow, START_ACTIVATED);
+        imports_resolve(pool, environment, &sites, tensorflow, START_ACTIVATED);
     find_libraries(pool, matrix, imports, target);
     if (target->build && tensorflow->has_cuda)
         target->cuda = find_toolkit(matrix, &sites, imports, target);
@@ -119,7 +119,7 @@ struct facts verify_target_facts(struct pool *pool, const struct verify_target *
     const struct environment *environment = target->environment;
     const char *version = environment->is_ours ? environment->stack.tensorflow : target->tensorflow;
     struct facts facts = FACTS(pool, {"verifying", ""}, {"windows", FACT_IF(system_is_windows)},
-                               {"environment", environment_word(environment)});
+                               {"environment", environment_argument(environment)});
     if (version)
         facts_set(&facts, "tf",
                   text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1)));

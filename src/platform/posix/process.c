@@ -26,8 +26,7 @@ struct process_handles {
     struct pollfd pipes[STREAMS];
 };
 
-/* The child's standard streams, and the errno of a failed exec. Index 0 is our end, 1 the child's.
- */
+/* The child's standard streams, and a failed exec's errno. Index 0 is our end, 1 the child's. */
 struct channels {
     int input[2];
     int output[2];
