@@ -1,9 +1,7 @@
-#include "project/code.h"
-
 #include "format/notebook.h"
 #include "format/python_tokens.h"
 #include "format/settings.h"
-#include "project/notes.h"
+#include "project/readers.h"
 #include "project/walk.h"
 
 #include <string.h>

@@ -1,12 +1,9 @@
-#include "project/declared.h"
-
 #include "base/path.h"
 #include "env/tensorflow.h"
 #include "format/python_tokens.h"
 #include "format/requirements_file.h"
 #include "format/simple_index.h"
-#include "project/manifests.h"
-#include "project/notes.h"
+#include "project/readers.h"
 #include "project/walk.h"
 
 #include <stdlib.h>

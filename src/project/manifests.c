@@ -1,8 +1,7 @@
-#include "project/manifests.h"
-
 #include "format/toml.h"
 #include "format/version.h"
 #include "host/user_file.h"
+#include "project/readers.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
-#include "project/notes.h"
-
+#include "project/readers.h"
 #include "project/walk.h"
 
 #include <string.h>

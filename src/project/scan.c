@@ -2,9 +2,7 @@
 
 #include "base/path.h"
 #include "platform/fs.h"
-#include "project/code.h"
-#include "project/declared.h"
-#include "project/notes.h"
+#include "project/readers.h"
 #include "project/walk.h"
 
 #include <string.h>

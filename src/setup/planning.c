@@ -268,11 +268,12 @@ const char *planning_name(const struct planning *planning)
     return *name ? name : planning->plan.name;
 }
 
-struct image_contents planning_image_contents(const struct planning *planning)
+char *planning_recipe(const struct planning *planning, enum recipe_format format, struct error *err)
 {
-    return (struct image_contents){.requirements = planning->requirements,
-                                   .expects_package =
-                                       planning->project && planning->project->is_package};
+    struct image_contents contents = {.requirements = planning->requirements,
+                                      .expects_package =
+                                          planning->project && planning->project->is_package};
+    return recipe_write(planning->pool, &planning->matrix, &planning->plan, contents, format, err);
 }
 
 bool planning_refuse(const struct planning *planning, struct error *err)

@@ -1,7 +1,7 @@
 /* Turns a SPEC and the user's options into a plan, with its lock and the project's dependencies. */
 #pragma once
 
-#include "container/steps.h"
+#include "container/recipe.h"
 #include "project/choice.h"
 #include "project/dependencies.h"
 
@@ -62,8 +62,9 @@ bool planning_load_lock(struct planning *planning, struct error *err);
 /* The project's name, or else one like "tf1.15". */
 const char *planning_name(const struct planning *planning);
 
-/* What an image of the plan holds beside its stack. */
-struct image_contents planning_image_contents(const struct planning *planning);
+/* The Dockerfile or Apptainer definition for the plan, with its requirements. NULL on failure. */
+char *planning_recipe(const struct planning *planning, enum recipe_format format,
+                      struct error *err);
 
 /* Turns a plan that is unsupported or has no lock into an error, with its alternatives. */
 bool planning_refuse(const struct planning *planning, struct error *err);

@@ -1,6 +1,7 @@
-/* The steps of `envfix install` and `envfix mirror`. The caller prints between them. */
+/* The steps of `envfix install`, `mirror` and `image`. The caller prints between them. */
 #pragma once
 
+#include "container/engine.h"
 #include "install/install.h"
 #include "setup/planning.h"
 #include "verify/report.h"
@@ -32,3 +33,18 @@ bool setup_verify(struct setup *setup, bool always, struct error *err);
 /* Puts the archives for each SPEC in the mirror at `folder`, and lists them in `packages`. */
 bool setup_mirror(struct planning *planning, struct strings specs, struct source_options wanted,
                   const char *folder, package_list *packages, struct error *err);
+
+/* The first six are the values of the options. NULL means not given. */
+struct image_job {
+    const char *tag;
+    const char *engine_name;
+    const char *mirror;
+    const char *portable;
+    struct strings build_arguments;
+    bool no_verify;
+    const struct engine *engine;
+    struct report *report; /* NULL when nothing was verified */
+};
+
+/* Builds the plan's image and verifies inside it. It sets `engine`, `report` and a NULL `tag`. */
+bool setup_image(const struct planning *planning, struct image_job *job, struct error *err);
