@@ -22,11 +22,17 @@
         (list)->items[(list)->count++] = added_item;                                               \
     } while (0)
 
-/* Loops with `item` pointing at each element in turn. */
+/* Loops with `item` pointing at each element in turn. `list` is evaluated once, so it may be a
+ * call. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared
 #define EACH(item, list)                                                                           \
-    for (__typeof__(*(list).items) *item = (list).items;                                           \
-         (item) && (item) < (list).items + (list).count; (item)++)
+    for (__typeof__(*(list).items) *item##_end, *item = ({                                         \
+             __typeof__(list) item##_whole = (list);                                               \
+             item##_end = item##_whole.count ? item##_whole.items + item##_whole.count             \
+                                             : item##_whole.items;                                 \
+             item##_whole.items;                                                                   \
+         });                                                                                       \
+         item != item##_end; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define LIST_SORT(list, compare)                                                                   \

@@ -70,8 +70,7 @@ char *path_normalize(struct pool *pool, const char *path)
     size_t root = root_length(path);
     const char *result =
         root ? text_replace(scratch, text_slice(scratch, path, root), "\\", "/") : "/";
-    struct strings parts = text_split(scratch, path + root, separators());
-    EACH (part, parts)
+    EACH (part, text_split(scratch, path + root, separators()))
         if (!text_equal(*part, "."))
             result = text_equal(*part, "..") ? path_parent(scratch, result)
                                              : path_join(scratch, result, *part);
@@ -133,8 +132,7 @@ bool path_link_is_confined(const char *link, const char *target)
 {
     SCOPED_POOL(scratch);
     size_t may_climb = text_split(scratch, link, "/").count - 1;
-    struct strings parts = text_split(scratch, target, "/");
-    EACH (part, parts) {
+    EACH (part, text_split(scratch, target, "/")) {
         if (text_equal(*part, "..") && may_climb-- == 0)
             return false;
         /* A named part may itself be a link, after which ".." could lead anywhere. */

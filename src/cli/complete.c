@@ -26,8 +26,7 @@ static void offer(const struct completion *state, const char *word, const char *
 /* Help shows a choice in lower case, and anything else in capitals. */
 static void offer_choices(const struct completion *state, const char *shown)
 {
-    struct strings choices = text_split(state->pool, shown[0] >= 'a' ? shown : "", "|");
-    EACH (choice, choices)
+    EACH (choice, text_split(state->pool, shown[0] >= 'a' ? shown : "", "|"))
         offer(state, *choice, "");
 }
 

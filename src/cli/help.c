@@ -36,8 +36,7 @@ static void print_examples(const char *examples)
 {
     SCOPED_POOL(scratch);
     output_heading("\nExamples:");
-    struct strings lines = text_split(scratch, examples, "\n");
-    EACH (line, lines)
+    EACH (line, text_split(scratch, examples, "\n"))
         output_line("  envfix %s", *line);
 }
 
@@ -88,8 +87,7 @@ static void add_command(struct text *page, const struct command *command)
               roff_escape(pool, command->summary));
     add_options(page, command->groups);
     text_add(page, ".PP\n.nf\n");
-    struct strings examples = text_split(pool, command->examples, "\n");
-    EACH (example, examples)
+    EACH (example, text_split(pool, command->examples, "\n"))
         text_addf(page, "envfix %s\n", roff_escape(pool, *example));
     text_add(page, ".fi\n");
 }

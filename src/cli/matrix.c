@@ -43,8 +43,7 @@ static void put_row(struct pool *pool, cJSON *item, const struct matrix *matrix,
     json_put_strings(item, "machine_code", build->machine_code);
     json_put_strings(item, "ptx", build->ptx);
     cJSON *evidence = cJSON_AddObjectToObject(item, "evidence");
-    fact_source_list facts = matrix_evidence(pool, matrix, build);
-    EACH (fact, facts)
+    EACH (fact, matrix_evidence(pool, matrix, build))
         json_put_string(evidence, fact->name, fact->source);
 }
 
@@ -60,8 +59,7 @@ static void print_details(struct pool *pool, const struct matrix *matrix, const 
                     text_join(pool, build->machine_code, " "),
                     build->ptx.count ? text_join(pool, build->ptx, " ") : "none");
     output_heading("\nEvidence:");
-    fact_source_list facts = matrix_evidence(pool, matrix, build);
-    EACH (fact, facts)
+    EACH (fact, matrix_evidence(pool, matrix, build))
         output_line("  %-16s%s", fact->name, fact->source);
 }
 

@@ -75,8 +75,7 @@ bool plan_for_command(const struct invocation *call, bool is_for_image, struct p
 
 void plan_output_print_project(const struct planning *planning)
 {
-    setting_list lines = describe_project(planning->pool, planning);
-    EACH (line, lines)
+    EACH (line, describe_project(planning->pool, planning))
         output_labelled(STYLE_BOLD, line->key, "%s", line->value);
     output_findings(planning->warnings);
     if (planning->warnings.count)
@@ -86,8 +85,7 @@ void plan_output_print_project(const struct planning *planning)
 bool plan_output_accept(const struct planning *planning, struct error *err)
 {
     const struct plan *plan = &planning->plan;
-    setting_list lines = describe_project(planning->pool, planning);
-    EACH (line, lines)
+    EACH (line, describe_project(planning->pool, planning))
         log_info("%s%s", line->key, line->value);
     output_findings_to(stderr, "", planning->warnings);
     if (!plan->lock ||

@@ -61,8 +61,7 @@ static void read_output(struct pool *pool, struct process *python, struct import
     for (size_t i = 0; i < python->output.length; i++)
         if (!python->output.data[i])
             python->output.data[i] = ' ';
-    struct strings lines = text_split(pool, text_string(&python->output), "\r\n");
-    EACH (line, lines) {
+    EACH (line, text_split(pool, text_string(&python->output), "\r\n")) {
         const char *rest = text_after(*line, "envfix\t");
         struct strings fields = text_split(pool, rest ? rest : "", "\t");
         attempt->has_worked |= text_equal(rest, "imported");
@@ -109,8 +108,7 @@ static bool try_import(struct pool *pool, const struct environment *environment,
         python->state == PROCESS_RUNNING ? NULL : exception_in(pool, attempt->errors);
     attempt->reason = text_format(pool, "%.*s", MAX_REASON_BYTES, exception ? exception : end);
     if (!attempt->has_worked) {
-        struct strings lines = text_split(pool, attempt->errors, "\r\n");
-        EACH (line, lines)
+        EACH (line, text_split(pool, attempt->errors, "\r\n"))
             log_detail("%s", *line);
     }
     return true;
@@ -136,8 +134,7 @@ static bool explain_attempt(const struct doctor *doctor, const struct import_att
     struct pool *pool = doctor->pool;
     struct text errors = {.pool = pool};
     /* TensorFlow's notes and warnings are about what it can do without, such as CUDA. */
-    struct strings lines = text_split(doctor->pool, attempt->errors, "\r\n");
-    EACH (line, lines)
+    EACH (line, text_split(doctor->pool, attempt->errors, "\r\n"))
         if (!text_matches(*line, "*: I *.cc:*] *") && !text_matches(*line, "*: W *.cc:*] *"))
             text_addf(&errors, "%s\n", *line);
     struct facts known = FACTS(pool, {"environment", environment_argument(result->environment)});

@@ -120,9 +120,7 @@ static void report_trap(struct doctor *doctor, const struct package_rule *rule,
 static void examine_dependencies(struct doctor *doctor)
 {
     struct strings reported = {0};
-    package_rule_list rules =
-        compat_package_rules(doctor->pool, doctor->traps, doctor->build->minor);
-    EACH (rule, rules) {
+    EACH (rule, compat_package_rules(doctor->pool, doctor->traps, doctor->build->minor)) {
         const char *project = rule->works.project;
         const struct distribution *present = site_packages_find(&doctor->result->sites, project);
         if (!present || strings_contain(reported, project) ||

@@ -26,8 +26,7 @@ static const char *folder_in_flags(struct pool *pool)
 static bool activation_sets_flag(struct pool *pool, const char *prefix)
 {
     const char *folder = path_join(pool, prefix, "etc/conda/activate.d");
-    struct strings names = fs_list(pool, folder);
-    EACH (name, names) {
+    EACH (name, fs_list(pool, folder)) {
         struct error ignored;
         const char *script = file_read_text(pool, path_join(pool, folder, *name), &ignored);
         if (script && strstr(script, flag))

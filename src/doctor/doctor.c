@@ -54,8 +54,7 @@ static void examine_prefix(struct doctor *doctor)
         return;
     }
     struct inventory inventory = inventory_read(scratch, environment->prefix);
-    binary_list changed = binaries_changed(scratch, &inventory);
-    EACH (file, changed)
+    EACH (file, binaries_changed(scratch, &inventory))
         ADD_ERROR(doctor, CAUSE("file-changed"), NULL, "%s is not as %s %s has it",
                   path_join(scratch, environment->prefix, (*file)->path), (*file)->owner->name,
                   (*file)->owner->version);

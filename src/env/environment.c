@@ -33,8 +33,7 @@ static const char *linked_folder(struct pool *pool, const char *entry)
 static const char *linked_project(struct pool *pool, const char *prefix)
 {
     const char *site_packages = environment_site_packages(pool, prefix);
-    struct strings names = fs_list(pool, site_packages);
-    EACH (name, names) {
+    EACH (name, fs_list(pool, site_packages)) {
         const char *folder = linked_folder(pool, path_join(pool, site_packages, *name));
         if (folder && path_compare(path_name(folder), path_name(prefix)) == 0)
             return folder;
@@ -84,8 +83,7 @@ bool environment_open(struct pool *pool, const char *prefix, struct environment 
 
 char *environment_python(struct pool *pool, const char *prefix)
 {
-    struct strings places = text_split(pool, layout()->pythons, " ");
-    EACH (place, places)
+    EACH (place, text_split(pool, layout()->pythons, " "))
         if (fs_is_file(path_join(pool, prefix, *place)))
             return path_join(pool, prefix, *place);
     return NULL;
@@ -99,8 +97,7 @@ char *environment_site_packages(struct pool *pool, const char *prefix)
     const char *python = environment_python(pool, prefix);
     const char *running = python ? path_name(fs_resolve(pool, python)) : "";
     const char *newest = NULL;
-    struct strings names = fs_list(pool, path_join(pool, prefix, "lib"));
-    EACH (name, names) {
+    EACH (name, fs_list(pool, path_join(pool, prefix, "lib"))) {
         const char *version = text_after(*name, "python");
         if (!version || !fs_is_folder(text_format(pool, "%s/lib/%s/site-packages", prefix, *name)))
             continue;
@@ -194,8 +191,7 @@ struct hook_settings hook_read(struct pool *pool, const char *site_packages)
         return settings;
     const char *text =
         file_read_text(pool, path_join(pool, site_packages, HOOK_SETTINGS), &ignored);
-    struct strings lines = text_split(pool, text ? text : "", "\n");
-    EACH (each, lines) {
+    EACH (each, text_split(pool, text ? text : "", "\n")) {
         const char *line = text_trim(pool, *each);
         const char *xla = make_absolute(pool, site_packages, text_after(line, "xla "));
         STRINGS_ADD(pool, &settings.variables, text_after(line, "set "));
@@ -216,9 +212,7 @@ bool environment_check_complete(const struct environment *environment, struct er
     if (!environment_check_unmoved(environment, err))
         return false;
     const char *missing = environment_python(scratch, prefix) ? NULL : "its Python";
-    struct strings libraries =
-        hook_read(scratch, environment_site_packages(scratch, prefix)).libraries;
-    EACH (library, libraries)
+    EACH (library, hook_read(scratch, environment_site_packages(scratch, prefix)).libraries)
         if (!missing && !fs_is_file(*library))
             missing = *library;
     if (!missing)
@@ -241,8 +235,7 @@ struct command_line environment_command(struct pool *pool, const struct environm
                 text_format(pool, "ENVFIX_NAME=%s", environment->name),
                 text_format(pool, "%s=%s", is_conda ? "CONDA_PREFIX" : "VIRTUAL_ENV", native),
                 is_conda ? "VIRTUAL_ENV" : NULL, "PYTHONHOME");
-    struct strings defaults = hook_read(pool, environment_site_packages(pool, prefix)).variables;
-    EACH (variable, defaults)
+    EACH (variable, hook_read(pool, environment_site_packages(pool, prefix)).variables)
         if (!system_variable_or_empty(text_slice(pool, *variable, strcspn(*variable, "="))))
             LIST_ADD(pool, &command.variables, *variable);
     return command;

@@ -15,8 +15,7 @@ struct strings imports_wheel_folders(struct pool *pool, const struct site_packag
 {
     struct strings folders = {0};
     EACH (site, sites->folders) {
-        struct strings wheels = fs_list(pool, path_join(pool, *site, "nvidia"));
-        EACH (wheel, wheels)
+        EACH (wheel, fs_list(pool, path_join(pool, *site, "nvidia")))
             LIST_ADD(
                 pool, &folders,
                 text_format(pool, "%s/nvidia/%s/%s", *site, *wheel, layout()->wheel_libraries));
@@ -35,8 +34,7 @@ static struct strings open_for_other_frameworks(struct loader *loader,
         STRINGS_ADD(pool, &folders,
                     path_join(pool, site_packages_folder_with(sites, "torch/lib"), "torch/lib"));
     EACH (folder, folders) {
-        struct strings names = fs_list(pool, *folder);
-        EACH (name, names)
+        EACH (name, fs_list(pool, *folder))
             if (!text_after(*name, "libcudnn_"))
                 loader_open(loader, loader->program, path_join(pool, *folder, *name));
     }

@@ -33,8 +33,7 @@ static void add_file(struct pool *pool, struct owner *owner, struct owned_file f
 
 static void add_tree(struct pool *pool, const char *root, struct owner *owner, const char *folder)
 {
-    fs_entry_list entries = fs_entries(pool, path_join(pool, root, folder));
-    EACH (entry, entries) {
+    EACH (entry, fs_entries(pool, path_join(pool, root, folder))) {
         const char *path = path_join(pool, folder, entry->name);
         add_file(pool, owner, (struct owned_file){.path = path, .is_folder = entry->is_folder});
         if (entry->is_folder)
@@ -109,15 +108,13 @@ static void read_pip_record(struct pool *pool, struct inventory *inventory,
     struct owner *owner = add_owner(pool, inventory, OWNER_PIP, distribution->project,
                                     distribution->version, path_below(record, root));
     if (is_egg) {
-        struct strings lines = text_split(pool, text, "\n");
-        EACH (line, lines)
+        EACH (line, text_split(pool, text, "\n"))
             add_file(pool, owner,
                      (struct owned_file){.path = relative_to_root(pool, root, metadata, *line)});
         add_file(pool, owner, (struct owned_file){.path = owner->record});
         return;
     }
-    record_row_list rows = wheel_record_parse(pool, text);
-    EACH (row, rows) {
+    EACH (row, wheel_record_parse(pool, text)) {
         const char *path = relative_to_root(pool, root, distribution->site, row->path);
         add_file(pool, owner,
                  (struct owned_file){.path = path, .sha256 = row->sha256, .size = row->size});
@@ -172,8 +169,7 @@ struct inventory inventory_read(struct pool *pool, const char *root)
     add_tree(pool, root, repairs, path_join(pool, layout()->repairs, "journal"));
     add_tree(pool, root, repairs, path_join(pool, layout()->repairs, "runtime"));
 
-    struct strings names = fs_list(pool, path_join(pool, root, "conda-meta"));
-    EACH (name, names)
+    EACH (name, fs_list(pool, path_join(pool, root, "conda-meta")))
         if (text_ends_with(*name, ".json"))
             read_conda_record(pool, &inventory, path_join(pool, "conda-meta", *name));
     const char *site_packages = environment_site_packages(pool, root);

@@ -27,8 +27,7 @@ static void add_file(struct search *search, const char *path)
 static void add_matching(struct search *search, const char *folder, const char *pattern)
 {
     struct pool *pool = search->pool;
-    fs_entry_list entries = fs_entries(pool, path_join(pool, search->root, folder));
-    EACH (entry, entries) {
+    EACH (entry, fs_entries(pool, path_join(pool, search->root, folder))) {
         const char *path = path_join(pool, folder, entry->name);
         if (!text_matches(entry->name, pattern))
             continue;
@@ -57,8 +56,7 @@ struct strings own_files_settings(struct pool *pool, const char *site_packages)
 
 static void add_settings(struct search *search, const char *site_packages)
 {
-    struct strings paths = own_files_settings(search->pool, site_packages);
-    EACH (path, paths) {
+    EACH (path, own_files_settings(search->pool, site_packages)) {
         struct fs_info info = fs_inspect(path_join(search->pool, search->root, *path));
         bool is_edited = fs_is_newer(info, search->manifest) ||
                          info.modified < search->manifest.modified - MAX_SETTINGS_AGE_S;

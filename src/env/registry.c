@@ -31,8 +31,7 @@ struct strings registry_prefixes(struct pool *pool, const char *home)
 {
     struct strings prefixes = {0};
     const char *entries = path_join(pool, home, "prefixes");
-    struct strings names = fs_list(pool, entries);
-    EACH (name, names)
+    EACH (name, fs_list(pool, entries))
         if (text_ends_with(*name, ".json"))
             strings_add_once(pool, &prefixes,
                              read_entry(pool, path_join(pool, entries, *name), "prefix"));
@@ -43,8 +42,7 @@ environment_list registry_list(struct pool *pool, const char *home)
 {
     struct strings prefixes = registry_prefixes(pool, home);
     const char *envs = path_join(pool, home, "envs");
-    struct strings names = fs_list(pool, envs);
-    EACH (name, names)
+    EACH (name, fs_list(pool, envs))
         if (**name != '.')
             strings_add_once(pool, &prefixes, fs_resolve(pool, path_join(pool, envs, *name)));
     strings_sort(&prefixes);
@@ -78,8 +76,7 @@ static const char *entry_state(struct pool *pool, const char *home, const char *
 struct strings registry_list_missing(struct pool *pool, const char *home)
 {
     struct strings missing = {0};
-    struct strings prefixes = registry_prefixes(pool, home);
-    EACH (prefix, prefixes)
+    EACH (prefix, registry_prefixes(pool, home))
         if (!is_environment(*prefix) && !entry_state(pool, home, *prefix))
             LIST_ADD(pool, &missing, *prefix);
     return missing;
@@ -93,8 +90,7 @@ static const char *find_by_name(struct pool *pool, const char *home, const char 
         return usual;
     struct strings names = {0};
     struct strings matches = {0};
-    environment_list ours = registry_list(pool, home);
-    EACH (environment, ours) {
+    EACH (environment, registry_list(pool, home)) {
         LIST_ADD(pool, &names, environment->name);
         if (text_equal(environment->name, name))
             LIST_ADD(pool, &matches, environment->prefix);

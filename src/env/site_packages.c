@@ -23,9 +23,7 @@ static struct strings field_values(struct pool *pool, const char *text, const ch
 {
     const char *end = strstr(text, "\n\n");
     struct strings values = {0};
-    struct strings lines =
-        text_split(pool, end ? text_slice(pool, text, (size_t)(end - text)) : text, "\n");
-    EACH (line, lines) {
+    EACH (line, text_split(pool, end ? text_slice(pool, text, (size_t)(end - text)) : text, "\n")) {
         const char *rest = text_after(*line, key);
         if (rest && strspn(rest, " :="))
             LIST_ADD(pool, &values, text_trim(pool, rest + strspn(rest, " :=")));
@@ -38,8 +36,7 @@ void site_packages_add_folder(struct pool *pool, struct site_packages *sites, co
     if (!fs_is_folder(folder) || strings_contain(sites->folders, folder))
         return;
     LIST_ADD(pool, &sites->folders, folder);
-    struct strings names = fs_list(pool, folder);
-    EACH (name, names) {
+    EACH (name, fs_list(pool, folder)) {
         if (!text_ends_with(*name, ".dist-info") && !text_ends_with(*name, ".egg-info"))
             continue;
         const char *stem = text_slice(pool, *name, (size_t)(strrchr(*name, '.') - *name));
@@ -132,8 +129,7 @@ struct site_packages site_packages_read(struct pool *pool, const struct environm
     if (!sites.python)
         return sites;
     const char *search_path = system_variable("PYTHONPATH");
-    struct strings first = text_split(pool, search_path ? search_path : "", system_path_separator);
-    EACH (folder, first)
+    EACH (folder, text_split(pool, search_path ? search_path : "", system_path_separator))
         site_packages_add_folder(pool, &sites, fs_resolve(pool, *folder));
     strings_add_all(pool, &sites.python_path, sites.folders);
 
@@ -226,8 +222,7 @@ const char *site_packages_record(struct pool *pool, const struct distribution *d
 struct strings site_packages_files(struct pool *pool, const struct distribution *distribution)
 {
     struct strings files = {0};
-    record_row_list rows = wheel_record_parse(pool, site_packages_record(pool, distribution));
-    EACH (row, rows)
+    EACH (row, wheel_record_parse(pool, site_packages_record(pool, distribution)))
         LIST_ADD(pool, &files,
                  path_normalize(pool, path_is_absolute(row->path)
                                           ? row->path

@@ -43,8 +43,7 @@ static void find_distribution(struct pool *pool, const struct site_packages *sit
 static const char *text_of_first(struct pool *pool, const char *folder, const char *names)
 {
     struct error ignored;
-    struct strings choices = text_split(pool, names, " ");
-    EACH (name, choices) {
+    EACH (name, text_split(pool, names, " ")) {
         const char *text = file_read_text(pool, path_join(pool, folder, *name), &ignored);
         if (text)
             return text;
@@ -73,8 +72,7 @@ static const char *version_after(struct pool *pool, const char *text, const char
 static const char *conda_record(struct pool *pool, const struct environment *environment)
 {
     const char *folder = path_join(pool, environment->prefix, "conda-meta");
-    struct strings names = fs_list(pool, folder);
-    EACH (name, names)
+    EACH (name, fs_list(pool, folder))
         if (text_after(*name, "tensorflow-base-"))
             return text_of_first(pool, folder, *name);
     return "";

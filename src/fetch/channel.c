@@ -150,8 +150,7 @@ static bool read_archives(struct lookup *lookup, struct strings paths, struct er
                 text_format(pool, "%s-%s-*.conda", package->name, package->version),
                 text_format(pool, "%s-%s-*.tar.bz2", package->name, package->version));
     EACH (place, paths) {
-        struct strings found = sources_find_local(pool, *place, patterns);
-        EACH (path, found)
+        EACH (path, sources_find_local(pool, *place, patterns))
             if (!read_archive(lookup, *path, err))
                 return false;
     }

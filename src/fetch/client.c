@@ -88,8 +88,7 @@ static void add_tags(struct pool *pool, struct strings *options, const char *whe
     if (parts.count < 5)
         return;
     const char *abi = parts.items[parts.count - 2];
-    struct strings platforms = text_split(pool, parts.items[parts.count - 1], ".");
-    EACH (platform, platforms)
+    EACH (platform, text_split(pool, parts.items[parts.count - 1], "."))
         if (!text_equal(*platform, "any"))
             strings_add_once(pool, options, text_format(pool, "--platform=%s", *platform));
     if (text_after(abi, "cp"))
@@ -216,8 +215,7 @@ static char *parse_conda_channel(struct pool *pool, const char *info)
     struct error ignored;
     if (!json_parse(pool, "the client's answer", info, &root, &ignored))
         return NULL;
-    struct strings channels = json_strings(json_get(root, "channels"));
-    EACH (channel, channels)
+    EACH (channel, json_strings(json_get(root, "channels")))
         if (text_ends_with(path_parent(pool, *channel), "/conda-forge"))
             return path_parent(pool, *channel);
     return NULL;

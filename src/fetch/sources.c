@@ -95,8 +95,7 @@ static void add_conda_mirrors(struct pool *pool, struct sources *sources,
     EACH (source, conda->sources) {
         strings_add_all(pool, source->is_in_root ? &from_installer : &found,
                         settings_all(pool, source->settings, "mirrored_channels.conda-forge"));
-        struct strings channels = settings_all(pool, source->settings, "channels");
-        EACH (channel, channels)
+        EACH (channel, settings_all(pool, source->settings, "channels"))
             if (is_address_of_conda_forge(*channel))
                 LIST_ADD(pool, &found, *channel);
         if (!parent) {
@@ -122,16 +121,14 @@ static bool setting_is_one_of(struct pool *pool, const char *value, const char *
 
 static void add_pip_mirrors(struct pool *pool, struct sources *sources, setting_list settings)
 {
-    struct strings links = setting_words(pool, settings, "find-links");
-    EACH (link, links)
+    EACH (link, setting_words(pool, settings, "find-links"))
         if (!url_is_remote(*link))
             LIST_ADD(pool, &sources->caches, url_to_path(pool, user_file_expand(pool, *link)));
 
     if (setting_is_one_of(pool, settings_last(settings, "no-index"), "1 true yes on y t"))
         return;
     add_mirror(pool, sources, SOURCE_PYPI, settings_last(settings, "index-url"), false);
-    struct strings extra = setting_words(pool, settings, "extra-index-url");
-    EACH (location, extra)
+    EACH (location, setting_words(pool, settings, "extra-index-url"))
         add_mirror(pool, sources, SOURCE_PYPI, *location, false);
 }
 
@@ -266,8 +263,7 @@ static void search(struct pool *pool, const char *path, unsigned depth, struct s
     if (!is_folder || depth == MAX_SEARCH_DEPTH ||
         fs_is_file(path_join(scratch, path, "info/index.json")))
         return;
-    struct strings names = fs_list(scratch, path);
-    EACH (name, names)
+    EACH (name, fs_list(scratch, path))
         search(pool, path_join(scratch, path, *name), depth + 1, patterns, found);
 }
 

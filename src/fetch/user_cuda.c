@@ -21,11 +21,9 @@ static const char cudnn_headers[] = "cudnn_version.h cudnn.h";
 static struct strings files_in(struct pool *pool, const char *root, const char *folders)
 {
     struct strings files = {0};
-    struct strings choices = text_split(pool, folders, " ");
-    EACH (choice, choices) {
+    EACH (choice, text_split(pool, folders, " ")) {
         const char *folder = path_normalize(pool, path_join(pool, root, *choice));
-        struct strings names = fs_list(pool, folder);
-        EACH (name, names)
+        EACH (name, fs_list(pool, folder))
             if (fs_is_file(path_join(pool, folder, *name)))
                 LIST_ADD(pool, &files, path_join(pool, folder, *name));
     }
@@ -46,8 +44,7 @@ static const char *find_library(struct pool *pool, struct strings files, const c
 
 static const char *first_file(struct pool *pool, const char *root, const char *choices)
 {
-    struct strings names = text_split(pool, choices, " ");
-    EACH (name, names)
+    EACH (name, text_split(pool, choices, " "))
         if (fs_is_file(path_join(pool, root, *name)))
             return path_join(pool, root, *name);
     return NULL;
@@ -58,8 +55,7 @@ static const char *read_headers(struct pool *pool, const char *root, const char 
     struct text text = {.pool = pool};
     struct error ignored;
     struct strings wanted = text_split(pool, names, " ");
-    struct strings files = files_in(pool, root, header_folders);
-    EACH (file, files)
+    EACH (file, files_in(pool, root, header_folders))
         if (strings_contain(wanted, path_name(*file)))
             file_read(*file, &text, &ignored);
     return text_string(&text);

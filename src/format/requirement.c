@@ -49,8 +49,7 @@ static bool meets(const char *specifier, const char *version)
 bool requirement_allows(const char *specifiers, const char *version)
 {
     SCOPED_POOL(scratch);
-    struct strings each = text_split(scratch, specifiers, ",");
-    EACH (specifier, each)
+    EACH (specifier, text_split(scratch, specifiers, ","))
         if (!meets(*specifier, numbers_of(scratch, version)))
             return false;
     return true;
@@ -59,9 +58,7 @@ bool requirement_allows(const char *specifiers, const char *version)
 bool requirement_conda_allows(const char *range, const char *version)
 {
     SCOPED_POOL(scratch);
-    struct strings choices =
-        text_split(scratch, text_slice(scratch, range, strcspn(range, " ")), "|");
-    EACH (choice, choices) {
+    EACH (choice, text_split(scratch, text_slice(scratch, range, strcspn(range, " ")), "|")) {
         bool is_bare = !strchr(OPERATOR_CHARACTERS, **choice);
         if (is_bare ? version_is_within(version, numbers_of(scratch, *choice))
                     : requirement_allows(*choice, version))

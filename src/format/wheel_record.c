@@ -19,8 +19,7 @@ record_row_list wheel_record_parse(struct pool *pool, const char *text)
 {
     SCOPED_POOL(scratch);
     record_row_list rows = {0};
-    struct strings lines = text_split(scratch, text, "\r\n");
-    EACH (line, lines) {
+    EACH (line, text_split(scratch, text, "\r\n")) {
         /* Only the path can hold a comma, so it is all that comes before the last two. */
         char *path = text_copy(pool, *line);
         const char *size = take_last_field(path);

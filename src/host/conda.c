@@ -47,8 +47,7 @@ static struct strings find_roots(struct pool *pool)
         for (size_t name = 0; name < COUNT_OF(root_names); name++)
             add_folder(pool, &roots, path_join(pool, parents[i], root_names[name]));
     /* environments.txt lists every root that conda has used, and only a root has condabin. */
-    struct strings listed = read_environments_txt(pool);
-    EACH (prefix, listed)
+    EACH (prefix, read_environments_txt(pool))
         if (fs_is_folder(path_join(pool, *prefix, "condabin")))
             add_folder(pool, &roots, *prefix);
     return roots;
@@ -59,8 +58,7 @@ static void add_config_folder(struct pool *pool, struct strings *files, const ch
     STRINGS_ADD(pool, files, path_join(pool, folder, ".condarc"),
                 path_join(pool, folder, "condarc"));
     const char *parts = path_join(pool, folder, "condarc.d");
-    struct strings names = fs_list(pool, parts);
-    EACH (name, names)
+    EACH (name, fs_list(pool, parts))
         if (text_ends_with(*name, ".yml") || text_ends_with(*name, ".yaml"))
             LIST_ADD(pool, files, path_join(pool, parts, *name));
     STRINGS_ADD(pool, files, path_join(pool, folder, ".mambarc"));
@@ -75,8 +73,7 @@ static const char *dot_conda_folder(struct pool *pool)
 static struct strings shared_files(struct pool *pool)
 {
     struct strings files = {0};
-    struct strings shared = system_shared_config_folders(pool);
-    EACH (folder, shared)
+    EACH (folder, system_shared_config_folders(pool))
         add_config_folder(pool, &files, path_join(pool, *folder, "conda"));
     return files;
 }
@@ -159,8 +156,7 @@ static setting_list read_variables(struct pool *pool)
     setting_list settings = {0};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         const char *value = system_variable(known[i].variable);
-        struct strings items = text_split(pool, value ? value : "", known[i].separators);
-        EACH (item, items)
+        EACH (item, text_split(pool, value ? value : "", known[i].separators))
             LIST_ADD(pool, &settings,
                      {known[i].key, user_file_expand(pool, text_trim(pool, *item))});
     }
@@ -199,8 +195,7 @@ static struct strings search_folders(struct pool *pool, const struct conda_setup
 {
     struct strings folders = {0};
     EACH (source, setup->sources) {
-        struct strings configured = settings_all(pool, source->settings, key);
-        EACH (folder, configured)
+        EACH (folder, settings_all(pool, source->settings, key))
             add_folder(pool, &folders, *folder);
     }
     const char *own_root = setup->roots.count ? setup->roots.items[0] : NULL;
@@ -224,12 +219,10 @@ const char *conda_find_environment(struct pool *pool, const struct conda_setup *
     struct strings candidates = {0};
     if (text_equal(name, "base"))
         strings_add_all(pool, &candidates, setup->roots);
-    struct strings folders = search_folders(pool, setup, "envs_dirs", "envs");
-    EACH (folder, folders)
+    EACH (folder, search_folders(pool, setup, "envs_dirs", "envs"))
         LIST_ADD(pool, &candidates, path_join(pool, *folder, name));
 
-    struct strings listed = read_environments_txt(pool);
-    EACH (prefix, listed)
+    EACH (prefix, read_environments_txt(pool))
         if (path_compare(path_name(*prefix), name) == 0)
             LIST_ADD(pool, &candidates, *prefix);
 

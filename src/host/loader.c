@@ -225,8 +225,7 @@ struct loader loader_start(struct pool *pool, const char *program)
     struct error ignored;
     file_read("/etc/ld.so.cache", &loader.cache, &ignored);
     const char *preloads = system_variable("LD_PRELOAD");
-    struct strings names = text_split(pool, preloads ? preloads : "", ": ");
-    EACH (name, names) {
+    EACH (name, text_split(pool, preloads ? preloads : "", ": ")) {
         const struct shared_object *found =
             strchr(*name, '/') ? NULL : loader_find(&loader, loader.program, *name);
         load(&loader, loader.program, found ? found->path : *name, ORIGIN_LD_PRELOAD);

@@ -18,8 +18,7 @@ static struct strings config_files(struct pool *pool)
         return files;
     const char *name = layout()->pip_settings;
     const char *in_folder = path_join(pool, "pip", name);
-    struct strings shared = system_shared_config_folders(pool);
-    EACH (folder, shared)
+    EACH (folder, system_shared_config_folders(pool))
         STRINGS_ADD(pool, &files, path_join(pool, *folder, in_folder),
                     path_join(pool, *folder, name));
     if (!fs_is_file(chosen))
@@ -59,8 +58,7 @@ setting_list pip_read_settings(struct pool *pool)
         "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS",  "PIP_NO_INDEX", "PIP_PROXY",
         "PIP_CERT",      "PIP_CLIENT_CERT",     "PIP_TRUSTED_HOST"};
     setting_list in_files = {0};
-    struct strings files = config_files(pool);
-    EACH (file, files)
+    EACH (file, config_files(pool))
         user_file_read_settings(pool, *file, settings_parse_ini, &in_files);
 
     setting_list settings = {0};

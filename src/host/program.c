@@ -14,8 +14,7 @@ static void log_new_lines(struct text *stream, size_t *logged, bool has_ended)
     size_t length = stream->length - *logged;
     while (!has_ended && length && unlogged[length - 1] != '\n')
         length--;
-    struct strings lines = text_split(scratch, text_slice(scratch, unlogged, length), "\r\n");
-    EACH (line, lines)
+    EACH (line, text_split(scratch, text_slice(scratch, unlogged, length), "\r\n"))
         log_info("%s", url_redact(scratch, *line));
     *logged += length;
     size_t excess = *logged > MAX_KEPT_BYTES ? *logged - MAX_KEPT_BYTES : 0;

@@ -105,8 +105,7 @@ static bool merge_folders(const char *from, const char *into, struct error *err)
     SCOPED_POOL(scratch);
     if (fs_inspect(from).kind != FS_FOLDER || fs_inspect(into).kind != FS_FOLDER)
         return fs_rename(from, into, err);
-    struct strings names = fs_list(scratch, from);
-    EACH (name, names)
+    EACH (name, fs_list(scratch, from))
         if (!merge_folders(path_join(scratch, from, *name), path_join(scratch, into, *name), err))
             return false;
     return fs_remove(from, err);

@@ -89,15 +89,13 @@ static void read_constraints(struct carry *carry)
     struct error ignored;
     const char *text =
         file_read_text(pool, path_join(pool, root, ENVIRONMENT_CONSTRAINTS), &ignored);
-    struct strings lines = text_split(pool, text ? text : "", "\n");
-    EACH (line, lines)
+    EACH (line, text_split(pool, text ? text : "", "\n"))
         if (strchr(TEXT_LETTERS, **line))
             LIST_ADD(pool, &carry->constraints, text_slice(pool, *line, strcspn(*line, "#")));
     struct site_packages sites = {.python = carry->python};
     site_packages_add_folder(pool, &sites, path_join(pool, root, carry->fresh.site_packages));
     EACH (distribution, sites.distributions) {
-        dependency_list needs = site_packages_dependencies(pool, &sites, distribution);
-        EACH (need, needs)
+        EACH (need, site_packages_dependencies(pool, &sites, distribution))
             LIST_ADD(pool, &carry->constraints,
                      text_format(pool, "%s%s", need->project, need->specifiers));
     }
@@ -330,8 +328,7 @@ bool carry_over(const struct environment *old, const char *built, const struct s
     carry.has_other_python = !text_equal(carry.old_python, carry.python);
     if (!carry.old.site_packages)
         carry.old.site_packages = carry.fresh.site_packages;
-    struct strings settings = own_files_settings(scratch, carry.old.site_packages);
-    EACH (path, settings)
+    EACH (path, own_files_settings(scratch, carry.old.site_packages))
         if (!carry_settings(&carry, *path, err))
             return false;
     read_constraints(&carry);

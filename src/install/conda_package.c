@@ -215,8 +215,7 @@ static bool add_entry_points(const struct installer *installer, struct error *er
         return true;
     if (!json_load(pool, path_join(pool, installer->tree->files, "info/link.json"), &link, err))
         return false;
-    struct strings definitions = json_strings(json_get(json_get(link, "noarch"), "entry_points"));
-    EACH (definition, definitions) {
+    EACH (definition, json_strings(json_get(json_get(link, "noarch"), "entry_points"))) {
         struct staged_file file;
         if (!script_add_entry_point(pool, installer->staging, *definition, &file, err))
             return false;

@@ -92,8 +92,7 @@ static struct strings entries_for(struct pool *pool, const char *prefix)
 {
     struct strings folders = {0};
     const char *kernels = kernels_folder(pool);
-    struct strings names = fs_list(pool, kernels);
-    EACH (name, names)
+    EACH (name, fs_list(pool, kernels))
         if (text_after(*name, "envfix-") && is_entry_for(path_join(pool, kernels, *name), prefix))
             LIST_ADD(pool, &folders, path_join(pool, kernels, *name));
     return folders;
@@ -108,8 +107,7 @@ bool jupyter_is_registered(const char *prefix)
 bool jupyter_unregister(const char *prefix, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct strings folders = entries_for(scratch, prefix);
-    EACH (folder, folders) {
+    EACH (folder, entries_for(scratch, prefix)) {
         /* The user may have put a logo or a script beside it. */
         if (!fs_remove(path_join(scratch, *folder, "kernel.json"), err))
             return false;

@@ -101,8 +101,7 @@ bool prefix_remove(const char *home, const char *prefix, struct kept *kept, stru
 static struct strings find_interrupted(struct pool *pool, const char *folder)
 {
     struct strings prefixes = {0};
-    struct strings names = fs_list(pool, folder);
-    EACH (name, names)
+    EACH (name, fs_list(pool, folder))
         for (size_t i = 0; i < COUNT_OF(roles); i++)
             if (text_matches(*name, text_format(pool, ".*.envfix-%s", roles[i]))) {
                 size_t length = (size_t)(strrchr(*name, '.') - *name) - 1;

@@ -116,8 +116,7 @@ bool script_add_entry_point(struct pool *pool, struct staging *staging, const ch
 static const char *find_in(const struct staging *staging, const char *folder, const char *pattern)
 {
     struct pool *pool = staging->pool;
-    struct strings names = fs_list(pool, path_join(pool, staging->root, folder));
-    EACH (name, names)
+    EACH (name, fs_list(pool, path_join(pool, staging->root, folder)))
         if (text_matches(*name, pattern))
             return path_join(pool, folder, *name);
     return NULL;

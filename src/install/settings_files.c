@@ -43,8 +43,7 @@ static const char *guess_original(struct pool *pool, struct settings_versions ve
     if (versions.is_same_stack || !(is_hook_settings || limits_versions(versions.path)))
         return versions.fresh;
     struct text original = {.pool = pool};
-    struct strings lines = lines_of(pool, versions.edited);
-    EACH (line, lines)
+    EACH (line, lines_of(pool, versions.edited))
         if (!text_after(*line, "set "))
             text_addf(&original, "%s\n", *line);
     return text_string(&original);

@@ -118,8 +118,7 @@ static bool rescue_folder(const struct rescue *rescue, const char *folder, struc
     SCOPED_POOL(scratch);
     const char *path = path_join(scratch, rescue->old.root, folder);
     fs_make_writable(path);
-    fs_entry_list entries = fs_entries(scratch, path);
-    EACH (entry, entries) {
+    EACH (entry, fs_entries(scratch, path)) {
         const char *inner = *folder ? path_join(scratch, folder, entry->name) : entry->name;
         if (!rescue_entry(rescue, inner, entry->is_folder, err))
             return false;

@@ -191,8 +191,7 @@ bool matrix_load(struct pool *pool, const char *folder, struct matrix *matrix, s
         if (!json_check(root, err))
             return false;
     }
-    struct strings locks = data_lock_names(pool, folder);
-    EACH (file, locks)
+    EACH (file, data_lock_names(pool, folder))
         if (!add_lock_name(pool, *file, matrix, err))
             return false;
     return true;

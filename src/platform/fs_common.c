@@ -59,8 +59,7 @@ uint64_t fs_unshared_size(const char *path)
     if (info.kind != FS_FOLDER)
         return info.has_other_names ? 0 : info.size;
     uint64_t bytes = 0;
-    struct strings names = fs_list(scratch, path);
-    EACH (name, names)
+    EACH (name, fs_list(scratch, path))
         bytes += fs_unshared_size(path_join(scratch, path, *name));
     return bytes;
 }

@@ -212,8 +212,7 @@ static void narrow_for_stack(struct resolver *resolver, struct need *need)
 
 static void add_companions(struct resolver *resolver, struct need of)
 {
-    struct strings limits = knowledge_companions(resolver->knowledge, of.package, of.specifiers);
-    EACH (text, limits) {
+    EACH (text, knowledge_companions(resolver->knowledge, of.package, of.specifiers)) {
         struct dependency limit = requirement_parse(resolver->pool, *text);
         if (is_in_user_files(resolver, one_name(&limit.project)))
             continue;

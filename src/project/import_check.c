@@ -24,8 +24,7 @@ static bool try_imports(struct pool *pool, const struct environment *environment
         if (!python)
             return false;
         LIST_ADD(pool, faults, {modules.items[done], "Python did not start"});
-        struct strings lines = text_split(pool, text_string(&python->output), "\r\n");
-        EACH (line, lines) {
+        EACH (line, text_split(pool, text_string(&python->output), "\r\n")) {
             struct strings words = text_split(pool, *line, "\t");
             if (words.count > 1 && text_equal(words.items[0], "envfix"))
                 LIST_ADD(pool, faults, {words.items[1], words.count > 2 ? words.items[2] : ""});

@@ -136,8 +136,7 @@ const char *knowledge_cap(const struct knowledge *knowledge, const char *package
 const char *knowledge_keras(const struct knowledge *knowledge, const char *minor)
 {
     const char *works = "";
-    package_rule_list rules = compat_package_rules(knowledge->pool, knowledge->traps, minor);
-    EACH (rule, rules)
+    EACH (rule, compat_package_rules(knowledge->pool, knowledge->traps, minor))
         if (text_equal(rule->works.project, "keras"))
             works = requirement_join(knowledge->pool, works, rule->works.specifiers);
     return works;

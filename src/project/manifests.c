@@ -140,9 +140,7 @@ void manifests_read_setup_cfg(struct project *project, const char *file)
     setting_list settings = parse(project, file, text, settings_parse_ini);
     const char *python = settings_last(settings, "options.python_requires");
     const char *listed = settings_last(settings, "options.install_requires");
-    struct strings lines =
-        text_split(pool, listed && !text_after(listed, "file:") ? listed : "", "\n");
-    EACH (line, lines)
+    EACH (line, text_split(pool, listed && !text_after(listed, "file:") ? listed : "", "\n"))
         project_add_need(project, need_at(project, file, line_with(text, *line),
                                           text_slice(pool, *line, strcspn(*line, "#")), ""));
     if (python)
@@ -155,8 +153,7 @@ void manifests_read_conda(struct project *project, const char *file)
     const char *text = project_read_text(project->pool, project, file);
     if (!text || !(text_after(text, "dependencies:") || strstr(text, "\ndependencies:")))
         return;
-    setting_list settings = parse(project, file, text, settings_parse_yaml);
-    EACH (each, settings) {
+    EACH (each, parse(project, file, text, settings_parse_yaml)) {
         bool is_for_pip = text_equal(each->key, "dependencies.pip");
         const char *channel_end = strstr(each->value, "::");
         const char *line = channel_end ? channel_end + 2 : each->value;

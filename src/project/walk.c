@@ -30,8 +30,7 @@ bool walk_path_mentions(const char *path, const char *words)
 {
     SCOPED_POOL(scratch);
     struct strings wanted = text_split(scratch, words, " ");
-    struct strings parts = text_split(scratch, text_lower(scratch, path), "/._- ");
-    EACH (part, parts)
+    EACH (part, text_split(scratch, text_lower(scratch, path), "/._- "))
         if (strings_contain(wanted, *part))
             return true;
     return false;
@@ -60,8 +59,7 @@ static struct strings *list_for(struct walk *walk, const char *path, const char 
 
 static void add_modules(struct walk *walk, const char *path, bool with_folders)
 {
-    struct strings parts = text_split(walk->pool, with_folders ? path : path_name(path), "/");
-    EACH (part, parts)
+    EACH (part, text_split(walk->pool, with_folders ? path : path_name(path), "/"))
         LIST_ADD(walk->pool, &walk->files.modules,
                  text_slice(walk->pool, *part, strcspn(*part, ".")));
 }

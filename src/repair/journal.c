@@ -227,8 +227,7 @@ static struct strings find_pyc(struct pool *pool, const char *path)
     SCOPED_POOL(scratch);
     const char *cache = path_join(scratch, path_parent(scratch, path), "__pycache__");
     const char *stem = text_slice(scratch, path_name(path), strlen(path_name(path)) - strlen("py"));
-    struct strings names = fs_list(scratch, cache);
-    EACH (name, names)
+    EACH (name, fs_list(scratch, cache))
         if (text_after(*name, stem))
             LIST_ADD(pool, &files, path_join(pool, cache, *name));
     return files;
@@ -238,8 +237,7 @@ static void list_staged(struct journal *journal, const char *relative, struct st
 {
     struct pool *pool = journal->pool;
     const char *staged = text_format(pool, "%s/new/%s", journal->folder, relative);
-    struct strings names = fs_list(pool, staged);
-    EACH (name, names) {
+    EACH (name, fs_list(pool, staged)) {
         const char *inner = *relative ? path_join(pool, relative, *name) : *name;
         const char *path = path_join(pool, journal->root, inner);
         if (fs_inspect(path_join(pool, staged, *name)).kind != FS_FOLDER) {
@@ -322,8 +320,7 @@ static bool remove_bytecode(const struct journal *journal, struct error *err)
 {
     EACH (entry, journal->entries) {
         SCOPED_POOL(scratch);
-        struct strings files = find_pyc(scratch, path_join(scratch, journal->root, entry->path));
-        EACH (file, files) {
+        EACH (file, find_pyc(scratch, path_join(scratch, journal->root, entry->path))) {
             if (!fs_remove(*file, err))
                 return false;
             fs_remove_if_empty(path_parent(scratch, *file));

@@ -80,8 +80,7 @@ static bool add_dependencies(struct repairer *repairer, const char *project, str
 
 static void remove_record(struct repairer *repairer, const struct distribution *distribution)
 {
-    struct strings names = fs_list(repairer->pool, distribution->metadata);
-    EACH (name, names)
+    EACH (name, fs_list(repairer->pool, distribution->metadata))
         LIST_ADD(repairer->pool, &repairer->removals,
                  path_join(repairer->pool, distribution->metadata, *name));
 }

@@ -21,8 +21,7 @@ bool data_load(struct pool *pool, const char *folder, const char *name, struct j
 struct strings data_lock_names(struct pool *pool, const char *folder)
 {
     struct strings names = {0};
-    struct strings present = fs_list(pool, path_join(pool, folder, "locks"));
-    EACH (name, present)
+    EACH (name, fs_list(pool, path_join(pool, folder, "locks")))
         if (text_ends_with(*name, ".json"))
             LIST_ADD(pool, &names, *name);
     for (const struct embedded_file *file = embedded_files; file->name; file++)
@@ -34,8 +33,7 @@ struct strings data_lock_names(struct pool *pool, const char *folder)
 bool data_check_folder(const char *folder, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct strings names = fs_list(scratch, folder);
-    EACH (name, names)
+    EACH (name, fs_list(scratch, folder))
         if (text_equal(*name, "locks") || text_equal(*name, "parts") ||
             embedded_find(path_join(scratch, "matrices", *name)))
             return true;

@@ -139,8 +139,7 @@ static bool read_path(struct pool *pool, const char *path, node_list *nodes, str
     if (!fs_is_folder(path))
         return read_file(pool, path, nodes, err);
     size_t before = nodes->count;
-    struct strings names = fs_list(pool, path);
-    EACH (name, names) {
+    EACH (name, fs_list(pool, path)) {
         const char *file = path_join(pool, path, *name);
         if (is_result_name(*name) && !read_file(pool, file, nodes, err))
             LIST_ADD(pool, nodes, unread_node(pool, file, NULL, err->message));

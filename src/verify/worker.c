@@ -77,8 +77,7 @@ static bool await_answer(struct worker *worker, struct error *err)
     }
     worker->answer.log = text_copy(probe->pool, text_string(&probe->process->errors));
     if (!worker->answer.passed) {
-        struct strings lines = text_split(probe->pool, worker->answer.log, "\r\n");
-        EACH (line, lines)
+        EACH (line, text_split(probe->pool, worker->answer.log, "\r\n"))
             log_detail("the check printed: %s", *line);
     }
     return true;

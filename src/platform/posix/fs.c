@@ -75,8 +75,7 @@ char *fs_resolve(struct pool *pool, const char *path)
 {
     SCOPED_POOL(scratch);
     char *resolved = resolve_if_present(scratch, text_copy(scratch, path[0] == '/' ? "/" : "."));
-    struct strings parts = text_split(scratch, path, "/");
-    EACH (part, parts) {
+    EACH (part, text_split(scratch, path, "/")) {
         if (text_equal(*part, ".."))
             resolved = path_parent(scratch, resolved);
         else if (!text_equal(*part, "."))
@@ -229,8 +228,7 @@ bool fs_remove(const char *path, struct error *err)
     SCOPED_POOL(scratch);
     if (fs_inspect(path).kind == FS_FOLDER) {
         fs_make_writable(path);
-        struct strings names = fs_list(scratch, path);
-        EACH (name, names)
+        EACH (name, fs_list(scratch, path))
             if (!fs_remove(path_join(scratch, path, *name), err))
                 return false;
     }

@@ -128,8 +128,7 @@ bool process_check_none_holds(struct strings paths, struct error *err)
     if (paths.count == 0)
         return true;
     const char *folder = common_folder(memory, paths);
-    struct strings pids = fs_list(memory, "/proc");
-    EACH (pid, pids) {
+    EACH (pid, fs_list(memory, "/proc")) {
         SCOPED_POOL(scratch);
         if (!text_consists_of(*pid, TEXT_DIGITS))
             continue;

@@ -306,8 +306,7 @@ bool fs_remove(const char *path, struct error *err)
 {
     SCOPED_POOL(scratch);
     if (fs_inspect(path).kind == FS_FOLDER) {
-        struct strings names = fs_list(scratch, path);
-        EACH (name, names)
+        EACH (name, fs_list(scratch, path))
             if (!fs_remove(path_join(scratch, path, *name), err))
                 return false;
     }

@@ -100,8 +100,7 @@ struct process_facts process_inspect(struct pool *pool, unsigned long id)
                                   .user = user_name(pool, process),
                                   .command = command_of(pool, process),
                                   .age_s = age_s(process)};
-    struct strings modules = modules_of(scratch, process);
-    EACH (module, modules)
+    EACH (module, modules_of(scratch, process))
         facts.has_gpu_driver |= path_compare(path_name(*module), "nvcuda.dll") == 0;
     return facts;
 }
