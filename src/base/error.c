@@ -38,12 +38,8 @@ const char *error_code_id(enum error_code code)
 bool(error_set)(struct error *err, enum error_code code, const char *format, ...)
 {
     SCOPED_POOL(scratch);
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = code == ERROR_CLIENT
-                              ? text_vformat(scratch, format, arguments)
-                              : unicode_format_printable(scratch, format, arguments);
-    va_end(arguments);
+    const char *message = FORMAT_ARGUMENTS(
+        code == ERROR_CLIENT ? text_vformat : unicode_format_printable, scratch, format);
     snprintf(err->message, sizeof err->message, "%s", message);
     err->code = code;
     err->hint[0] = '\0';
@@ -54,10 +50,7 @@ bool(error_from_errno)(struct error *err, const char *format, ...)
 {
     int number = errno;
     SCOPED_POOL(scratch);
-    va_list arguments;
-    va_start(arguments, format);
-    const char *subject = text_vformat(scratch, format, arguments);
-    va_end(arguments);
+    const char *subject = FORMAT_ARGUMENTS(text_vformat, scratch, format);
     return error_from_reason(err, number, strerror(number), subject);
 }
 
@@ -77,10 +70,7 @@ bool error_from_reason(struct error *err, int number, const char *reason, const 
 bool(error_wrap)(struct error *err, const char *format, ...)
 {
     SCOPED_POOL(scratch);
-    va_list arguments;
-    va_start(arguments, format);
-    const char *context = unicode_format_printable(scratch, format, arguments);
-    va_end(arguments);
+    const char *context = FORMAT_ARGUMENTS(unicode_format_printable, scratch, format);
     snprintf(err->message, sizeof err->message, "%s: %s", context,
              text_copy(scratch, err->message));
     return false;
@@ -89,12 +79,8 @@ bool(error_wrap)(struct error *err, const char *format, ...)
 bool(error_hint)(struct error *err, const char *format, ...)
 {
     SCOPED_POOL(scratch);
-    va_list arguments;
-    va_start(arguments, format);
-    const char *hint = text_equal(format, "%s")
-                           ? text_vformat(scratch, format, arguments)
-                           : unicode_format_printable(scratch, format, arguments);
-    va_end(arguments);
+    const char *hint = FORMAT_ARGUMENTS(
+        text_equal(format, "%s") ? text_vformat : unicode_format_printable, scratch, format);
     snprintf(err->hint, sizeof err->hint, "%s", hint);
     return false;
 }

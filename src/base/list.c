@@ -21,17 +21,11 @@ void list_sort(void *items, size_t count, size_t item_size,
         qsort(items, count, item_size, compare);
 }
 
-void strings_add_array(struct pool *pool, struct strings *list, const char *const *items,
-                       size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (items[i])
-            LIST_ADD(pool, list, items[i]);
-}
-
 void strings_add_all(struct pool *pool, struct strings *list, struct strings more)
 {
-    strings_add_array(pool, list, more.items, more.count);
+    EACH (item, more)
+        if (*item)
+            LIST_ADD(pool, list, *item);
 }
 
 void strings_add_once(struct pool *pool, struct strings *list, const char *item)
@@ -61,4 +55,9 @@ void strings_sort(struct strings *list)
 bool strings_contain_sorted(struct strings list, const char *item)
 {
     return list.count && bsearch(&item, list.items, list.count, sizeof item, compare_strings);
+}
+
+struct strings strings_from(struct strings list, size_t first)
+{
+    return (struct strings){.items = list.items + first, .count = list.count - first};
 }

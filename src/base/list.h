@@ -35,6 +35,10 @@
          item != item##_end; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+#define LIST_ADD_ALL(pool, list, more)                                                             \
+    EACH (copied_item, more)                                                                       \
+    LIST_ADD(pool, list, *copied_item)
+
 #define LIST_SORT(list, compare)                                                                   \
     list_sort((list).items, (list).count, sizeof *(list).items, compare)
 
@@ -50,15 +54,18 @@ struct strings {
     size_t capacity;
 };
 
-/* Adds each argument that is not NULL. */
-#define STRINGS_ADD(pool, list, ...)                                                               \
-    strings_add_array(pool, list, (const char *[]){__VA_ARGS__},                                   \
-                      COUNT_OF(((const char *[]){__VA_ARGS__})))
+/* The arguments as a list to pass to a function. It lasts to the end of the block, no NULL follows
+ * its last item, and EACH cannot take it directly. */
+#define STRINGS(...)                                                                               \
+    ((struct strings){.items = (const char *[]){__VA_ARGS__},                                      \
+                      .count = COUNT_OF(((const char *[]){__VA_ARGS__}))})
 
-void strings_add_array(struct pool *pool, struct strings *list, const char *const *items,
-                       size_t count);
+/* These two skip NULL. */
+#define STRINGS_ADD(pool, list, ...) strings_add_all(pool, list, STRINGS(__VA_ARGS__))
 void strings_add_all(struct pool *pool, struct strings *list, struct strings more);
 void strings_add_once(struct pool *pool, struct strings *list, const char *item);
 bool strings_contain(struct strings list, const char *item);
 bool strings_contain_sorted(struct strings list, const char *item);
 void strings_sort(struct strings *list);
+/* The items from index `first` on, which is at most the count. */
+struct strings strings_from(struct strings list, size_t first);

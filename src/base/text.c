@@ -37,10 +37,7 @@ void text_add(struct text *text, const char *string)
 void text_addf(struct text *text, const char *format, ...)
 {
     SCOPED_POOL(scratch);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add(text, text_vformat(scratch, format, arguments));
-    va_end(arguments);
+    text_add(text, FORMAT_ARGUMENTS(text_vformat, scratch, format));
 }
 
 char *text_string(struct text *text)
@@ -61,11 +58,7 @@ char *text_slice(struct pool *pool, const char *start, size_t length)
 
 char *text_format(struct pool *pool, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *string = text_vformat(pool, format, arguments);
-    va_end(arguments);
-    return string;
+    return FORMAT_ARGUMENTS(text_vformat, pool, format);
 }
 
 char *text_vformat(struct pool *pool, const char *format, va_list arguments)
@@ -116,7 +109,7 @@ char *text_replace(struct pool *pool, const char *string, const char *from, cons
 struct strings text_split(struct pool *pool, const char *string, const char *separators)
 {
     struct strings pieces = {0};
-    while (*(string += strspn(string, separators))) {
+    while (string && *(string += strspn(string, separators))) {
         size_t length = strcspn(string, separators);
         LIST_ADD(pool, &pieces, text_slice(pool, string, length));
         string += length;
@@ -163,6 +156,14 @@ bool text_matches(const char *string, const char *pattern)
         }
     }
     return pattern[strspn(pattern, "*")] == '\0';
+}
+
+bool text_matches_any(const char *string, struct strings patterns)
+{
+    EACH (pattern, patterns)
+        if (string && *pattern && text_matches(string, *pattern))
+            return true;
+    return false;
 }
 
 const char *text_after(const char *string, const char *prefix)

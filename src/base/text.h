@@ -10,6 +10,17 @@
 #define PRINTF_LIKE(format_at, first_at)                                                           \
     __attribute__((format(PLATFORM_PRINTF, format_at, first_at)))
 
+/* Inside a function whose last named parameter is `format`: the string that `vformat`, such as
+ * text_vformat, makes of its arguments. */
+#define FORMAT_ARGUMENTS(vformat, pool, format)                                                    \
+    ({                                                                                             \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        char *formatted = (vformat)(pool, format, arguments);                                      \
+        va_end(arguments);                                                                         \
+        formatted;                                                                                 \
+    })
+
 /* A string under construction: start from `{.pool = pool}`. It may hold NUL bytes. */
 struct text {
     struct pool *pool;
@@ -36,7 +47,7 @@ char *text_trim(struct pool *pool, const char *string);
 char *text_lower(struct pool *pool, const char *string);
 char *text_replace(struct pool *pool, const char *string, const char *from, const char *to);
 
-/* The non-empty pieces between any of the `separators`. */
+/* The non-empty pieces between any of the `separators`. NULL has none. */
 struct strings text_split(struct pool *pool, const char *string, const char *separators);
 char *text_join(struct pool *pool, struct strings pieces, const char *separator);
 
@@ -46,6 +57,10 @@ bool text_ends_with(const char *string, const char *suffix);
 
 /* Each '*' in the pattern stands for any characters. */
 bool text_matches(const char *string, const char *pattern);
+/* A NULL string or pattern matches nothing. */
+bool text_matches_any(const char *string, struct strings patterns);
+#define TEXT_MATCHES_ANY(string, ...) text_matches_any(string, STRINGS(__VA_ARGS__))
+
 /* What follows `prefix`, or NULL when the string does not start with it. */
 const char *text_after(const char *string, const char *prefix);
 

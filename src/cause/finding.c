@@ -53,12 +53,6 @@ bool finding_has_error(finding_list findings)
     return findings.count && finding_gravest(findings)->severity == SEVERITY_ERROR;
 }
 
-void finding_add_all(struct pool *pool, finding_list *findings, finding_list more)
-{
-    EACH (finding, more)
-        LIST_ADD(pool, findings, *finding);
-}
-
 void finding_put_all(cJSON *object, finding_list findings)
 {
     SCOPED_POOL(scratch);

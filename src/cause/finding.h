@@ -30,7 +30,6 @@ struct advice finding_advice(struct pool *pool, const struct finding *finding);
 /* The first of the most severe, or NULL when the list is empty. */
 const struct finding *finding_gravest(finding_list findings);
 bool finding_has_error(finding_list findings);
-void finding_add_all(struct pool *pool, finding_list *findings, finding_list more);
 
 /* Adds "findings" to the object. */
 void finding_put_all(cJSON *object, finding_list findings);

@@ -19,10 +19,7 @@ static void print_result(const struct invocation *call, const struct planning *p
     json_put_string(result, "image", job->tag);
     json_put_string(result, "engine", job->engine->name);
     plan_output_put(cJSON_AddObjectToObject(result, "plan"), planning);
-    if (report)
-        report_put(cJSON_AddObjectToObject(result, "verify"), report);
-    else
-        cJSON_AddNullToObject(result, "verify");
+    report_put_nested(result, report);
     output_json(result);
 }
 

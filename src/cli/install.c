@@ -45,10 +45,7 @@ static void print_json(struct pool *pool, const struct setup *setup)
     kept_put_set_aside(json, &setup->result.kept);
     plan_output_put(cJSON_AddObjectToObject(json, "plan"), &setup->planning);
     finding_put_all(json, setup->failed_imports);
-    if (setup->report)
-        report_put(cJSON_AddObjectToObject(json, "verify"), setup->report);
-    else
-        cJSON_AddNullToObject(json, "verify");
+    report_put_nested(json, setup->report);
     output_json(json);
 }
 

@@ -96,7 +96,7 @@ static int run_probe(struct strings arguments)
     else if (text_equal(arguments.items[1], "cudnn") && arguments.count == 3)
         cudnn_version_probe(arguments.items[2]);
     else if (text_equal(arguments.items[1], "native"))
-        native_probe((struct strings){.items = arguments.items + 2, .count = arguments.count - 2});
+        native_probe(strings_from(arguments, 2));
     else
         return STATUS_BAD_INPUT;
     probe_emit_done();

@@ -7,9 +7,7 @@
 static void print_result(const struct invocation *call, const char *folder, package_list packages)
 {
     struct pool *pool = call->pool;
-    uint64_t size = 0;
-    EACH (package, packages)
-        size += package->size;
+    uint64_t size = package_total_size(packages);
     if (call->options.json) {
         cJSON *result = json_new_document(pool);
         json_put_string(result, "folder", folder);

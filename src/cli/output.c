@@ -47,28 +47,22 @@ bool output_finish(struct error *err)
     return error_hint(err, "Send it to a place that has room and is writable, and try again.");
 }
 
-PRINTF_LIKE(3, 0)
-static void print_line(enum style style, const char *label, const char *format, va_list arguments)
+static void print_line(struct pool *pool, enum style style, const char *label, const char *line)
 {
-    SCOPED_POOL(scratch);
-    const char *line = unicode_format_printable(scratch, format, arguments);
-    output_text(text_format(scratch, "%s%s\n", log_paint(scratch, style, color, label), line));
+    output_text(text_format(pool, "%s%s\n", log_paint(pool, style, color, label), line));
 }
 
 void output_line(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(STYLE_PLAIN, "", format, arguments);
-    va_end(arguments);
+    SCOPED_POOL(scratch);
+    print_line(scratch, STYLE_PLAIN, "",
+               FORMAT_ARGUMENTS(unicode_format_printable, scratch, format));
 }
 
 void output_labelled(enum style style, const char *label, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(style, label, format, arguments);
-    va_end(arguments);
+    SCOPED_POOL(scratch);
+    print_line(scratch, style, label, FORMAT_ARGUMENTS(unicode_format_printable, scratch, format));
 }
 
 void output_heading(const char *heading)

@@ -5,12 +5,11 @@
 
 static void print_archives(struct pool *pool, const struct lock *lock, bool list_each)
 {
-    uint64_t size = 0;
+    uint64_t size = package_total_size(lock->packages);
     uint64_t unpacked_size = 0;
     struct strings cells = {0};
     STRINGS_ADD(pool, &cells, "PACKAGE", "VERSION", "SOURCE", "SIZE");
     EACH (package, lock->packages) {
-        size += package->size;
         unpacked_size += package->unpacked_size;
         STRINGS_ADD(pool, &cells, package->name, package->version,
                     package_source_id(package->source),

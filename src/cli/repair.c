@@ -56,10 +56,7 @@ static void print_json(struct pool *pool, const struct repair_job *job)
     cJSON_AddBoolToObject(json, "changed", job->changed);
     json_put_strings(json, "changes", job->plan.changes);
     finding_put_with_cause(json, job->remaining);
-    if (job->report)
-        report_put(cJSON_AddObjectToObject(json, "verify"), job->report);
-    else
-        cJSON_AddNullToObject(json, "verify");
+    report_put_nested(json, job->report);
     output_json(json);
 }
 

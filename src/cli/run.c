@@ -46,7 +46,7 @@ bool command_run(struct invocation *call, struct error *err)
     if (!registry_find_usable(pool, call->operands.items[0], &environment, err))
         return false;
     struct command_line command = environment_command(pool, &environment);
-    strings_add_array(pool, &command.arguments, call->operands.items + 1, call->operands.count - 1);
+    strings_add_all(pool, &command.arguments, strings_from(call->operands, 1));
     return call->options.explain ? run_and_explain(call, &environment, command, err)
                                  : process_become(command, err);
 }

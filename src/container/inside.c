@@ -84,7 +84,7 @@ static void replace_driver_findings(struct pool *pool, struct report *report, fi
         if (!text_equal(finding->cause, CAUSE("no-driver")) &&
             !text_equal(finding->cause, CAUSE("no-device")))
             LIST_ADD(pool, &findings, *finding);
-    finding_add_all(pool, &findings, reasons);
+    LIST_ADD_ALL(pool, &findings, reasons);
     report->findings = findings;
 }
 

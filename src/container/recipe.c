@@ -51,9 +51,8 @@ static char *describe_licences(struct pool *pool, const struct lock *lock)
 static char *run_instruction(struct pool *pool, const char *step)
 {
     struct text run = {.pool = pool};
-    struct strings lines = text_split(pool, step, "\n");
     const char *before = "RUN set -e; \\\n";
-    EACH (line, lines) {
+    EACH (line, text_split(pool, step, "\n")) {
         if (**line == '#') {
             text_addf(&run, "%s\n", *line);
             continue;

@@ -41,10 +41,9 @@ static struct command_line import_command(struct pool *pool, const struct enviro
 /* An exception's line is the first after the last traceback's frames, which are indented. */
 static const char *exception_in(struct pool *pool, const char *errors)
 {
-    struct strings lines = text_split(pool, errors, "\r\n");
     const char *exception = NULL;
     bool is_in_frames = false;
-    EACH (line, lines) {
+    EACH (line, text_split(pool, errors, "\r\n")) {
         if (text_after(*line, "Fatal Python error"))
             return *line;
         /* TensorFlow wraps a library's failure, and quotes the traceback that tells the cause. */
@@ -63,7 +62,7 @@ static void read_output(struct pool *pool, struct process *python, struct import
             python->output.data[i] = ' ';
     EACH (line, text_split(pool, text_string(&python->output), "\r\n")) {
         const char *rest = text_after(*line, "envfix\t");
-        struct strings fields = text_split(pool, rest ? rest : "", "\t");
+        struct strings fields = text_split(pool, rest, "\t");
         attempt->has_worked |= text_equal(rest, "imported");
         if (fields.count == 2)
             LIST_ADD(pool, &attempt->files, {fields.items[0], fields.items[1]});
@@ -122,9 +121,10 @@ enum { USUAL_LIMIT_S = 300 };
 static bool attempt_import(const struct doctor *doctor, struct strings without,
                            struct import_attempt *attempt, struct error *err)
 {
-    struct json limit = json_get(doctor->traps, "import_limit_s");
-    return try_import(doctor->pool, doctor->result->environment, without,
-                      limit.node ? (unsigned)json_count(limit) : USUAL_LIMIT_S, attempt, err);
+    return try_import(
+        doctor->pool, doctor->result->environment, without,
+        (unsigned)json_count_or(json_get(doctor->traps, "import_limit_s"), USUAL_LIMIT_S), attempt,
+        err);
 }
 
 static bool explain_attempt(const struct doctor *doctor, const struct import_attempt *attempt,
@@ -236,7 +236,7 @@ bool check_import(struct doctor *doctor, struct error *err)
         return true;
     if (!find_shadow(doctor, &attempt, &shadow, err))
         return false;
-    facts_note_if(&doctor->facts, "by-uv", site_packages_is_from_uv(tensorflow->distribution));
+    facts_note_if(&doctor->facts, "by-uv", site_packages_is_from(tensorflow->distribution, "uv"));
     if (shadow)
         ADD_ERROR(doctor, CAUSE("python-deps"), checks_fix_for_shadow(doctor, shadow->folder),
                   FAILS " with %s, and works without that copy: %s", shadow->file, attempt.reason);

@@ -13,7 +13,7 @@ static const char *fix_for_files(struct doctor *doctor, const struct missing_fil
     const struct installed *tensorflow = &doctor->result->tensorflow;
     if (missing->conda_package)
         return FIX("files-by-conda");
-    if (site_packages_is_from_uv(tensorflow->distribution))
+    if (site_packages_is_from(tensorflow->distribution, "uv"))
         return FIX("files-by-uv");
     doctor->result->needs.own_files = true;
     return FIX("repair-files");
@@ -73,13 +73,12 @@ static void examine_build(struct doctor *doctor)
 /* Builds from conda are often patched, or generated afresh, so some traps look at the source. */
 static bool source_confirms(const struct doctor *doctor, struct json trap)
 {
-    struct error ignored;
     struct json source = json_get(trap, "only_if");
     if (!source.node)
         return true;
     const char *path = path_join(doctor->pool, doctor->result->tensorflow.folder,
                                  json_string(json_get(source, "file")));
-    const char *text = file_read_text(doctor->pool, path, &ignored);
+    const char *text = file_try_read_text(doctor->pool, path);
     return !text || strstr(text, json_string(json_get(source, "holds")));
 }
 

@@ -25,10 +25,8 @@ static const char *folder_in_flags(struct pool *pool)
 /* conda-forge's builds, and TensorFlow's guide for conda, set the flag on activation. */
 static bool activation_sets_flag(struct pool *pool, const char *prefix)
 {
-    const char *folder = path_join(pool, prefix, "etc/conda/activate.d");
-    EACH (name, fs_list(pool, folder)) {
-        struct error ignored;
-        const char *script = file_read_text(pool, path_join(pool, folder, *name), &ignored);
+    EACH (path, fs_list_paths(pool, path_join(pool, prefix, "etc/conda/activate.d"), "*")) {
+        const char *script = file_try_read_text(pool, *path);
         if (script && strstr(script, flag))
             return true;
     }

@@ -18,11 +18,8 @@
 void doctor_add(struct doctor *doctor, enum severity severity, const char *cause, const char *fix,
                 const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    struct finding finding =
-        finding_error(cause, fix, text_vformat(doctor->pool, format, arguments), doctor->facts);
-    va_end(arguments);
+    struct finding finding = finding_error(
+        cause, fix, FORMAT_ARGUMENTS(text_vformat, doctor->pool, format), doctor->facts);
     finding.severity = severity;
     LIST_ADD(doctor->pool, &doctor->result->findings, finding);
 }
@@ -133,7 +130,7 @@ static bool examine_machine(struct doctor *doctor, struct error *err)
 {
     const struct machine *machine = doctor->result->machine;
     usage_list cards = {0};
-    finding_add_all(doctor->pool, &doctor->result->findings, machine->findings);
+    LIST_ADD_ALL(doctor->pool, &doctor->result->findings, machine->findings);
     if (machine_visible_gpus(machine) && !usage_read(doctor->pool, &cards, err))
         return false;
     EACH (card, cards) {
@@ -184,6 +181,6 @@ bool doctor_examine_project(struct pool *pool, const char *folder, struct doctor
     const struct project *project = project_read(pool, result->matrix, folder, err);
     if (!project)
         return false;
-    finding_add_all(pool, &result->findings, warnings_for(project, cuda ? cuda->version : NULL));
+    LIST_ADD_ALL(pool, &result->findings, warnings_for(project, cuda ? cuda->version : NULL));
     return true;
 }

@@ -19,8 +19,7 @@ static const char *linked_folder(struct pool *pool, const char *entry)
     struct json origin;
     if (text_ends_with(entry, ".egg-link")) {
         /* The folder with the packages, and then the way from there to setup.py. */
-        const char *text = file_read_text(pool, entry, &ignored);
-        struct strings lines = text_split(pool, text ? text : "", "\n");
+        struct strings lines = text_split(pool, file_try_read_text(pool, entry), "\n");
         return lines.count == 2 ? fs_resolve(pool, text_join(pool, lines, "/")) : NULL;
     }
     if (!text_ends_with(entry, ".dist-info") ||
@@ -32,9 +31,8 @@ static const char *linked_folder(struct pool *pool, const char *entry)
 
 static const char *linked_project(struct pool *pool, const char *prefix)
 {
-    const char *site_packages = environment_site_packages(pool, prefix);
-    EACH (name, fs_list(pool, site_packages)) {
-        const char *folder = linked_folder(pool, path_join(pool, site_packages, *name));
+    EACH (entry, fs_list_paths(pool, environment_site_packages(pool, prefix), "*")) {
+        const char *folder = linked_folder(pool, *entry);
         if (folder && path_compare(path_name(folder), path_name(prefix)) == 0)
             return folder;
     }
@@ -83,10 +81,7 @@ bool environment_open(struct pool *pool, const char *prefix, struct environment 
 
 char *environment_python(struct pool *pool, const char *prefix)
 {
-    EACH (place, text_split(pool, layout()->pythons, " "))
-        if (fs_is_file(path_join(pool, prefix, *place)))
-            return path_join(pool, prefix, *place);
-    return NULL;
+    return file_find_first(pool, prefix, layout()->pythons);
 }
 
 char *environment_site_packages(struct pool *pool, const char *prefix)
@@ -126,8 +121,7 @@ char *environment_install_command(struct pool *pool, const struct environment *e
 {
     const struct stack *stack = &environment->stack;
     struct request request = request_read(pool, environment->prefix);
-    const char *release = text_format(pool, "tf%u.%u", version_field(stack->tensorflow, 0),
-                                      version_field(stack->tensorflow, 1));
+    const char *release = text_format(pool, "tf%s", version_minor(pool, stack->tensorflow));
     struct strings words = {0};
     STRINGS_ADD(pool, &words, "envfix", "install");
     if (fs_is_folder(request.project))
@@ -186,12 +180,10 @@ static const char *make_absolute(struct pool *pool, const char *folder, const ch
 struct hook_settings hook_read(struct pool *pool, const char *site_packages)
 {
     struct hook_settings settings = {0};
-    struct error ignored;
     if (!fs_is_file(path_join(pool, site_packages, HOOK_TRIGGER)))
         return settings;
-    const char *text =
-        file_read_text(pool, path_join(pool, site_packages, HOOK_SETTINGS), &ignored);
-    EACH (each, text_split(pool, text ? text : "", "\n")) {
+    const char *text = file_text_or_empty(pool, site_packages, HOOK_SETTINGS);
+    EACH (each, text_split(pool, text, "\n")) {
         const char *line = text_trim(pool, *each);
         const char *xla = make_absolute(pool, site_packages, text_after(line, "xla "));
         STRINGS_ADD(pool, &settings.variables, text_after(line, "set "));

@@ -14,12 +14,9 @@ enum { MAX_SCANNED_BYTES = 32 << 20 };
 struct strings imports_wheel_folders(struct pool *pool, const struct site_packages *sites)
 {
     struct strings folders = {0};
-    EACH (site, sites->folders) {
-        EACH (wheel, fs_list(pool, path_join(pool, *site, "nvidia")))
-            LIST_ADD(
-                pool, &folders,
-                text_format(pool, "%s/nvidia/%s/%s", *site, *wheel, layout()->wheel_libraries));
-    }
+    EACH (site, sites->folders)
+        EACH (wheel, fs_list_paths(pool, path_join(pool, *site, "nvidia"), "*"))
+            LIST_ADD(pool, &folders, path_join(pool, *wheel, layout()->wheel_libraries));
     return folders;
 }
 
@@ -61,8 +58,7 @@ static void set_dll_search(struct imports *imports, const char *prefix, const ch
                            enum start start)
 {
     struct loader *loader = &imports->loader;
-    const char *variable = system_variable("PATH");
-    struct strings entries = text_split(loader->pool, variable ? variable : "", ";\"");
+    struct strings entries = text_split(loader->pool, system_variable("PATH"), ";\"");
     EACH (entry, entries)
         if (start == START_ACTIVATED || !path_below(*entry, prefix))
             LIST_ADD(loader->pool, &loader->search_path, *entry);

@@ -45,11 +45,10 @@ static struct owned_file read_conda_path(struct pool *pool, struct json item)
 {
     const char *type = json_string_or(json_get(item, "path_type"), "");
     const char *packaged = json_string_or(json_get(item, "sha256"), NULL);
-    struct json size = json_get(item, "size_in_bytes");
     struct owned_file file = {
         .path = path_confine(pool, json_string(json_get(item, "_path"))),
         .sha256 = json_string_or(json_get(item, "sha256_in_prefix"), packaged),
-        .size = size.node ? json_count(size) : 0,
+        .size = json_count_or(json_get(item, "size_in_bytes"), 0),
         .is_link = text_equal(type, "softlink"),
         .is_folder = text_equal(type, "directory"),
         .holds_prefix = json_get(item, "prefix_placeholder").node != NULL,
@@ -101,8 +100,7 @@ static void read_pip_record(struct pool *pool, struct inventory *inventory,
     const char *metadata = distribution->metadata;
     bool is_egg = text_ends_with(metadata, ".egg-info");
     const char *record = path_join(pool, metadata, is_egg ? "installed-files.txt" : "RECORD");
-    struct error ignored;
-    const char *text = file_read_text(pool, record, &ignored);
+    const char *text = file_try_read_text(pool, record);
     if (!text || belongs_to_conda(inventory, path_below(record, root)))
         return;
     struct owner *owner = add_owner(pool, inventory, OWNER_PIP, distribution->project,
@@ -183,8 +181,7 @@ struct inventory inventory_read(struct pool *pool, const char *root)
     }
 
     EACH (owner, inventory.owners)
-        EACH (file, (*owner)->files)
-            LIST_ADD(pool, &inventory.by_path, *file);
+        LIST_ADD_ALL(pool, &inventory.by_path, (*owner)->files);
     LIST_SORT(inventory.by_path, compare_paths);
     return inventory;
 }
@@ -212,22 +209,10 @@ static bool is_path_at(const struct inventory *inventory, size_t index, const ch
 /* Files that Python, conda and envfix write as they run, and that are safe to delete. */
 static bool is_generated(const char *path)
 {
-    static const char *const patterns[] = {
-        "*__pycache__/*.pyc",
-        "*__pycache__/*.pyc.*",
-        ENVIRONMENT_HISTORY,
-        "conda-meta/*lock",
-        ".messages.txt",
-        ENVIRONMENT_MANIFEST,
-        ENVIRONMENT_REQUEST,
-        OWN_FILES,
-        "etc/envfix/envfix-*/requirements.txt",
-        "*.envfix-new",
-    };
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (text_matches(path, patterns[i]))
-            return true;
-    return false;
+    return TEXT_MATCHES_ANY(path, "*__pycache__/*.pyc", "*__pycache__/*.pyc.*", ENVIRONMENT_HISTORY,
+                            "conda-meta/*lock", ".messages.txt", ENVIRONMENT_MANIFEST,
+                            ENVIRONMENT_REQUEST, OWN_FILES, "etc/envfix/envfix-*/requirements.txt",
+                            "*.envfix-new");
 }
 
 static bool is_as_recorded(const struct inventory *inventory, const struct owned_file *file)
@@ -282,7 +267,7 @@ bool inventory_lacks_files(const struct inventory *inventory)
     EACH (file, inventory->by_path) {
         SCOPED_POOL(scratch);
         if (file->owner->kind == OWNER_PIP && !file->owner->is_added &&
-            fs_inspect(path_join(scratch, inventory->root, file->path)).kind == FS_MISSING)
+            !fs_exists(path_join(scratch, inventory->root, file->path)))
             return true;
     }
     return false;

@@ -20,7 +20,7 @@ struct search {
 
 static void add_file(struct search *search, const char *path)
 {
-    if (fs_inspect(path_join(search->pool, search->root, path)).kind != FS_MISSING)
+    if (fs_exists(path_join(search->pool, search->root, path)))
         LIST_ADD(search->pool, &search->files, {.path = path});
 }
 
@@ -36,14 +36,6 @@ static void add_matching(struct search *search, const char *folder, const char *
         else
             add_file(search, path);
     }
-}
-
-static const char *read_text(const struct search *search, const char *path)
-{
-    struct error ignored;
-    const char *text =
-        file_read_text(search->pool, path_join(search->pool, search->root, path), &ignored);
-    return text ? text : "";
 }
 
 struct strings own_files_settings(struct pool *pool, const char *site_packages)
@@ -64,7 +56,9 @@ static void add_settings(struct search *search, const char *site_packages)
             LIST_ADD(search->pool, &search->files,
                      {.path = *path,
                       .sha256 = is_edited ? "" : NULL,
-                      .original = is_edited ? NULL : read_text(search, *path)});
+                      .original = is_edited
+                                      ? NULL
+                                      : file_text_or_empty(search->pool, search->root, *path)});
     }
 }
 
@@ -83,7 +77,8 @@ static void add_records(struct search *search, const char *site_packages)
     struct strings names = fs_list(pool, path_join(pool, search->root, "conda-meta"));
     EACH (name, names) {
         const char *path = path_join(pool, "conda-meta", *name);
-        if (text_ends_with(path, ".json") && !strstr(read_text(search, path), "\"url\":"))
+        if (text_ends_with(path, ".json") &&
+            !strstr(file_text_or_empty(pool, search->root, path), "\"url\":"))
             add_record(search, path);
     }
     /* What `repair` has installed since is not the stack's, although envfix wrote it. */
@@ -95,7 +90,8 @@ static void add_records(struct search *search, const char *site_packages)
         bool is_later =
             fs_is_newer(fs_inspect(path_join(pool, search->root, record)), search->manifest);
         if (text_ends_with(folder, ".dist-info") && !(is_repaired && is_later) &&
-            text_equal(read_text(search, path_join(pool, folder, "INSTALLER")), "envfix\n"))
+            text_equal(file_text_or_empty(pool, search->root, path_join(pool, folder, "INSTALLER")),
+                       "envfix\n"))
             add_record(search, record);
     }
 }

@@ -30,11 +30,8 @@ static const char *read_entry(struct pool *pool, const char *path, const char *k
 struct strings registry_prefixes(struct pool *pool, const char *home)
 {
     struct strings prefixes = {0};
-    const char *entries = path_join(pool, home, "prefixes");
-    EACH (name, fs_list(pool, entries))
-        if (text_ends_with(*name, ".json"))
-            strings_add_once(pool, &prefixes,
-                             read_entry(pool, path_join(pool, entries, *name), "prefix"));
+    EACH (entry, fs_list_paths(pool, path_join(pool, home, "prefixes"), "*.json"))
+        strings_add_once(pool, &prefixes, read_entry(pool, *entry, "prefix"));
     return prefixes;
 }
 

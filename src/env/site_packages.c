@@ -10,14 +10,6 @@
 
 #include <string.h>
 
-static const char *read_text(struct pool *pool, const char *folder, const char *name)
-{
-    struct error ignored;
-    const char *path = path_join(pool, folder, name);
-    const char *text = fs_is_file(path) ? file_read_text(pool, path, &ignored) : NULL;
-    return text ? text : "";
-}
-
 /* What follows "KEY: " or "KEY = " on each line that starts so, up to the first empty line. */
 static struct strings field_values(struct pool *pool, const char *text, const char *key)
 {
@@ -73,7 +65,7 @@ static void add_prefix(struct pool *pool, struct site_packages *sites, const cha
 const char *site_packages_interpreter(struct pool *pool, const struct environment *environment)
 {
     struct strings homes =
-        field_values(pool, read_text(pool, environment->prefix, "pyvenv.cfg"), "home");
+        field_values(pool, file_text_or_empty(pool, environment->prefix, "pyvenv.cfg"), "home");
     return system_is_windows && homes.count ? path_join(pool, homes.items[0], "python.exe")
                                             : environment->python;
 }
@@ -119,7 +111,7 @@ static const char *python_version(struct pool *pool, const struct environment *e
         version = text_after(path_name(path_parent(pool, site)), "python");
     if (!version || version_field_count(version) < 2)
         return NULL;
-    return text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
+    return version_minor(pool, version);
 }
 
 struct site_packages site_packages_read(struct pool *pool, const struct environment *environment)
@@ -128,12 +120,11 @@ struct site_packages site_packages_read(struct pool *pool, const struct environm
                                                                 : NULL};
     if (!sites.python)
         return sites;
-    const char *search_path = system_variable("PYTHONPATH");
-    EACH (folder, text_split(pool, search_path ? search_path : "", system_path_separator))
+    EACH (folder, text_split(pool, system_variable("PYTHONPATH"), system_path_separator))
         site_packages_add_folder(pool, &sites, fs_resolve(pool, *folder));
     strings_add_all(pool, &sites.python_path, sites.folders);
 
-    const char *config = read_text(pool, environment->prefix, "pyvenv.cfg");
+    const char *config = file_text_or_empty(pool, environment->prefix, "pyvenv.cfg");
     struct strings homes = field_values(pool, config, "home");
     bool is_isolated =
         strings_contain(field_values(pool, config, "include-system-site-packages"), "false");
@@ -185,7 +176,7 @@ const struct distribution *site_packages_find_shadowed(const struct site_package
 /* An egg lists its requirements one a line, then under a [heading] for each extra or marker. */
 static struct strings egg_requirements(struct pool *pool, const char *metadata)
 {
-    const char *text = read_text(pool, metadata, "requires.txt");
+    const char *text = file_text_or_empty(pool, metadata, "requires.txt");
     const char *heading = *text == '[' ? text : strstr(text, "\n[");
     return text_split(pool, heading ? text_slice(pool, text, (size_t)(heading - text)) : text,
                       "\n");
@@ -204,7 +195,7 @@ dependency_list site_packages_dependencies(struct pool *pool, const struct site_
     struct strings lines =
         text_ends_with(metadata, ".egg-info")
             ? egg_requirements(pool, metadata)
-            : field_values(pool, read_text(pool, metadata, "METADATA"), "Requires-Dist");
+            : field_values(pool, file_text_or_empty(pool, metadata, "METADATA"), "Requires-Dist");
     dependency_list dependencies = {0};
     EACH (line, lines) {
         struct dependency dependency = requirement_parse(pool, *line);
@@ -216,7 +207,7 @@ dependency_list site_packages_dependencies(struct pool *pool, const struct site_
 
 const char *site_packages_record(struct pool *pool, const struct distribution *distribution)
 {
-    return read_text(pool, distribution->metadata, "RECORD");
+    return file_text_or_empty(pool, distribution->metadata, "RECORD");
 }
 
 struct strings site_packages_files(struct pool *pool, const struct distribution *distribution)
@@ -230,18 +221,8 @@ struct strings site_packages_files(struct pool *pool, const struct distribution 
     return files;
 }
 
-static bool is_installed_by(const struct distribution *distribution, const char *installer)
+bool site_packages_is_from(const struct distribution *distribution, const char *installer)
 {
     SCOPED_POOL(scratch);
-    return text_after(read_text(scratch, distribution->metadata, "INSTALLER"), installer);
-}
-
-bool site_packages_is_from_conda(const struct distribution *distribution)
-{
-    return is_installed_by(distribution, "conda");
-}
-
-bool site_packages_is_from_uv(const struct distribution *distribution)
-{
-    return is_installed_by(distribution, "uv");
+    return text_after(file_text_or_empty(scratch, distribution->metadata, "INSTALLER"), installer);
 }

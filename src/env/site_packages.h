@@ -47,5 +47,5 @@ dependency_list site_packages_dependencies(struct pool *pool, const struct site_
 const char *site_packages_record(struct pool *pool, const struct distribution *distribution);
 /* The absolute paths that its RECORD lists. */
 struct strings site_packages_files(struct pool *pool, const struct distribution *distribution);
-bool site_packages_is_from_conda(const struct distribution *distribution);
-bool site_packages_is_from_uv(const struct distribution *distribution);
+/* Whether its INSTALLER file names that tool, such as "conda" or "uv". */
+bool site_packages_is_from(const struct distribution *distribution, const char *installer);

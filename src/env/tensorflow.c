@@ -40,17 +40,6 @@ static void find_distribution(struct pool *pool, const struct site_packages *sit
     }
 }
 
-static const char *text_of_first(struct pool *pool, const char *folder, const char *names)
-{
-    struct error ignored;
-    EACH (name, text_split(pool, names, " ")) {
-        const char *text = file_read_text(pool, path_join(pool, folder, *name), &ignored);
-        if (text)
-            return text;
-    }
-    return "";
-}
-
 /* The first `fields` of the version that follows `key` and its punctuation; NULL if none does. */
 static const char *version_after(struct pool *pool, const char *text, const char *key,
                                  unsigned fields)
@@ -64,9 +53,8 @@ static const char *version_after(struct pool *pool, const char *text, const char
         version = fields > 1 ? layout_dll_cuda_version(pool, digits) : digits;
     if (!*version || version_field_count(version) < fields)
         return NULL;
-    return fields == 1
-               ? text_format(pool, "%u", version_field(version, 0))
-               : text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
+    return fields == 1 ? text_format(pool, "%u", version_field(version, 0))
+                       : version_minor(pool, version);
 }
 
 static const char *conda_record(struct pool *pool, const struct environment *environment)
@@ -74,7 +62,7 @@ static const char *conda_record(struct pool *pool, const struct environment *env
     const char *folder = path_join(pool, environment->prefix, "conda-meta");
     EACH (name, fs_list(pool, folder))
         if (text_after(*name, "tensorflow-base-"))
-            return text_of_first(pool, folder, *name);
+            return file_text_or_empty(pool, folder, *name);
     return "";
 }
 
@@ -83,12 +71,9 @@ static const char *read_libraries(struct pool *pool, struct installed *installed
                                   struct gpu_code *code)
 {
     struct strings needed = {0};
-    struct strings names = fs_list(pool, installed->folder);
     struct strings paths = {0};
     STRINGS_ADD(pool, &paths, path_join(pool, installed->folder, core_library(pool)));
-    EACH (name, names)
-        if (text_matches(*name, "libtensorflow_*.so*"))
-            LIST_ADD(pool, &paths, path_join(pool, installed->folder, *name));
+    strings_add_all(pool, &paths, fs_list_paths(pool, installed->folder, "libtensorflow_*.so*"));
     EACH (path, paths) {
         struct elf elf;
         struct pe pe = {0};
@@ -106,16 +91,15 @@ static const char *read_libraries(struct pool *pool, struct installed *installed
     return text_join(pool, needed, " ");
 }
 
-static const char *first_of(const char *const *values, size_t count)
+static const char *first_of(struct strings values)
 {
-    for (size_t i = 0; i < count; i++)
-        if (values[i])
-            return values[i];
+    EACH (value, values)
+        if (*value)
+            return *value;
     return NULL;
 }
 
-#define FIRST_OF(...)                                                                              \
-    first_of((const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+#define FIRST_OF(...) first_of(STRINGS(__VA_ARGS__))
 
 /* The matrix describes PyPI's build. Whatever the files say takes its place. */
 static void read_needs(struct pool *pool, const struct matrix *matrix,
@@ -124,12 +108,14 @@ static void read_needs(struct pool *pool, const struct matrix *matrix,
     struct build *build = &installed->build;
     struct gpu_code code = {0};
     const char *needed = read_libraries(pool, installed, &code);
-    const char *info = text_of_first(pool, installed->folder, "python/platform/build_info.py");
-    const char *config = text_of_first(pool, installed->folder,
-                                       "include/external/local_config_cuda/cuda/cuda/cuda_config.h "
-                                       "include/third_party/gpus/cuda/cuda_config.h");
+    const char *info = file_text_or_empty(pool, installed->folder, "python/platform/build_info.py");
+    const char *config = file_text_or_empty(
+        pool, installed->folder, "include/external/local_config_cuda/cuda/cuda/cuda_config.h");
+    if (!*config)
+        config = file_text_or_empty(pool, installed->folder,
+                                    "include/third_party/gpus/cuda/cuda_config.h");
     const char *record = conda_record(pool, environment);
-    installed->is_from_conda = site_packages_is_from_conda(installed->distribution) ||
+    installed->is_from_conda = site_packages_is_from(installed->distribution, "conda") ||
                                (*record && !*site_packages_record(pool, installed->distribution));
     record = installed->is_from_conda ? record : "";
 
@@ -215,8 +201,7 @@ struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matr
                 text_equal(build->distribution, installed.distribution->project))
                 installed.build = *build;
     }
-    installed.build.minor =
-        text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
+    installed.build.minor = version_minor(pool, version);
     installed.uses_directml = text_equal(installed.distribution->project, "tensorflow-directml");
     read_needs(pool, matrix, environment, &installed);
     return installed;
@@ -225,11 +210,8 @@ struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matr
 /* Headers and bytecode are often deleted to make an image smaller, and nothing misses them. */
 static bool is_code(const char *path)
 {
-    static const char *const patterns[] = {"*.py", "*.so", "*.so.*", "*.pyd", "*.dll"};
-    bool matches = false;
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        matches |= text_matches(path_name(path), patterns[i]);
-    return matches && (strstr(path, "/tensorflow/") || strstr(path, "/tensorflow_core/")) &&
+    return TEXT_MATCHES_ANY(path_name(path), "*.py", "*.so", "*.so.*", "*.pyd", "*.dll") &&
+           (strstr(path, "/tensorflow/") || strstr(path, "/tensorflow_core/")) &&
            !text_matches(path, "*-packages/tensorflow*/include/*");
 }
 

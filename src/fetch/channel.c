@@ -145,9 +145,8 @@ static bool read_archives(struct lookup *lookup, struct strings paths, struct er
 {
     struct pool *pool = lookup->pool;
     const struct package *package = lookup->package;
-    struct strings patterns = {0};
-    STRINGS_ADD(pool, &patterns,
-                text_format(pool, "%s-%s-*.conda", package->name, package->version),
+    struct strings patterns =
+        STRINGS(text_format(pool, "%s-%s-*.conda", package->name, package->version),
                 text_format(pool, "%s-%s-*.tar.bz2", package->name, package->version));
     EACH (place, paths) {
         EACH (path, sources_find_local(pool, *place, patterns))

@@ -174,11 +174,9 @@ bool client_fetch(const struct store *store, struct strings client, package_list
         return false;
 
     struct strings names = {0};
-    uint64_t size = 0;
-    EACH (package, packages) {
+    uint64_t size = package_total_size(packages);
+    EACH (package, packages)
         LIST_ADD(scratch, &names, package->file);
-        size += package->size;
-    }
     const char *name = path_name(client.items[client.count - 1]);
     log_info("Asking %s for %s (%s).", name, human_count(scratch, packages.count, "archive"),
              human_size(scratch, size));

@@ -30,10 +30,8 @@ static const char *file_pattern(struct pool *pool, const struct package *package
 static bool find_on_disk(struct pool *pool, struct strings places, const char *pattern,
                          struct found_wheel *wheel)
 {
-    struct strings patterns = {0};
-    STRINGS_ADD(pool, &patterns, pattern);
     EACH (place, places) {
-        struct strings found = sources_find_local(pool, *place, patterns);
+        struct strings found = sources_find_local(pool, *place, STRINGS(pattern));
         if (found.count) {
             *wheel =
                 (struct found_wheel){.file = path_name(found.items[0]), .location = found.items[0]};

@@ -110,8 +110,7 @@ static void add_conda_mirrors(struct pool *pool, struct sources *sources,
 
 static struct strings setting_words(struct pool *pool, setting_list settings, const char *key)
 {
-    const char *value = settings_last(settings, key);
-    return text_split(pool, value ? value : "", TEXT_SPACE);
+    return text_split(pool, settings_last(settings, key), TEXT_SPACE);
 }
 
 static bool setting_is_one_of(struct pool *pool, const char *value, const char *words)
@@ -155,8 +154,7 @@ static void add_nvidia_route(struct pool *pool, struct sources *sources, const c
 {
     struct route *route = &sources->routes[SOURCE_NVIDIA];
     route->network = sources->routes[SOURCE_PYPI].network;
-    EACH (mirror, sources->routes[SOURCE_PYPI].mirrors)
-        LIST_ADD(pool, &route->mirrors, *mirror);
+    LIST_ADD_ALL(pool, &route->mirrors, sources->routes[SOURCE_PYPI].mirrors);
     if (!index || sources->options.offline)
         return;
     log_detail("nvidia mirror: %s", index);
@@ -254,11 +252,10 @@ static void search(struct pool *pool, const char *path, unsigned depth, struct s
                    struct strings *found)
 {
     SCOPED_POOL(scratch);
-    EACH (pattern, patterns)
-        if (text_matches(path_name(path), *pattern) && fs_is_file(path)) {
-            LIST_ADD(pool, found, text_copy(pool, path));
-            return;
-        }
+    if (text_matches_any(path_name(path), patterns) && fs_is_file(path)) {
+        LIST_ADD(pool, found, text_copy(pool, path));
+        return;
+    }
     bool is_folder = depth == 0 ? fs_is_folder(path) : fs_inspect(path).kind == FS_FOLDER;
     if (!is_folder || depth == MAX_SEARCH_DEPTH ||
         fs_is_file(path_join(scratch, path, "info/index.json")))

@@ -23,9 +23,9 @@ static struct strings files_in(struct pool *pool, const char *root, const char *
     struct strings files = {0};
     EACH (choice, text_split(pool, folders, " ")) {
         const char *folder = path_normalize(pool, path_join(pool, root, *choice));
-        EACH (name, fs_list(pool, folder))
-            if (fs_is_file(path_join(pool, folder, *name)))
-                LIST_ADD(pool, &files, path_join(pool, folder, *name));
+        EACH (path, fs_list_paths(pool, folder, "*"))
+            if (fs_is_file(*path))
+                LIST_ADD(pool, &files, *path);
     }
     return files;
 }
@@ -39,14 +39,6 @@ static const char *find_library(struct pool *pool, struct strings files, const c
         if (version && (!major || version_field(version, 0) == major))
             return *file;
     }
-    return NULL;
-}
-
-static const char *first_file(struct pool *pool, const char *root, const char *choices)
-{
-    EACH (name, text_split(pool, choices, " "))
-        if (fs_is_file(path_join(pool, root, *name)))
-            return path_join(pool, root, *name);
     return NULL;
 }
 
@@ -96,9 +88,7 @@ static const char *cuda_version(struct pool *pool, const char *root, struct stri
         suffix = layout_dll_cuda_version(pool, suffix);
     if (!version && version_is_valid(suffix) && version_field(suffix, 0) < 11)
         version = suffix;
-    return version
-               ? text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1))
-               : NULL;
+    return version ? version_minor(pool, version) : NULL;
 }
 
 static struct component *option_error(const char *option, const char *path, const char *problem,
@@ -129,11 +119,11 @@ struct component *user_cuda(struct pool *pool, const struct matrix *matrix, cons
     const char *cudart = find_library(pool, files, "cudart", 0);
     component->origin = root;
     component->version = cudart ? cuda_version(pool, root, files, cudart) : NULL;
-    component->ptxas = first_file(pool, root, "bin/ptxas ../bin/ptxas bin/ptxas.exe");
+    component->ptxas = file_find_first(pool, root, "bin/ptxas ../bin/ptxas bin/ptxas.exe");
     component->libdevice =
-        first_file(pool, root,
-                   "nvvm/libdevice/libdevice.10.bc ../nvvm/libdevice/libdevice.10.bc "
-                   "lib/libdevice.10.bc libdevice.10.bc");
+        file_find_first(pool, root,
+                        "nvvm/libdevice/libdevice.10.bc ../nvvm/libdevice/libdevice.10.bc "
+                        "lib/libdevice.10.bc libdevice.10.bc");
     if (!component->version)
         return option_error("--cuda", path, "its files do not say which version it is", err);
     if (!matrix_toolkit(matrix, component->version))

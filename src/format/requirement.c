@@ -137,12 +137,6 @@ bool python_target_is_windows(struct python_target target)
     return text_after(target.platform, "win-");
 }
 
-char *python_target_minor(struct pool *pool, struct python_target target)
-{
-    return text_format(pool, "%u.%u", version_field(target.python, 0),
-                       version_field(target.python, 1));
-}
-
 struct marker {
     struct pool *pool;
     const char *at;
@@ -170,7 +164,7 @@ static const char *parse_value(struct marker *marker)
     bool is_windows = python_target_is_windows(target);
     const char *processor = text_ends_with(target.platform, "aarch64") ? "aarch64" : "x86_64";
     const struct setting variables[] = {
-        {"python_version", target.python ? python_target_minor(marker->pool, target) : NULL},
+        {"python_version", target.python ? version_minor(marker->pool, target.python) : NULL},
         {"python_full_version", target.python},
         {"implementation_version", target.python},
         {"sys_platform", is_windows ? "win32" : "linux"},

@@ -30,9 +30,6 @@ struct python_target {
 
 bool python_target_is_windows(struct python_target target);
 
-/* "3.8". The target's Python is not NULL. */
-char *python_target_minor(struct pool *pool, struct python_target target);
-
 /* Whether a marker holds for CPython on the target, with no extras. A comparison that the target
  * leaves open counts as true. */
 bool requirement_applies(const char *marker, struct python_target target);

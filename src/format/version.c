@@ -37,6 +37,11 @@ unsigned version_field_count(const char *version)
     return count;
 }
 
+char *version_minor(struct pool *pool, const char *version)
+{
+    return text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1));
+}
+
 static int compare_fields(const char *a, const char *b, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)

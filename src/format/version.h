@@ -10,6 +10,9 @@ bool version_is_valid(const char *version);
 unsigned version_field(const char *version, unsigned index);
 unsigned version_field_count(const char *version);
 
+/* The first two fields: "1.15" for 1.15.5. */
+char *version_minor(struct pool *pool, const char *version);
+
 /* Negative, zero or positive, like strcmp. */
 int version_compare(const char *a, const char *b);
 

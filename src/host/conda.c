@@ -15,10 +15,8 @@ static void add_folder(struct pool *pool, struct strings *folders, const char *p
 
 static struct strings read_environments_txt(struct pool *pool)
 {
-    struct error ignored;
     const char *registry = path_join(pool, system_home(), ".conda/environments.txt");
-    const char *listed = fs_is_file(registry) ? file_read_text(pool, registry, &ignored) : NULL;
-    struct strings lines = text_split(pool, listed ? listed : "", "\n");
+    struct strings lines = text_split(pool, file_try_read_text(pool, registry), "\n");
     EACH (line, lines)
         *line = text_trim(pool, *line);
     return lines;
@@ -57,10 +55,9 @@ static void add_config_folder(struct pool *pool, struct strings *files, const ch
 {
     STRINGS_ADD(pool, files, path_join(pool, folder, ".condarc"),
                 path_join(pool, folder, "condarc"));
-    const char *parts = path_join(pool, folder, "condarc.d");
-    EACH (name, fs_list(pool, parts))
-        if (text_ends_with(*name, ".yml") || text_ends_with(*name, ".yaml"))
-            LIST_ADD(pool, files, path_join(pool, parts, *name));
+    EACH (file, fs_list_paths(pool, path_join(pool, folder, "condarc.d"), "*"))
+        if (TEXT_MATCHES_ANY(*file, "*.yml", "*.yaml"))
+            LIST_ADD(pool, files, *file);
     STRINGS_ADD(pool, files, path_join(pool, folder, ".mambarc"));
 }
 
@@ -112,8 +109,7 @@ static void add_source(struct pool *pool, struct conda_setup *setup, struct cond
     memmove(setup->sources.items + 1, setup->sources.items,
             (setup->sources.count - 1) * sizeof source);
     setup->sources.items[0] = source;
-    EACH (setting, source.settings)
-        LIST_ADD(pool, &setup->settings, *setting);
+    LIST_ADD_ALL(pool, &setup->settings, source.settings);
 }
 
 /* A file that is named twice, as base's is when base is active, keeps its weakest place. */
@@ -155,8 +151,7 @@ static setting_list read_variables(struct pool *pool)
     };
     setting_list settings = {0};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
-        const char *value = system_variable(known[i].variable);
-        EACH (item, text_split(pool, value ? value : "", known[i].separators))
+        EACH (item, text_split(pool, system_variable(known[i].variable), known[i].separators))
             LIST_ADD(pool, &settings,
                      {known[i].key, user_file_expand(pool, text_trim(pool, *item))});
     }

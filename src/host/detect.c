@@ -123,12 +123,11 @@ static const char *text_in(struct json event, const char *key)
 
 static struct gpu read_gpu(struct json event)
 {
-    struct json memory = json_get(event, "memory_mib");
     return (struct gpu){
         .name = text_in(event, "name"),
         .uuid = text_in(event, "uuid"),
         .capability = text_in(event, "capability"),
-        .memory_mib = memory.node ? json_count(memory) : 0,
+        .memory_mib = json_count_or(json_get(event, "memory_mib"), 0),
     };
 }
 
@@ -145,8 +144,7 @@ static struct gpu *same_card(struct machine *machine, const char *uuid, const ch
 static const char *entry_in_visible_devices(struct pool *pool, struct json event)
 {
     uint64_t ordinal = json_count(json_get(event, "ordinal"));
-    const char *chosen = system_variable("CUDA_VISIBLE_DEVICES");
-    struct strings entries = text_split(pool, chosen ? chosen : "", ", ");
+    struct strings entries = text_split(pool, system_variable("CUDA_VISIBLE_DEVICES"), ", ");
     return ordinal < entries.count ? entries.items[ordinal]
                                    : text_format(pool, "%u", (unsigned)ordinal);
 }

@@ -224,8 +224,7 @@ struct loader loader_start(struct pool *pool, const char *program)
         return loader;
     struct error ignored;
     file_read("/etc/ld.so.cache", &loader.cache, &ignored);
-    const char *preloads = system_variable("LD_PRELOAD");
-    EACH (name, text_split(pool, preloads ? preloads : "", ": ")) {
+    EACH (name, text_split(pool, system_variable("LD_PRELOAD"), ": ")) {
         const struct shared_object *found =
             strchr(*name, '/') ? NULL : loader_find(&loader, loader.program, *name);
         load(&loader, loader.program, found ? found->path : *name, ORIGIN_LD_PRELOAD);

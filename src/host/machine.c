@@ -62,14 +62,13 @@ void machine_put(cJSON *object, const struct machine *machine)
 
 static struct gpu read_gpu(struct json item)
 {
-    struct json memory = json_get(item, "memory_mib");
     struct json capability = json_get(item, "capability");
     bool visible = json_bool_or(json_get(item, "visible"), true);
     return (struct gpu){
         .name = json_string_or(json_get(item, "name"), "GPU"),
         .uuid = json_string_or(json_get(item, "uuid"), NULL),
         .capability = visible ? version_read(capability) : version_read_or(capability, NULL),
-        .memory_mib = memory.node ? json_count(memory) : 0,
+        .memory_mib = json_count_or(json_get(item, "memory_mib"), 0),
         .visible = visible,
     };
 }

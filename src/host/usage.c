@@ -19,7 +19,7 @@ static void add_holder(struct pool *pool, struct gpu_usage *usage, struct json i
     struct holder holder = {
         .pid = (unsigned long)json_count(json_get(item, "pid")),
         .size_known = memory.node != NULL,
-        .memory_mib = memory.node ? json_count(memory) : 0,
+        .memory_mib = json_count_or(memory, 0),
         .draws = json_bool_or(json_get(item, "draws"), false),
     };
     EACH (other, usage->holders) {
@@ -34,13 +34,12 @@ static void add_holder(struct pool *pool, struct gpu_usage *usage, struct json i
 
 static void read_totals(struct json event, struct gpu_usage *usage)
 {
-    struct json reserved = json_get(event, "reserved_mib");
     usage->known = json_get(event, "used_mib").node != NULL;
     if (!usage->known)
         return;
     usage->total_mib = json_count(json_get(event, "memory_mib"));
     usage->used_mib = json_count(json_get(event, "used_mib"));
-    usage->reserved_mib = reserved.node ? json_count(reserved) : 0;
+    usage->reserved_mib = json_count_or(json_get(event, "reserved_mib"), 0);
 }
 
 static struct gpu_usage read_gpu(struct pool *pool, struct json event)
@@ -169,21 +168,14 @@ bool usage_is_idle(const struct gpu_usage *usage)
 /* Some drivers list no graphics processes, or list them as compute processes, so names decide. */
 static bool is_desktop_program(const char *command)
 {
-    static const char *const patterns[] = {
-        "x",           "xorg*",        "xwayland*",   "gnome-*",
-        "mutter*",     "kwin*",        "plasmashell", "cinnamon*",
-        "xfwm4",       "sway",         "hyprland",    "weston",
-        "gdm*",        "sddm*",        "lightdm*",    "nvidia-cuda-mps-*",
-        "dwm.exe",     "explorer.exe", "csrss.exe",   "winlogon.exe",
-        "logonui.exe", "*host.exe",
-    };
     SCOPED_POOL(scratch);
     struct strings words = text_split(scratch, text_lower(scratch, command), "\" ");
     struct strings parts = text_split(scratch, words.count ? words.items[0] : "", "/\\");
-    for (size_t i = 0; parts.count && i < COUNT_OF(patterns); i++)
-        if (text_matches(parts.items[parts.count - 1], patterns[i]))
-            return true;
-    return false;
+    const char *name = parts.count ? parts.items[parts.count - 1] : NULL;
+    return TEXT_MATCHES_ANY(
+        name, "x", "xorg*", "xwayland*", "gnome-*", "mutter*", "kwin*", "plasmashell", "cinnamon*",
+        "xfwm4", "sway", "hyprland", "weston", "gdm*", "sddm*", "lightdm*", "nvidia-cuda-mps-*",
+        "dwm.exe", "explorer.exe", "csrss.exe", "winlogon.exe", "logonui.exe", "*host.exe");
 }
 
 struct holder_facts usage_inspect(struct pool *pool, const struct holder *holder)

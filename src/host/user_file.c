@@ -19,8 +19,7 @@ void user_file_read_settings(struct pool *pool, const char *path, settings_parse
         return;
     }
     log_detail("read %s", path);
-    EACH (setting, parsed)
-        LIST_ADD(pool, settings, *setting);
+    LIST_ADD_ALL(pool, settings, parsed);
 }
 
 char *user_file_expand(struct pool *pool, const char *value)

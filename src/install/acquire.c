@@ -30,8 +30,7 @@ static bool find_missing(struct pool *pool, const struct acquire_job *job, packa
     uint64_t destination_bytes = 0;
     if (job->goal == ACQUIRE_FOR_MIRROR) {
         *missing = export_missing(pool, job->destination, job->lock->packages);
-        EACH (package, *missing)
-            destination_bytes += package->size;
+        destination_bytes = package_total_size(*missing);
     } else {
         if (!store_missing_trees(pool, store, job->lock->packages, missing, err))
             return false;

@@ -31,16 +31,6 @@ bool binaries_place(const char *stored, uint64_t size, const char *to, bool may_
     return file_copy(stored, to, err);
 }
 
-/* Only binaries are restored: the user may patch large text, such as generated Python. */
-static bool is_binary_by_name(const char *path)
-{
-    static const char *const patterns[] = {"*.so", "*.so.*", "*.dll", "*.pyd"};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (text_matches(path_name(path), patterns[i]))
-            return true;
-    return false;
-}
-
 static bool has_changed(const struct inventory *inventory, const struct owned_file *file)
 {
     SCOPED_POOL(scratch);
@@ -49,9 +39,11 @@ static bool has_changed(const struct inventory *inventory, const struct owned_fi
     if (info.kind != FS_FILE ||
         (info.size == file->size && !fs_is_newer(info, inventory->manifest)))
         return false;
-    /* An overwritten binary may no longer look like one, so its links and name count too. */
-    bool is_binary =
-        info.has_other_names || is_binary_by_name(path) || is_large_binary(path, info.size);
+    /* Only binaries are restored: the user may patch large text, such as generated Python. An
+     * overwritten binary may no longer look like one, so its links and name count too. */
+    bool is_binary = info.has_other_names ||
+                     TEXT_MATCHES_ANY(path_name(path), "*.so", "*.so.*", "*.dll", "*.pyd") ||
+                     is_large_binary(path, info.size);
     return is_binary && inventory_origin(inventory, file->path) == ORIGIN_EDITED;
 }
 

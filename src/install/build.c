@@ -207,7 +207,9 @@ bool build_prefix(const struct store *store, const struct lock *lock, const char
         return false;
     if (!save_own_files(&staging, err))
         return false;
-    return environment_write_manifest(root, prefix, &lock->stack, err);
+    /* The manifest is written last and only once, so a file with a later time has been changed. */
+    return json_save(path_join(scratch, root, ENVIRONMENT_MANIFEST),
+                     environment_manifest(scratch, prefix, &lock->stack), err);
 }
 
 bool build_bare_python(const struct store *store, const struct lock *lock, const char *prefix,

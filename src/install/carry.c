@@ -56,8 +56,7 @@ static bool carry_settings(const struct carry *carry, const char *path, struct e
     const struct own_file *fresh = own_files_find(carry->fresh.own_files, place);
     const char *from = path_join(pool, carry->old.root, path);
     const char *to = path_join(pool, carry->fresh.root, place);
-    struct error ignored;
-    const char *edited = file_read_text(pool, from, &ignored);
+    const char *edited = file_try_read_text(pool, from);
     /* One that cannot be read is set aside later, like any edited file. */
     if (!old || !fresh || !edited)
         return true;
@@ -86,10 +85,8 @@ static void read_constraints(struct carry *carry)
 {
     struct pool *pool = carry->pool;
     const char *root = carry->fresh.root;
-    struct error ignored;
-    const char *text =
-        file_read_text(pool, path_join(pool, root, ENVIRONMENT_CONSTRAINTS), &ignored);
-    EACH (line, text_split(pool, text ? text : "", "\n"))
+    const char *text = file_text_or_empty(pool, root, ENVIRONMENT_CONSTRAINTS);
+    EACH (line, text_split(pool, text, "\n"))
         if (strchr(TEXT_LETTERS, **line))
             LIST_ADD(pool, &carry->constraints, text_slice(pool, *line, strcspn(*line, "#")));
     struct site_packages sites = {.python = carry->python};
@@ -122,10 +119,8 @@ static bool suits_python(const struct carry *carry, const struct owner *package)
     EACH (file, package->files)
         if (text_ends_with(file->path, layout()->extension))
             return false;
-    struct error ignored;
     const char *folder = path_parent(pool, path_join(pool, carry->old.root, package->record));
-    const char *metadata = file_read_text(pool, path_join(pool, folder, "METADATA"), &ignored);
-    const char *line = metadata ? strstr(metadata, key) : NULL;
+    const char *line = strstr(file_text_or_empty(pool, folder, "METADATA"), key);
     const char *range = line ? line + strlen(key) : "";
     /* Locks use a late patch release of each Python, which ".99" represents. */
     return requirement_allows(

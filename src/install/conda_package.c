@@ -30,14 +30,13 @@ static bool read_paths_json(struct pool *pool, const char *file, conda_path_list
     if (!json_load(pool, file, &root, err))
         return false;
     JSON_EACH (item, json_get(root, "paths")) {
-        struct json size = json_get(item, "size_in_bytes");
         struct conda_path path = {
             .path = path_confine(pool, json_string(json_get(item, "_path"))),
             .placeholder = json_string_or(json_get(item, "prefix_placeholder"), NULL),
             .binary = text_equal(json_string_or(json_get(item, "file_mode"), NULL), "binary"),
             .no_link = json_bool_or(json_get(item, "no_link"), false),
             .sha256 = json_string_or(json_get(item, "sha256"), NULL),
-            .size = size.node ? json_count(size) : 0,
+            .size = json_count_or(json_get(item, "size_in_bytes"), 0),
             .is_folder = text_equal(json_string_or(json_get(item, "path_type"), NULL), "directory"),
         };
         if (!path.path)
@@ -79,7 +78,7 @@ static bool read_lines(struct pool *pool, const struct tree *tree, const char *p
                        struct strings *lines, struct error *err)
 {
     const char *text = tree_read_text(pool, tree, path, err);
-    *lines = text_split(pool, text ? text : "", "\n");
+    *lines = text_split(pool, text, "\n");
     return text != NULL;
 }
 
@@ -123,7 +122,7 @@ static const char *destination(const struct installer *installer, const char *pa
     if (!installer->is_noarch_python || (!module && !script))
         return path;
     return module ? path_join(installer->pool, installer->staging->site_packages, module)
-                  : path_join(installer->pool, installer->staging->scripts, script);
+                  : path_join(installer->pool, installer->staging->layout->scripts, script);
 }
 
 static cJSON *record_path(const struct installer *installer, const char *path, const char *type)

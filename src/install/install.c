@@ -86,7 +86,7 @@ static bool check_may_build(const struct install_job *job, const struct environm
         error_set(err, ERROR_BAD_PREFIX, "%s is the current folder, and would be replaced", prefix);
         return error_hint(err, "Choose a folder inside it, as in -p ./env.");
     }
-    return process_check_none_holds((struct strings){.items = &prefix, .count = 1}, err);
+    return process_check_none_holds(STRINGS(prefix), err);
 }
 
 static bool check_may_reuse(const struct install_job *job, const struct environment *present,

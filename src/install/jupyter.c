@@ -91,10 +91,9 @@ char *jupyter_register(struct pool *pool, const struct environment *environment,
 static struct strings entries_for(struct pool *pool, const char *prefix)
 {
     struct strings folders = {0};
-    const char *kernels = kernels_folder(pool);
-    EACH (name, fs_list(pool, kernels))
-        if (text_after(*name, "envfix-") && is_entry_for(path_join(pool, kernels, *name), prefix))
-            LIST_ADD(pool, &folders, path_join(pool, kernels, *name));
+    EACH (folder, fs_list_paths(pool, kernels_folder(pool), "envfix-*"))
+        if (is_entry_for(*folder, prefix))
+            LIST_ADD(pool, &folders, *folder);
     return folders;
 }
 

@@ -18,11 +18,6 @@ static char *sibling(struct pool *pool, const char *prefix, const char *role)
                      text_format(pool, ".%s.envfix-%s", path_name(prefix), role));
 }
 
-static bool check_idle(const char *prefix, struct error *err)
-{
-    return process_check_none_holds((struct strings){.items = &prefix, .count = 1}, err);
-}
-
 /* The user's files move out before the rest is renamed for deletion, so that an interrupted call
  * can be repeated. */
 static bool discard_old(const char *prefix, struct kept *kept, struct error *err)
@@ -47,8 +42,7 @@ bool prefix_recover(const char *prefix, struct kept *kept, struct error *err)
     const char *built = sibling(scratch, prefix, "new");
     const char *old = sibling(scratch, prefix, "old");
     /* A replacement was cut short between its two renames, so the old prefix goes back. */
-    bool is_between_renames =
-        fs_is_folder(old) && fs_is_folder(built) && fs_inspect(prefix).kind == FS_MISSING;
+    bool is_between_renames = fs_is_folder(old) && fs_is_folder(built) && !fs_exists(prefix);
     if (is_between_renames && !fs_rename(old, prefix, err))
         return false;
     if (!discard_old(prefix, kept, err))
@@ -70,7 +64,7 @@ bool prefix_commit(const char *built, const char *prefix, struct kept *kept, str
     if (fs_list(scratch, prefix).count == 0)
         return fs_rename(built, prefix, err);
     /* A job may have started during the download. */
-    if (!check_idle(prefix, err) || !fs_rename(prefix, old, err))
+    if (!process_check_none_holds(STRINGS(prefix), err) || !fs_rename(prefix, old, err))
         return false;
     if (fs_rename(built, prefix, err))
         return discard_old(prefix, kept, err);
@@ -84,7 +78,7 @@ bool prefix_remove(const char *home, const char *prefix, struct kept *kept, stru
     SCOPED_POOL(scratch);
     if (!registry_lock(scratch, home, prefix, err))
         return false;
-    if (!check_idle(prefix, err) || !prefix_recover(prefix, kept, err))
+    if (!process_check_none_holds(STRINGS(prefix), err) || !prefix_recover(prefix, kept, err))
         return false;
     if (fs_is_file(path_join(scratch, prefix, ENVIRONMENT_MANIFEST))) {
         if (!fs_rename(prefix, sibling(scratch, prefix, "old"), err))

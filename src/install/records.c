@@ -14,14 +14,6 @@ cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct 
     return manifest;
 }
 
-bool environment_write_manifest(const char *root, const char *prefix, const struct stack *stack,
-                                struct error *err)
-{
-    SCOPED_POOL(scratch);
-    return json_save(path_join(scratch, root, ENVIRONMENT_MANIFEST),
-                     environment_manifest(scratch, prefix, stack), err);
-}
-
 static char *print_request(struct pool *pool, const struct request *request)
 {
     cJSON *document = json_new_document(pool);

@@ -5,11 +5,8 @@
 #include "env/environment.h"
 #include "env/own_files.h"
 
+/* The content of ENVIRONMENT_MANIFEST. The pool owns it. */
 cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct stack *stack);
-/* The manifest is written last and only once, so a file with a later time has been changed since.
- */
-bool environment_write_manifest(const char *root, const char *prefix, const struct stack *stack,
-                                struct error *err);
 
 /* Merges `request` into the prefix's. The recorded project and options stay unless `replaces`. */
 bool request_add(const char *prefix, const struct request *request, bool replaces,

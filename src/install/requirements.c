@@ -15,8 +15,7 @@ static void log_left_out(const struct requirement *requirement, const struct sta
     SCOPED_POOL(scratch);
     const char *pin = strstr(requirement->text, "==");
     const char *version = pin ? pin + strspn(pin, "= ") : stack->tensorflow;
-    bool is_other = version_field(version, 0) != version_field(stack->tensorflow, 0) ||
-                    version_field(version, 1) != version_field(stack->tensorflow, 1);
+    bool is_other = !version_is_within(version, version_minor(scratch, stack->tensorflow));
     (is_other ? log_warning : log_info)("%s asks for %s; the environment keeps %s %s.",
                                         requirement->place, requirement->text, stack->distribution,
                                         stack->tensorflow);

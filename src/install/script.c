@@ -104,7 +104,7 @@ bool script_add_entry_point(struct pool *pool, struct staging *staging, const ch
         pool,
         "import sys\n\nfrom %s import %.*s\n\nif __name__ == \"__main__\":\n    sys.exit(%s())\n",
         module, (int)strcspn(function, "."), function, function);
-    file->path = path_join(pool, staging->scripts, parts.items[0]);
+    file->path = path_join(pool, staging->layout->scripts, parts.items[0]);
     if (system_is_windows)
         return add_windows_launcher(pool, staging, source, file, err);
     struct text script = {.pool = pool};
@@ -127,7 +127,8 @@ bool script_fix_python_config(struct staging *staging, struct error *err)
     struct pool *pool = staging->pool;
     const char *folder = find_in(staging, path_parent(pool, staging->site_packages), "config-*");
     const char *source = folder ? find_in(staging, folder, "python-config.py") : NULL;
-    struct staged_file file = {.path = find_in(staging, staging->scripts, "python3.*-config")};
+    struct staged_file file = {.path =
+                                   find_in(staging, staging->layout->scripts, "python3.*-config")};
     struct text script = {.pool = pool};
     if (!source || !file.path || !strpbrk(staging->prefix, " #&*?[]^"))
         return true;

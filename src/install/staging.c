@@ -18,14 +18,13 @@ struct staging staging_start(struct pool *pool, const char *root, const char *pr
                               .prefix = prefix,
                               .is_windows = python_target_is_windows(target)};
     staging.layout = layout_of(staging.is_windows);
-    staging.scripts = staging.layout->scripts;
     if (staging.is_windows) {
         staging.interpreter = path_join(pool, prefix, "python.exe");
         staging.site_packages = "Lib/site-packages";
         staging.headers = "include";
         return staging;
     }
-    const char *python = python_target_minor(pool, target);
+    const char *python = version_minor(pool, target.python);
     const char *abi_flags = version_compare(python, "3.8") < 0 ? "m" : "";
     staging.interpreter = text_format(pool, "%s/bin/python%s", prefix, python);
     staging.site_packages = text_format(pool, "lib/python%s/site-packages", python);
@@ -101,7 +100,7 @@ bool staging_add_link(struct staging *staging, const char *path, const char *tar
 bool staging_finish(struct staging *staging, struct error *err)
 {
     EACH (link, staging->links) {
-        if (fs_inspect(link->path).kind != FS_MISSING)
+        if (fs_exists(link->path))
             log_detail("two packages provide %s", link->path);
         else if (!fs_symlink(link->target, link->path, err))
             return false;

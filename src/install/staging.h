@@ -25,7 +25,6 @@ struct staging {
     const struct layout *layout;
     const char *interpreter;   /* absolute, in the final prefix */
     const char *site_packages; /* relative, like every path below */
-    const char *scripts;
     const char *headers;
     bool cannot_clone;
     own_file_list own_files;

@@ -17,7 +17,7 @@ char *user_files_next_folder(struct pool *pool, const char *root)
 {
     for (unsigned number = 1;; number++) {
         char *folder = text_format(pool, SET_ASIDE_FOLDER "/%u", number);
-        if (fs_inspect(path_join(pool, root, folder)).kind == FS_MISSING)
+        if (!fs_exists(path_join(pool, root, folder)))
             return folder;
     }
 }
@@ -35,7 +35,7 @@ const char *user_files_translate(struct pool *pool, const char *path, const char
 static bool is_vacant(const char *prefix, const char *path)
 {
     SCOPED_POOL(scratch);
-    if (fs_inspect(path_join(scratch, prefix, path)).kind != FS_MISSING)
+    if (fs_exists(path_join(scratch, prefix, path)))
         return false;
     const char *parent = path_parent(scratch, path);
     return text_equal(parent, ".") ||
@@ -45,12 +45,9 @@ static bool is_vacant(const char *prefix, const char *path)
 
 static bool move_file(const char *from, const char *to, struct error *err)
 {
-    SCOPED_POOL(scratch);
     /* Moving a folder rewrites its ".." entry, which takes write permission. */
     fs_make_writable(from);
-    if (!fs_make_folders(path_parent(scratch, to), err))
-        return false;
-    return fs_rename(from, to, err);
+    return file_move(from, to, err);
 }
 
 bool user_files_set_aside(const char *file, const char *prefix, const char *folder,
@@ -58,7 +55,7 @@ bool user_files_set_aside(const char *file, const char *prefix, const char *fold
 {
     SCOPED_POOL(scratch);
     const char *place = path_join(kept->pool, folder, path);
-    while (fs_inspect(path_join(scratch, prefix, place)).kind != FS_MISSING)
+    while (fs_exists(path_join(scratch, prefix, place)))
         place = text_format(kept->pool, "%s.kept", place);
     LIST_ADD(kept->pool, &kept->set_aside, place);
     return move_file(file, path_join(scratch, prefix, place), err);

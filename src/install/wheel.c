@@ -68,7 +68,7 @@ static const char *destination(const struct installer *installer, const struct p
     const struct setting schemes[] = {
         {"purelib/", staging->site_packages},
         {"platlib/", staging->site_packages},
-        {"scripts/", staging->scripts},
+        {"scripts/", staging->layout->scripts},
         {"headers/", path_join(pool, staging->headers, package->name)},
         {"data/", "."},
     };

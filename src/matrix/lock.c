@@ -18,10 +18,8 @@ const struct lock *lock_new(struct pool *pool, const struct lock *draft)
     for (size_t i = 0; i < COMPONENT_COUNT; i++) {
         const struct component *component = &draft->components[i];
         lock->components[i] = *component;
-        EACH (package, component->packages)
-            LIST_ADD(pool, &lock->packages, *package);
-        EACH (licence, component->licences)
-            LIST_ADD(pool, &lock->licences, *licence);
+        LIST_ADD_ALL(pool, &lock->packages, component->packages);
+        LIST_ADD_ALL(pool, &lock->licences, component->licences);
         strings_add_all(pool, &lock->libraries, component->libraries);
         strings_add_all(pool, &lock->constraints, component->constraints);
     }
@@ -253,13 +251,13 @@ bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const ch
             const char *cudnn = build->string ? build->string : "";
             struct runtime runtime = {
                 .cuda = toolkit, .cudnn = cudnn, .series = matrix_cudnn(matrix, cudnn)};
-            package_list packages = read_component(&reader, cuda).packages;
-            runtime.lacks_hashes = packages.count && !packages.items[0].sha256;
+            struct component component = read_component(&reader, cuda);
+            runtime.lacks_hashes = component.packages.count && !component.packages.items[0].sha256;
             if (!runtime.series)
                 json_reject(builds, "keyed by versions that cudnn.json covers");
             LIST_ADD(pool, runtimes,
                      {.runtime = runtime,
-                      .cuda = read_component(&reader, cuda),
+                      .cuda = component,
                       .xla = read_xla(&reader, cuda, json_get(cuda, "xla")),
                       .cudnn = read_component(&reader, json_get(builds, cudnn))});
         }

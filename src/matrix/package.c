@@ -79,6 +79,14 @@ bool package_is_wheel(const struct package *package)
     return package->source == SOURCE_PYPI || package->source == SOURCE_NVIDIA;
 }
 
+uint64_t package_total_size(package_list packages)
+{
+    uint64_t size = 0;
+    EACH (package, packages)
+        size += package->size;
+    return size;
+}
+
 void package_merge(struct pool *pool, package_list *packages, package_list more)
 {
     EACH (package, more) {

@@ -36,6 +36,8 @@ struct package package_read(struct json entry, const char *python);
 void package_put(cJSON *object, const struct package *package);
 const char *package_source_id(enum source source);
 bool package_is_wheel(const struct package *package);
+/* The sum of the archives' sizes. An unpinned package counts as 0. */
+uint64_t package_total_size(package_list packages);
 /* Adds those of `more` whose file is not in the list yet. */
 void package_merge(struct pool *pool, package_list *packages, package_list more);
 /* Adds the keys of a conda channel's record for the package. */

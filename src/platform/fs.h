@@ -24,6 +24,8 @@ struct fs_info fs_inspect_target(const char *path);
 bool fs_is_file(const char *path);
 bool fs_is_folder(const char *path);
 
+/* True also for a symbolic link that leads nowhere. */
+bool fs_exists(const char *path);
 bool fs_is_newer(struct fs_info file, struct fs_info other);
 
 bool fs_is_writable(const char *path);
@@ -44,6 +46,8 @@ typedef LIST(struct fs_entry) fs_entry_list;
 /* What a folder holds, sorted by name. Empty for a folder that cannot be read. */
 fs_entry_list fs_entries(struct pool *pool, const char *folder);
 struct strings fs_list(struct pool *pool, const char *folder);
+/* The paths of the entries whose names match `pattern`, as in text_matches. */
+struct strings fs_list_paths(struct pool *pool, const char *folder, const char *pattern);
 
 /* The absolute form, with links resolved as far as the path exists. */
 char *fs_resolve(struct pool *pool, const char *path);

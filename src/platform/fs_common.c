@@ -25,6 +25,11 @@ bool fs_is_folder(const char *path)
     return fs_inspect_target(path).kind == FS_FOLDER;
 }
 
+bool fs_exists(const char *path)
+{
+    return fs_inspect(path).kind != FS_MISSING;
+}
+
 bool fs_is_newer(struct fs_info file, struct fs_info other)
 {
     return file.modified == other.modified ? file.modified_ns > other.modified_ns
@@ -45,11 +50,19 @@ fs_entry_list fs_entries(struct pool *pool, const char *folder)
 
 struct strings fs_list(struct pool *pool, const char *folder)
 {
-    fs_entry_list entries = fs_entries(pool, folder);
     struct strings names = {0};
-    EACH (entry, entries)
+    EACH (entry, fs_entries(pool, folder))
         LIST_ADD(pool, &names, entry->name);
     return names;
+}
+
+struct strings fs_list_paths(struct pool *pool, const char *folder, const char *pattern)
+{
+    struct strings paths = {0};
+    EACH (entry, fs_entries(pool, folder))
+        if (text_matches(entry->name, pattern))
+            LIST_ADD(pool, &paths, path_join(pool, folder, entry->name));
+    return paths;
 }
 
 uint64_t fs_unshared_size(const char *path)

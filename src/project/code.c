@@ -41,9 +41,8 @@ static bool has_name(const struct token *token, const char *words)
     for (; token->kind != TOKEN_BREAK && token->kind != TOKEN_END; token++) {
         const char *name =
             token->kind == TOKEN_NAME ? text_lower(scratch, token_text(scratch, token)) : "";
-        EACH (word, wanted)
-            if (text_matches(name, *word))
-                return true;
+        if (text_matches_any(name, wanted))
+            return true;
     }
     return false;
 }

@@ -28,18 +28,10 @@ static void add_reason(struct resolver *resolver, const char *sentence, const st
                      advice_sentence(facts.pool, sentence, facts));
 }
 
-static bool matches_any(const char *name, struct strings patterns)
-{
-    EACH (pattern, patterns)
-        if (name && text_matches(name, *pattern))
-            return true;
-    return false;
-}
-
 static const struct package *find_locked(const struct resolver *resolver, struct strings patterns)
 {
     EACH (package, resolver->target.lock->packages)
-        if (matches_any(simple_index_project(resolver->pool, package->name), patterns))
+        if (text_matches_any(simple_index_project(resolver->pool, package->name), patterns))
             return package;
     return NULL;
 }
@@ -47,7 +39,7 @@ static const struct package *find_locked(const struct resolver *resolver, struct
 static struct need *find_need(const struct resolver *resolver, struct strings patterns)
 {
     EACH (need, resolver->needs)
-        if (matches_any(need->package, patterns))
+        if (text_matches_any(need->package, patterns))
             return need;
     return NULL;
 }
@@ -55,14 +47,9 @@ static struct need *find_need(const struct resolver *resolver, struct strings pa
 static bool is_in_user_files(const struct resolver *resolver, struct strings patterns)
 {
     EACH (line, resolver->target.user_lines)
-        if (matches_any(line->project, patterns))
+        if (text_matches_any(line->project, patterns))
             return true;
     return false;
-}
-
-static struct strings one_name(const char **name)
-{
-    return (struct strings){.items = name, .count = *name != NULL};
 }
 
 /* An exact version stays as it is, and so does a range that the limit would leave empty. */
@@ -86,17 +73,17 @@ static void add_declared(struct resolver *resolver)
     struct strings left_out = knowledge_list(resolver->knowledge, "left_out");
     struct strings back_ends = knowledge_list(resolver->knowledge, "back_ends");
     EACH (need, resolver->project->needs) {
-        struct need *earlier = find_need(resolver, one_name(&need->package));
+        struct need *earlier = find_need(resolver, STRINGS(need->package));
         /* Most of an exported conda environment is not Python at all. */
         bool is_foreign =
             need->is_from_conda && !knowledge_has_package(resolver->knowledge, need->package) &&
             (!is_imported(resolver, need->package) || strings_contain(back_ends, need->package));
-        if (is_foreign || is_in_user_files(resolver, one_name(&need->package)) ||
+        if (is_foreign || is_in_user_files(resolver, STRINGS(need->package)) ||
             text_equal(need->package, ""))
             continue;
         if (!requirement_applies(need->marker, resolver->target.lock->target))
             STRINGS_ADD(resolver->pool, &resolver->for_other_targets, need->package);
-        else if (matches_any(need->package, left_out))
+        else if (text_matches_any(need->package, left_out))
             add_reason(resolver, SENTENCE("left-out"), need, NO_FACTS);
         else if (need->is_local && resolver->target.is_image)
             add_reason(resolver, SENTENCE("left-out-of-image"), need, NO_FACTS);
@@ -125,7 +112,7 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
                 text_format(pool, "python-%s", name), text_format(pool, "%s-python", name));
     bool is_optional = import->is_optional;
     EACH (other, resolver->for_other_targets)
-        is_optional |= matches_any(*other, providers);
+        is_optional |= text_matches_any(*other, providers);
     if (text_equal(name, "tensorflow") || find_locked(resolver, providers) ||
         find_need(resolver, providers) || is_in_user_files(resolver, providers))
         resolved.status = IMPORT_PROVIDED;
@@ -141,7 +128,7 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
 static void narrow_for_code(struct resolver *resolver)
 {
     EACH (claim, resolver->project->claims) {
-        struct strings name = one_name(&claim->package);
+        struct strings name = STRINGS(claim->package);
         if (claim->rank != CLAIM_CODE || text_equal(claim->package, "tensorflow") ||
             is_in_user_files(resolver, name))
             continue;
@@ -185,7 +172,7 @@ static void narrow_for_stack(struct resolver *resolver, struct need *need)
     const struct lock *lock = resolver->target.lock;
     const char *minor = resolver->target.minor;
     const char *python = lock->stack.python;
-    const struct package *present = find_locked(resolver, one_name(&need->package));
+    const struct package *present = find_locked(resolver, STRINGS(need->package));
     const char *as_locked = present ? text_format(pool, "==%s", present->version) : NULL;
     const char *held = requirement_find(pool, lock->constraints, need->package);
     bool is_keras = text_equal(need->package, "keras");
@@ -214,11 +201,11 @@ static void add_companions(struct resolver *resolver, struct need of)
 {
     EACH (text, knowledge_companions(resolver->knowledge, of.package, of.specifiers)) {
         struct dependency limit = requirement_parse(resolver->pool, *text);
-        if (is_in_user_files(resolver, one_name(&limit.project)))
+        if (is_in_user_files(resolver, STRINGS(limit.project)))
             continue;
-        if (!find_need(resolver, one_name(&limit.project)))
+        if (!find_need(resolver, STRINGS(limit.project)))
             add_need(resolver, limit.project, of.place);
-        narrow(resolver->pool, find_need(resolver, one_name(&limit.project)), limit.specifiers);
+        narrow(resolver->pool, find_need(resolver, STRINGS(limit.project)), limit.specifiers);
     }
 }
 

@@ -18,7 +18,7 @@ static bool try_imports(struct pool *pool, const struct environment *environment
         struct command_line command = environment_command(pool, environment);
         STRINGS_ADD(pool, &command.arguments, environment->python, "-I", "-B", "-c",
                     embedded_find("src/project/import_check.py"));
-        strings_add_array(pool, &command.arguments, modules.items + done, modules.count - done);
+        strings_add_all(pool, &command.arguments, strings_from(modules, done));
         STRINGS_ADD(pool, &command.variables, "CUDA_VISIBLE_DEVICES=-1");
         struct process *python = program_run(pool, command, err);
         if (!python)

@@ -84,21 +84,16 @@ struct strings knowledge_list(const struct knowledge *knowledge, const char *nam
     return words;
 }
 
-static struct json table(const struct knowledge *knowledge, const char *name)
-{
-    return json_get(knowledge->projects, name);
-}
-
 struct strings knowledge_providers(const struct knowledge *knowledge, const char *module)
 {
-    struct json entry = json_get(table(knowledge, "modules"), module);
+    struct json entry = json_get(json_get(knowledge->projects, "modules"), module);
     return text_split(knowledge->pool, json_string_or(entry, ""), " ");
 }
 
 bool knowledge_has_package(const struct knowledge *knowledge, const char *package)
 {
     const cJSON *entry;
-    cJSON_ArrayForEach (entry, table(knowledge, "modules").node) {
+    cJSON_ArrayForEach (entry, json_get(knowledge->projects, "modules").node) {
         const char *rest = cJSON_IsString(entry) ? text_after(entry->valuestring, package) : NULL;
         if (rest && (!*rest || *rest == ' '))
             return true;
@@ -108,7 +103,7 @@ bool knowledge_has_package(const struct knowledge *knowledge, const char *packag
 
 const char *knowledge_real_name(const struct knowledge *knowledge, const char *name)
 {
-    return json_string_or(json_get(table(knowledge, "real_names"), name), name);
+    return json_string_or(json_get(json_get(knowledge->projects, "real_names"), name), name);
 }
 
 /* In {"1.15": A, "2.3": B}, A holds up to 1.15, and B from there to 2.3. */
@@ -125,7 +120,7 @@ static const char *value_for_version(const struct knowledge *knowledge, struct j
 
 const char *knowledge_cap(const struct knowledge *knowledge, const char *package, const char *minor)
 {
-    struct json caps = table(knowledge, "caps");
+    struct json caps = json_get(knowledge->projects, "caps");
     const cJSON *entry;
     cJSON_ArrayForEach (entry, caps.node)
         if (entry->string && text_matches(package, entry->string))
@@ -155,7 +150,7 @@ struct strings knowledge_companions(const struct knowledge *knowledge, const cha
 {
     struct pool *pool = knowledge->pool;
     struct strings limits = {0};
-    JSON_EACH (item, table(knowledge, "companions")) {
+    JSON_EACH (item, json_get(knowledge->projects, "companions")) {
         const char *below = version_read(json_get(item, "below"));
         if (text_equal(json_string(json_get(item, "of")), package) &&
             !requirement_overlap(specifiers, text_format(pool, ">=%s", below)))
@@ -185,6 +180,7 @@ const char *knowledge_nearest_wheel(const struct knowledge *knowledge, const cha
 
 const char *knowledge_newest_gcc(const struct knowledge *knowledge, const char *cuda)
 {
-    const char *newest = value_for_version(knowledge, table(knowledge, "newest_gcc"), cuda);
+    const char *newest =
+        value_for_version(knowledge, json_get(knowledge->projects, "newest_gcc"), cuda);
     return *newest ? newest : NULL;
 }

@@ -16,16 +16,6 @@ struct walk {
     struct project_files files;
 };
 
-static bool matches_any(const char *name, const char *const *patterns)
-{
-    for (; *patterns; patterns++)
-        if (text_matches(name, *patterns))
-            return true;
-    return false;
-}
-
-#define MATCHES(name, ...) matches_any(name, (const char *[]){__VA_ARGS__, NULL})
-
 bool walk_path_mentions(const char *path, const char *words)
 {
     SCOPED_POOL(scratch);
@@ -40,21 +30,24 @@ bool walk_path_mentions(const char *path, const char *words)
 static struct strings *list_for(struct walk *walk, const char *path, const char *name, size_t depth)
 {
     struct project_files *files = &walk->files;
-    if (MATCHES(name, "setup.py", "setup.cfg", "pyproject.toml", "pipfile", "*requirement*.txt",
-                "requirements*.in", "reqs*.txt", "*env*.y*ml", "*conda*.y*ml") ||
-        MATCHES(path, "requirements/*.txt") || (depth == 0 && MATCHES(name, "*.yml", "*.yaml")))
+    if (TEXT_MATCHES_ANY(name, "setup.py", "setup.cfg", "pyproject.toml", "pipfile",
+                         "*requirement*.txt", "requirements*.in", "reqs*.txt", "*env*.y*ml",
+                         "*conda*.y*ml") ||
+        TEXT_MATCHES_ANY(path, "requirements/*.txt") ||
+        (depth == 0 && TEXT_MATCHES_ANY(name, "*.yml", "*.yaml")))
         return &files->declarations;
-    if (MATCHES(name, "*.py", "*.ipynb"))
-        return MATCHES(path, "doc/conf.py", "docs/*conf.py") ? NULL : &files->code;
-    if (MATCHES(name, "*.cu", "*.cu.cc"))
+    if (TEXT_MATCHES_ANY(name, "*.py", "*.ipynb"))
+        return TEXT_MATCHES_ANY(path, "doc/conf.py", "docs/*conf.py") ? NULL : &files->code;
+    if (TEXT_MATCHES_ANY(name, "*.cu", "*.cu.cc"))
         return &files->kernels;
-    if (depth > MAX_NOTE_DEPTH || MATCHES(name, "change*", "history*", "release*", "news*"))
+    if (depth > MAX_NOTE_DEPTH ||
+        TEXT_MATCHES_ANY(name, "change*", "history*", "release*", "news*"))
         return NULL;
-    if (MATCHES(name, "dockerfile*", "*.dockerfile"))
+    if (TEXT_MATCHES_ANY(name, "dockerfile*", "*.dockerfile"))
         return &files->notes;
-    if (MATCHES(name, "readme*", "install*"))
+    if (TEXT_MATCHES_ANY(name, "readme*", "install*"))
         return &walk->readmes;
-    return MATCHES(name, "*.md", "*.rst", "*.sh", "*.bat") ? &walk->other_notes : NULL;
+    return TEXT_MATCHES_ANY(name, "*.md", "*.rst", "*.sh", "*.bat") ? &walk->other_notes : NULL;
 }
 
 static void add_modules(struct walk *walk, const char *path, bool with_folders)
@@ -74,9 +67,9 @@ static bool is_environment(fs_entry_list entries)
 
 static bool is_generated(const char *path, const char *name)
 {
-    return MATCHES(name, "site-packages", "dist-packages", "node_modules", "__pycache__",
-                   "__MACOSX", "*.egg-info", "*.egg") ||
-           MATCHES(path, "build/lib*", "*/lib/python2.*", "*/lib/python3.*");
+    return TEXT_MATCHES_ANY(name, "site-packages", "dist-packages", "node_modules", "__pycache__",
+                            "__MACOSX", "*.egg-info", "*.egg") ||
+           TEXT_MATCHES_ANY(path, "build/lib*", "*/lib/python2.*", "*/lib/python3.*");
 }
 
 /* `folder` is "" or ends in a slash. */
@@ -96,7 +89,7 @@ static void visit(struct walk *walk, const char *folder)
             STRINGS_ADD(walk->pool, &walk->folders, text_format(walk->pool, "%s/", path));
             continue;
         }
-        if (MATCHES(entry->name, "*.py", "*.pyx", "*.so", "*.pyd")) {
+        if (TEXT_MATCHES_ANY(entry->name, "*.py", "*.pyx", "*.so", "*.pyd")) {
             add_modules(walk, path, !has_modules);
             has_modules = true;
         }

@@ -128,19 +128,6 @@ static char *saved_path(struct pool *pool, const struct journal *journal, const 
     return text_format(pool, "%s/saved/%td", journal->folder, entry - journal->entries.items);
 }
 
-static bool exists(const char *path)
-{
-    return fs_inspect(path).kind != FS_MISSING;
-}
-
-static bool move_file(const char *from, const char *to, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    if (!fs_make_folders(path_parent(scratch, to), err))
-        return false;
-    return fs_rename(from, to, err);
-}
-
 /* This and `revert` can each be repeated from the start, wherever they were cut short. */
 static bool apply(struct journal *journal, struct error *err)
 {
@@ -150,9 +137,9 @@ static bool apply(struct journal *journal, struct error *err)
         const char *path = path_join(scratch, journal->root, entry->path);
         const char *saved = saved_path(scratch, journal, entry);
         const char *replacement = path_join(scratch, staged, entry->path);
-        if (entry->was_there && !exists(saved) && !move_file(path, saved, err))
+        if (entry->was_there && !fs_exists(saved) && !file_move(path, saved, err))
             return false;
-        if (exists(replacement) && !move_file(replacement, path, err))
+        if (fs_exists(replacement) && !file_move(replacement, path, err))
             return false;
     }
     /* Python would take an empty folder for a package, and pip for a broken record. */
@@ -173,7 +160,7 @@ static bool revert(struct journal *journal, struct error *err)
         const char *saved = saved_path(scratch, journal, entry);
         if (!entry->was_there && !fs_remove(path, err))
             return false;
-        if (entry->was_there && exists(saved) && !move_file(saved, path, err))
+        if (entry->was_there && fs_exists(saved) && !file_move(saved, path, err))
             return false;
     }
     for (size_t i = journal->new_folders.count; i-- > 0;)
@@ -186,7 +173,7 @@ bool journal_recover(const char *root, size_t *restored, struct error *err)
     SCOPED_POOL(scratch);
     struct journal journal = next_journal(scratch, root);
     *restored = 0;
-    if (exists(path_join(scratch, root, layout()->repairs)) && !discard(&journal, err))
+    if (fs_exists(path_join(scratch, root, layout()->repairs)) && !discard(&journal, err))
         return false;
     if (!journal_has_changes(root))
         return true;
@@ -244,7 +231,7 @@ static void list_staged(struct journal *journal, const char *relative, struct st
             LIST_ADD(pool, paths, path);
             continue;
         }
-        if (!exists(path))
+        if (!fs_exists(path))
             LIST_ADD(pool, &journal->new_folders, inner);
         list_staged(journal, inner, paths);
     }
@@ -284,9 +271,9 @@ bool journal_commit(const char *root, struct strings removals, struct error *err
             file_state(scratch, text_format(scratch, "%s/new/%s", journal.folder, relative), err);
         if (!becomes)
             return false;
-        if (exists(*path) || !text_equal(becomes, ABSENT))
+        if (fs_exists(*path) || !text_equal(becomes, ABSENT))
             LIST_ADD(scratch, &journal.entries,
-                     {.path = relative, .was_there = exists(*path), .becomes = becomes});
+                     {.path = relative, .was_there = fs_exists(*path), .becomes = becomes});
     }
     if (!check_none_held(&journal, err) || !save(&journal, "applying", err))
         return false;

@@ -80,9 +80,8 @@ static bool add_dependencies(struct repairer *repairer, const char *project, str
 
 static void remove_record(struct repairer *repairer, const struct distribution *distribution)
 {
-    EACH (name, fs_list(repairer->pool, distribution->metadata))
-        LIST_ADD(repairer->pool, &repairer->removals,
-                 path_join(repairer->pool, distribution->metadata, *name));
+    strings_add_all(repairer->pool, &repairer->removals,
+                    fs_list_paths(repairer->pool, distribution->metadata, "*"));
 }
 
 /* Whatever asks for TensorFlow under its old name must not make pip fetch that again. */

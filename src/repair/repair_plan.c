@@ -63,15 +63,10 @@ struct replacement repair_plan_replacement(const struct repair_plan *plan, struc
     return replacement;
 }
 
-PRINTF_LIKE(5, 6)
 static void refuse(struct pool *pool, struct repair_plan *plan, struct dependency wanted,
-                   const char *fix, const char *format, ...)
+                   const char *fix, const char *evidence)
 {
     const struct doctor_result *result = plan->doctor_result;
-    va_list arguments;
-    va_start(arguments, format);
-    const char *evidence = text_vformat(pool, format, arguments);
-    va_end(arguments);
     struct facts facts =
         FACTS(pool, {"tf", result->tensorflow.build.minor}, {"prefix", result->environment->prefix},
               {"python", result->environment->python}, {"project", wanted.project},
@@ -98,9 +93,10 @@ static bool narrow_to_others(struct pool *pool, struct repair_plan *plan, struct
             narrowed.specifiers = text_format(pool, "%s,%s", narrowed.specifiers, need->specifiers);
             if (requirement_is_satisfiable(narrowed.specifiers))
                 continue;
-            refuse(pool, plan, *wanted, FIX("conflict"), "%s%s would break %s %s, which needs %s%s",
-                   wanted->project, wanted->specifiers, other->project, other->version,
-                   need->project, need->specifiers);
+            refuse(pool, plan, *wanted, FIX("conflict"),
+                   text_format(pool, "%s%s would break %s %s, which needs %s%s", wanted->project,
+                               wanted->specifiers, other->project, other->version, need->project,
+                               need->specifiers));
             return false;
         }
     }
@@ -134,13 +130,15 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
     struct replacement replacement = repair_plan_replacement(plan, narrowed);
     const struct distribution *present = replacement.present;
     if (present && comes_before(sites, present->site, plan->site)) {
-        refuse(pool, plan, wanted, FIX("uninstall"), "%s %s is in %s, where it would still win",
-               present->project, present->version, present->site);
+        refuse(pool, plan, wanted, FIX("uninstall"),
+               text_format(pool, "%s %s is in %s, where it would still win", present->project,
+                           present->version, present->site));
         return;
     }
     if (present && text_equal(present->site, plan->site) && !*site_packages_record(pool, present)) {
-        refuse(pool, plan, wanted, FIX("by-conda"), "%s %s keeps no list of its files",
-               present->project, present->version);
+        refuse(pool, plan, wanted, FIX("by-conda"),
+               text_format(pool, "%s %s keeps no list of its files", present->project,
+                           present->version));
         return;
     }
     LIST_ADD(pool, &plan->replacements, replacement);
@@ -160,9 +158,7 @@ static void decide_package(struct pool *pool, struct repair_plan *plan, struct d
 static void describe_download(struct pool *pool, struct repair_plan *plan, const char *name,
                               const char *version, const struct component *component)
 {
-    uint64_t size = 0;
-    EACH (package, component->packages)
-        size += package->size;
+    uint64_t size = package_total_size(component->packages);
     add_change(pool, plan, SENTENCE("add-part"),
                FACTS(pool, {"part", name}, {"version", version},
                      {"size", size ? human_size(pool, size) : NULL}));

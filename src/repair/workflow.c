@@ -23,7 +23,7 @@ bool repair_job_plan(struct pool *pool, struct repair_job *job, struct error *er
         return false;
     if (!repair_plan_decide(pool, &job->before, &job->plan, err))
         return false;
-    finding_add_all(pool, &job->remaining, job->plan.refusals);
+    LIST_ADD_ALL(pool, &job->remaining, job->plan.refusals);
     EACH (finding, job->before.findings)
         if (!finding->fix || !text_after(finding->fix, "repair-"))
             LIST_ADD(pool, &job->remaining, *finding);
@@ -41,7 +41,7 @@ bool repair_job_apply(struct pool *pool, struct repair_job *job, const struct so
         return false;
     job->changed = true;
     job->remaining.count = job->plan.refusals.count; /* they stand first */
-    finding_add_all(pool, &job->remaining, after->findings);
+    LIST_ADD_ALL(pool, &job->remaining, after->findings);
     return true;
 }
 

@@ -252,8 +252,7 @@ bool planning_add_project(struct planning *planning, struct error *err)
     if (plan->lock && planning->is_for_image)
         plan->lock = lock_with_constraint(pool, plan->lock, dependencies->keras_limit,
                                           dependencies->wider_keras_limit);
-    EACH (line, dependencies->requirements)
-        LIST_ADD(pool, &planning->requirements, *line);
+    LIST_ADD_ALL(pool, &planning->requirements, dependencies->requirements);
     struct strings reasons = planning->choice.reasons;
     strings_add_all(pool, &reasons, plan->reasons);
     strings_add_all(pool, &reasons, dependencies->reasons);

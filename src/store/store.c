@@ -180,10 +180,7 @@ bool store_commit(const struct store *store, const struct package *package, cons
                   struct error *err)
 {
     SCOPED_POOL(scratch);
-    const char *archive = store_archive_path(scratch, store, package);
-    if (!fs_make_folders(path_parent(scratch, archive), err))
-        return false;
-    if (!fs_rename(path, archive, err))
+    if (!file_move(path, store_archive_path(scratch, store, package), err))
         return false;
     return fs_remove(store_partial_path(scratch, store, package), err);
 }

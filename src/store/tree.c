@@ -103,12 +103,11 @@ const char *tree_read_text(struct pool *pool, const struct tree *tree, const cha
 
 static record_row_list read_record(struct pool *pool, const struct tree *tree)
 {
-    struct error ignored;
     const char *text = NULL;
     EACH (entry, tree->entries)
         if (text_ends_with(entry->path, ".dist-info/RECORD") &&
             !strchr(path_parent(pool, entry->path), '/'))
-            text = file_read_text(pool, path_join(pool, tree->files, entry->path), &ignored);
+            text = file_try_read_text(pool, path_join(pool, tree->files, entry->path));
     return wheel_record_parse(pool, text ? text : "");
 }
 

@@ -9,8 +9,7 @@ bool data_load(struct pool *pool, const char *folder, const char *name, struct j
 {
     const char *path = path_join(pool, folder, name);
     const char *embedded_name = path_join(pool, "matrices", name);
-    const char *embedded =
-        fs_inspect(path).kind == FS_MISSING ? embedded_find(embedded_name) : NULL;
+    const char *embedded = !fs_exists(path) ? embedded_find(embedded_name) : NULL;
     if (embedded ? !json_parse(pool, embedded_name, embedded, root, err)
                  : !json_load(pool, path, root, err))
         return false;

@@ -127,6 +127,26 @@ char *file_read_text(struct pool *pool, const char *path, struct error *err)
     return text;
 }
 
+char *file_try_read_text(struct pool *pool, const char *path)
+{
+    struct error ignored;
+    return fs_is_file(path) ? file_read_text(pool, path, &ignored) : NULL;
+}
+
+const char *file_text_or_empty(struct pool *pool, const char *folder, const char *name)
+{
+    const char *text = file_try_read_text(pool, path_join(pool, folder, name));
+    return text ? text : "";
+}
+
+char *file_find_first(struct pool *pool, const char *folder, const char *names)
+{
+    EACH (name, text_split(pool, names, " "))
+        if (fs_is_file(path_join(pool, folder, *name)))
+            return path_join(pool, folder, *name);
+    return NULL;
+}
+
 bool file_create(const char *path, const void *bytes, size_t length, bool executable,
                  struct error *err)
 {
@@ -174,6 +194,14 @@ bool file_copy(const char *from, const char *to, struct error *err)
     if (!file_close(copy, err))
         return false;
     return fs_set_modified(to, info.modified, err);
+}
+
+bool file_move(const char *from, const char *to, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    if (!fs_make_folders(path_parent(scratch, to), err))
+        return false;
+    return fs_rename(from, to, err);
 }
 
 bool file_duplicate(const char *from, const char *to, struct error *err)

@@ -33,6 +33,12 @@ bool file_read(const char *path, struct text *content, struct error *err);
 char *file_decode_text(struct pool *pool, const char *bytes, size_t length);
 /* file_read, then file_decode_text. */
 char *file_read_text(struct pool *pool, const char *path, struct error *err);
+/* As file_read_text, but NULL with no error unless `path` is a regular file that can be read. */
+char *file_try_read_text(struct pool *pool, const char *path);
+/* As file_try_read_text for `folder`/`name`, but "" in place of NULL. */
+const char *file_text_or_empty(struct pool *pool, const char *folder, const char *name);
+/* The path of the first of the space-separated `names` that is a file in `folder`, or NULL. */
+char *file_find_first(struct pool *pool, const char *folder, const char *names);
 
 /* Creates the file and its folders. Anything at `path` is unlinked, never written through. */
 bool file_create(const char *path, const void *bytes, size_t length, bool executable,
@@ -46,6 +52,9 @@ bool file_stream_to(const char *path, struct sha256 *hash, struct file *copy, st
 
 /* Makes a copy, with its folders, that keeps the time and the executable bit. */
 bool file_copy(const char *from, const char *to, struct error *err);
+
+/* As fs_rename, but it first makes the folders above `to`. */
+bool file_move(const char *from, const char *to, struct error *err);
 
 /* Gives a file or symbolic link a second name, with its folders, or else copies it. A file that has
  * other names already is copied unless it is read-only, so that no edit reaches those. */

@@ -148,6 +148,11 @@ uint64_t json_count(struct json value)
     return 0;
 }
 
+uint64_t json_count_or(struct json value, uint64_t fallback)
+{
+    return value.node ? json_count(value) : fallback;
+}
+
 struct strings json_strings(struct json value)
 {
     struct strings strings = {0};

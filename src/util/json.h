@@ -39,6 +39,7 @@ const char *json_string_or(struct json value, const char *fallback);
 bool json_bool_or(struct json value, bool fallback);
 double json_number(struct json value);
 uint64_t json_count(struct json value);
+uint64_t json_count_or(struct json value, uint64_t fallback);
 
 /* An absent list is empty. */
 struct strings json_strings(struct json value);

@@ -60,11 +60,8 @@ static void write_line(enum style style, const char *label, const char *printabl
     void name(const char *format, ...)                                                             \
     {                                                                                              \
         SCOPED_POOL(scratch);                                                                      \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
         if (state.level >= (min_level))                                                            \
-            write_line(style, label, unicode_format_printable(scratch, format, arguments));        \
-        va_end(arguments);                                                                         \
+            write_line(style, label, FORMAT_ARGUMENTS(unicode_format_printable, scratch, format)); \
     }
 
 DEFINE_LOG_FUNCTION(log_detail, LOG_VERBOSE, STYLE_DIM, "detail: ")

@@ -79,11 +79,19 @@ void report_put(cJSON *object, const struct report *report)
     finding_put_all(object, report->findings);
 }
 
+void report_put_nested(cJSON *object, const struct report *report)
+{
+    if (report)
+        report_put(cJSON_AddObjectToObject(object, "verify"), report);
+    else
+        cJSON_AddNullToObject(object, "verify");
+}
+
 enum { MAX_GPUS = 1024 };
 
 static struct gpu *read_gpu(struct machine *machine, struct json index)
 {
-    uint64_t number = index.node ? json_count(index) : MAX_GPUS;
+    uint64_t number = json_count_or(index, MAX_GPUS);
     return number < MAX_GPUS ? &machine->gpus.items[number] : NULL;
 }
 
@@ -104,7 +112,7 @@ static struct check read_check(struct machine *machine, struct json item, bool a
         .detail = json_string_or(json_get(item, "detail"), ""),
         .libraries = json_strings(json_get(item, "libraries")),
         .held_known = held.node,
-        .held_mib = held.node ? json_count(held) : 0,
+        .held_mib = json_count_or(held, 0),
     };
     for (enum check_status each = CHECK_SKIPPED; each <= CHECK_FAILED; each++)
         check.status = text_equal(status, report_check_status_ids[each]) ? each : check.status;

@@ -53,5 +53,7 @@ extern const char *const report_run_ids[];
 extern const char *const report_check_status_ids[];
 
 void report_put(cJSON *object, const struct report *report);
+/* Adds the report as the object's "verify", which is null when `report` is NULL. */
+void report_put_nested(cJSON *object, const struct report *report);
 /* What report_put wrote, with as much of an environment and a machine as that holds. */
 bool report_read(struct pool *pool, struct json object, struct report *report, struct error *err);

@@ -121,8 +121,7 @@ struct facts verify_target_facts(struct pool *pool, const struct verify_target *
     struct facts facts = FACTS(pool, {"verifying", ""}, {"windows", FACT_IF(system_is_windows)},
                                {"environment", environment_argument(environment)});
     if (version)
-        facts_set(&facts, "tf",
-                  text_format(pool, "%u.%u", version_field(version, 0), version_field(version, 1)));
+        facts_set(&facts, "tf", version_minor(pool, version));
     if (environment->is_ours)
         facts_set(&facts, "rebuild", environment_rebuild_command(pool, environment));
     return facts;

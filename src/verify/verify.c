@@ -92,6 +92,6 @@ bool verify_environment(struct pool *pool, const struct matrix *matrix,
             !check_levels(pool, plan, options, report, err))
             return false;
     }
-    finding_add_all(pool, &report->findings, machine->findings);
+    LIST_ADD_ALL(pool, &report->findings, machine->findings);
     return true;
 }

@@ -84,9 +84,8 @@ static const char *common_folder(struct pool *pool, struct strings paths)
 static const char *mapped_file(struct pool *pool, const char *pid, struct strings paths,
                                const char *folder)
 {
-    struct strings lines = text_split(pool, read_proc_file(pool, pid, "maps"), "\n");
     const char *previous = NULL;
-    EACH (line, lines) {
+    EACH (line, text_split(pool, read_proc_file(pool, pid, "maps"), "\n")) {
         const char *file = strchr(*line, '/');
         if (!file || !path_below(file, folder) || text_equal(file, previous))
             continue;

@@ -128,8 +128,7 @@ bool process_become(struct command_line command, struct error *err)
     if (reason == ENOEXEC && !line.is_binary) {
         struct strings arguments = {0};
         STRINGS_ADD(scratch, &arguments, "/bin/sh", launch.program);
-        strings_add_array(scratch, &arguments, command.arguments.items + 1,
-                          command.arguments.count - 1);
+        strings_add_all(scratch, &arguments, strings_from(command.arguments, 1));
         execve(arguments.items[0], (char *const *)arguments.items, launch.variables);
     }
     return launch_fail(launch.program, reason, err);

@@ -176,7 +176,7 @@ char *process_describe_end(struct pool *pool, const struct process *process)
 
 char *process_find(struct pool *pool, const char *name, const char *search_path)
 {
-    EACH (folder, text_split(pool, search_path ? search_path : "", ":")) {
+    EACH (folder, text_split(pool, search_path, ":")) {
         char *path = path_join(pool, *folder, name);
         if (fs_is_file(path) && access(path, X_OK) == 0)
             return path;

@@ -63,7 +63,7 @@ static char *find_with_extension(struct pool *pool, const char *path)
 
 char *process_find(struct pool *pool, const char *name, const char *search_path)
 {
-    struct strings folders = text_split(pool, search_path ? search_path : "", ";\"");
+    struct strings folders = text_split(pool, search_path, ";\"");
     EACH (folder, folders) {
         char *path = find_with_extension(pool, path_join(pool, *folder, name));
         if (path)

@@ -57,10 +57,7 @@ bool win32_fail(struct error *err, const char *format, ...)
 {
     DWORD code = GetLastError();
     SCOPED_POOL(scratch);
-    va_list arguments;
-    va_start(arguments, format);
-    const char *subject = text_vformat(scratch, format, arguments);
-    va_end(arguments);
+    const char *subject = FORMAT_ARGUMENTS(text_vformat, scratch, format);
 
     bool is_full = code == ERROR_DISK_FULL_WINDOWS || code == ERROR_HANDLE_DISK_FULL;
     bool is_denied = code == ERROR_ACCESS_DENIED || code == ERROR_WRITE_PROTECT;
