@@ -1,6 +1,5 @@
 #include "base/error.h"
 
-#include "base/compiler.h"
 #include "base/unicode.h"
 
 #include <errno.h>

@@ -1,6 +1,5 @@
 #include "cause/advice.h"
 
-#include "base/path.h"
 #include "platform/fs.h"
 #include "platform/system.h"
 #include "util/data.h"

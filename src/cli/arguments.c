@@ -1,7 +1,6 @@
 #include "cli/command.h"
 
 #include "base/human.h"
-#include "platform/system.h"
 #include "store/home.h"
 
 #include <string.h>

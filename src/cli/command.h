@@ -1,7 +1,6 @@
 /* Lists the commands in one table, and declares the parser, help and completion that read it. */
 #pragma once
 
-#include "base/error.h"
 #include "cli/options.h"
 
 /* How a command that has printed its result went. */

@@ -3,8 +3,6 @@
 #include "base/embedded.h"
 #include "base/unicode.h"
 #include "env/registry.h"
-#include "format/settings.h"
-#include "matrix/matrix.h"
 #include "store/home.h"
 
 #include <stdio.h>

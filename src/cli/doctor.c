@@ -3,7 +3,6 @@
 #include "cli/output.h"
 #include "env/registry.h"
 #include "host/detect.h"
-#include "matrix/compat.h"
 #include "store/home.h"
 
 static void put_tensorflow(cJSON *result, const struct installed *tensorflow)

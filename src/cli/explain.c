@@ -1,10 +1,8 @@
 #include "explain/explain.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "platform/system.h"
 #include "platform/terminal.h"
 #include "util/file.h"
-#include "util/log.h"
 
 enum { BLOCK_SIZE = 64 << 10 };
 

@@ -4,7 +4,6 @@
 #include "base/embedded.h"
 #include "cli/output.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { NAME_COLUMN = 26 };

@@ -2,7 +2,6 @@
 #include "cli/output.h"
 #include "env/registry.h"
 #include "install/jupyter.h"
-#include "platform/system.h"
 
 bool command_kernel(struct invocation *call, struct error *err)
 {

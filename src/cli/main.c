@@ -5,10 +5,8 @@
 #include "host/cudnn_version.h"
 #include "host/nvml.h"
 #include "host/probe.h"
-#include "platform/system.h"
 #include "verify/native_probe.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {

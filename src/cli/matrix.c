@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "matrix/compat.h"
 
 enum { COLUMNS = 7 };
 

@@ -1,7 +1,6 @@
 #include "cli/output.h"
 
 #include "base/unicode.h"
-#include "platform/system.h"
 #include "platform/terminal.h"
 
 #include <errno.h>

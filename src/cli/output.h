@@ -2,7 +2,6 @@
  * shows as '?'. */
 #pragma once
 
-#include "cause/finding.h"
 #include "cli/options.h"
 #include "util/log.h"
 

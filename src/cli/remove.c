@@ -4,7 +4,6 @@
 #include "env/registry.h"
 #include "install/prefix.h"
 #include "platform/fs.h"
-#include "platform/system.h"
 #include "store/home.h"
 
 static bool find_removable(struct pool *pool, const char *home, const char *word,

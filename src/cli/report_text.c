@@ -1,6 +1,5 @@
 #include "cli/report_text.h"
 
-#include "base/path.h"
 #include "cli/output.h"
 
 /* The checks of one level and round on one GPU are a row. */

@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "env/registry.h"
-#include "platform/system.h"
 #include "util/log.h"
 
 /* The user's start-up files often put conda's or pyenv's Python first again. Each shell has its

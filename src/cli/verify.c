@@ -1,5 +1,4 @@
 #include "verify/verify.h"
-#include "cli/command.h"
 #include "cli/output.h"
 #include "cli/report_text.h"
 #include "container/inside.h"

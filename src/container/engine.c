@@ -1,6 +1,5 @@
 #include "container/engine.h"
 
-#include "base/path.h"
 #include "format/url.h"
 #include "host/program.h"
 #include "platform/system.h"

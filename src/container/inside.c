@@ -1,7 +1,6 @@
 #include "container/inside.h"
 
 #include "base/human.h"
-#include "base/path.h"
 #include "format/elf.h"
 #include "host/program.h"
 #include "platform/fs.h"

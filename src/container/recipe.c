@@ -1,9 +1,7 @@
 #include "container/recipe.h"
 
 #include "base/unicode.h"
-#include "container/steps.h"
 #include "matrix/card.h"
-#include "matrix/compat.h"
 
 /* "3.0 3.5 (Kepler), 5.0 (Maxwell)", or NULL when no card fits in that way. */
 static char *list_cards(struct pool *pool, const struct plan *plan, generation_list all,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "container/steps.h"
-#include "matrix/plan.h"
 
 enum recipe_format { RECIPE_DOCKER, RECIPE_APPTAINER };
 

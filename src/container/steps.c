@@ -2,10 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/human.h"
-#include "base/path.h"
 #include "base/unicode.h"
-#include "env/environment.h"
-#include "host/layout.h"
 #include "install/extras.h"
 #include "install/records.h"
 #include "install/requirements.h"

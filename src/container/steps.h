@@ -2,7 +2,6 @@
 #pragma once
 
 #include "format/requirements_file.h"
-#include "format/settings.h"
 #include "matrix/plan.h"
 
 /* The text of an embedded file in images/templates. */

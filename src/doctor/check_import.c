@@ -1,9 +1,7 @@
 #include "base/embedded.h"
 #include "doctor/checks.h"
-#include "env/environment.h"
 #include "explain/explain.h"
 #include "platform/fs.h"
-#include "platform/system.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 

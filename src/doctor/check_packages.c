@@ -1,4 +1,3 @@
-#include "base/path.h"
 #include "doctor/checks.h"
 #include "format/version.h"
 #include "host/conda.h"

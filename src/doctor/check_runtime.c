@@ -1,10 +1,7 @@
-#include "base/path.h"
 #include "doctor/checks.h"
-#include "env/site_packages.h"
 #include "format/version.h"
 #include "host/layout.h"
 #include "matrix/compat.h"
-#include "platform/system.h"
 #include "util/file.h"
 
 #include <string.h>

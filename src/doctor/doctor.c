@@ -1,13 +1,9 @@
 #include "doctor/doctor.h"
 
-#include "base/path.h"
 #include "doctor/checks.h"
 #include "format/pe.h"
 #include "format/version.h"
-#include "host/usage.h"
 #include "install/binaries.h"
-#include "platform/fs.h"
-#include "platform/system.h"
 #include "project/scan.h"
 #include "project/warnings.h"
 #include "util/data.h"

@@ -1,4 +1,3 @@
-#include "base/path.h"
 #include "doctor/checks.h"
 #include "fetch/user_cuda.h"
 #include "format/version.h"

@@ -1,10 +1,8 @@
 /* What doctor found in an environment. */
 #pragma once
 
-#include "cause/finding.h"
 #include "env/imports.h"
 #include "host/machine.h"
-#include "matrix/lock.h"
 
 struct library {
     const char *name;        /* as TensorFlow asks for it: "libcudnn.so.7" */

@@ -1,14 +1,11 @@
 #include "env/environment.h"
 
 #include "base/human.h"
-#include "base/path.h"
 #include "format/url.h"
 #include "format/version.h"
 #include "host/layout.h"
-#include "platform/fs.h"
 #include "platform/system.h"
 #include "util/file.h"
-#include "util/json.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* Reads a Python environment, made by envfix or not: its stack, its request and its hook. */
 #pragma once
 
-#include "base/error.h"
 #include "matrix/lock.h"
 #include "platform/process.h"
 

@@ -1,6 +1,5 @@
 #include "env/imports.h"
 
-#include "base/path.h"
 #include "format/version.h"
 #include "host/layout.h"
 #include "platform/system.h"

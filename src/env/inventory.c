@@ -1,7 +1,6 @@
 #include "env/inventory.h"
 
 #include "base/path.h"
-#include "env/environment.h"
 #include "env/site_packages.h"
 #include "format/wheel_record.h"
 #include "host/layout.h"

@@ -4,7 +4,6 @@
 #include "env/environment.h"
 #include "host/layout.h"
 #include "util/file.h"
-#include "util/json.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "env/site_packages.h"
 
-#include "base/path.h"
 #include "format/pe.h"
 #include "format/simple_index.h"
 #include "format/version.h"

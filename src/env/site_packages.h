@@ -2,7 +2,6 @@
 #pragma once
 
 #include "env/environment.h"
-#include "format/requirement.h"
 
 struct distribution {
     const char *project; /* in its normal form */

@@ -1,6 +1,5 @@
 #include "env/tensorflow.h"
 
-#include "base/path.h"
 #include "format/elf.h"
 #include "format/fatbin.h"
 #include "format/pe.h"

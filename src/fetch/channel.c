@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "fetch/client.h"
-#include "format/requirement.h"
 #include "format/url.h"
 #include "store/unpack.h"
 #include "util/file.h"

@@ -7,7 +7,6 @@
 #include "host/program.h"
 #include "util/file.h"
 #include "util/log.h"
-#include "util/progress.h"
 #include "util/workqueue.h"
 
 #include <string.h>

@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "fetch/channel.h"
-#include "fetch/http.h"
 #include "fetch/mirror.h"
 #include "format/simple_index.h"
 #include "format/url.h"

@@ -4,7 +4,6 @@
 #include "host/cuda.h"
 #include "host/nvml.h"
 #include "host/probe.h"
-#include "platform/library.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "host/layout.h"
 
-#include "base/path.h"
 #include "format/version.h"
 #include "platform/fs.h"
 #include "platform/system.h"

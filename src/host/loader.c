@@ -1,6 +1,5 @@
 #include "host/loader.h"
 
-#include "base/path.h"
 #include "format/elf.h"
 #include "format/loader_cache.h"
 #include "format/pe.h"

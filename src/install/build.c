@@ -2,16 +2,12 @@
 
 #include "base/embedded.h"
 #include "base/path.h"
-#include "env/environment.h"
-#include "host/layout.h"
 #include "install/conda_package.h"
 #include "install/extras.h"
 #include "install/hook.h"
 #include "install/records.h"
 #include "install/script.h"
-#include "install/staging.h"
 #include "install/wheel.h"
-#include "matrix/package.h"
 #include "util/file.h"
 #include "util/workqueue.h"
 

@@ -6,7 +6,6 @@
 #include "format/simple_index.h"
 #include "format/url.h"
 #include "format/wheel_record.h"
-#include "host/layout.h"
 #include "install/placeholder.h"
 #include "install/records.h"
 #include "install/script.h"

@@ -3,9 +3,6 @@
 #include "base/path.h"
 #include "install/placeholder.h"
 #include "install/script.h"
-#include "store/tree.h"
-#include "util/file.h"
-#include "util/json.h"
 
 #include <string.h>
 

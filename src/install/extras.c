@@ -1,9 +1,7 @@
 #include "install/extras.h"
 
 #include "base/path.h"
-#include "env/environment.h"
 #include "format/url.h"
-#include "host/layout.h"
 #include "install/hook.h"
 #include "install/wheel.h"
 

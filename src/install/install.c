@@ -10,8 +10,6 @@
 #include "install/carry.h"
 #include "install/prefix.h"
 #include "install/records.h"
-#include "platform/fs.h"
-#include "store/store.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 

@@ -6,7 +6,6 @@
 #include "platform/fs.h"
 #include "platform/system.h"
 #include "util/log.h"
-#include "util/sha256.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 
 #include "env/environment.h"
 #include "fetch/sources.h"
-#include "format/requirement.h"
 #include "format/requirements_file.h"
 #include "store/store.h"
 

@@ -1,7 +1,6 @@
 #include "install/settings_files.h"
 
 #include "base/path.h"
-#include "format/requirement.h"
 #include "install/records.h"
 #include "util/file.h"
 

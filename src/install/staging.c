@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "format/version.h"
-#include "host/layout.h"
 #include "install/binaries.h"
 #include "util/file.h"
 #include "util/log.h"

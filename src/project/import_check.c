@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 #include "base/human.h"
 #include "env/site_packages.h"
-#include "format/settings.h"
 #include "host/program.h"
 #include "install/requirements.h"
 #include "util/log.h"

@@ -1,7 +1,5 @@
 #include "repair/repair.h"
 
-#include "base/path.h"
-#include "host/layout.h"
 #include "install/acquire.h"
 #include "install/build.h"
 #include "install/hook.h"
@@ -9,7 +7,6 @@
 #include "install/wheel.h"
 #include "platform/fs.h"
 #include "repair/journal.h"
-#include "store/store.h"
 #include "util/workqueue.h"
 
 #include <string.h>

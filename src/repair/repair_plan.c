@@ -1,7 +1,6 @@
 #include "repair/repair_plan.h"
 
 #include "base/human.h"
-#include "base/path.h"
 #include "format/simple_index.h"
 #include "format/version.h"
 #include "host/layout.h"

@@ -1,4 +1,3 @@
-#include "base/path.h"
 #include "container/inside.h"
 #include "format/url.h"
 #include "host/detect.h"

@@ -1,6 +1,5 @@
 #include "util/file.h"
 
-#include "base/path.h"
 #include "platform/process.h"
 #include "platform/system.h"
 #include "util/log.h"

@@ -1,7 +1,6 @@
 /* Reading and writing files, with errors that name the path. */
 #pragma once
 
-#include "base/error.h"
 #include "platform/fs.h"
 #include "util/sha256.h"
 

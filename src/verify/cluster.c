@@ -1,6 +1,5 @@
 #include "verify/cluster.h"
 
-#include "base/path.h"
 #include "util/file.h"
 #include "verify/cluster_log.h"
 

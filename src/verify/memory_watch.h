@@ -1,11 +1,8 @@
 /* One card's memory over the runs of one level. */
 #pragma once
 
-#include "base/list.h"
 #include "host/machine.h"
 #include "host/usage.h"
-
-#include <stdint.h>
 
 /* MiB in use after each of several identical runs. */
 typedef LIST(uint64_t) leak_samples;

@@ -1,11 +1,8 @@
 #include "verify/target.h"
 
-#include "base/path.h"
 #include "env/imports.h"
 #include "format/version.h"
 #include "host/layout.h"
-#include "matrix/compat.h"
-#include "platform/system.h"
 
 /* Of several versions, the one that is closest to the environment, and then the first. */
 static const struct shared_object *find_best(struct imports *imports, const char *stem,

@@ -1,7 +1,6 @@
 /* The environment under test, and the cuDNN and cuBLAS that its Python would load. */
 #pragma once
 
-#include "cause/facts.h"
 #include "env/environment.h"
 #include "matrix/compat.h"
 

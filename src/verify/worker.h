@@ -6,7 +6,6 @@
  * and a pass on it has the "uuid" of the card that they really got. */
 #pragma once
 
-#include "host/machine.h"
 #include "host/probe.h"
 #include "verify/target.h"
 

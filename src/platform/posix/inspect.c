@@ -1,7 +1,6 @@
 /* Other people's processes, through /proc. */
 #include "platform/process.h"
 
-#include "base/path.h"
 #include "platform/fs_common.h"
 #include "platform/system.h"
 

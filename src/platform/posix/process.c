@@ -1,4 +1,3 @@
-#include "platform/process.h"
 
 #include "base/path.h"
 #include "platform/fs.h"

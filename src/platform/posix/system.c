@@ -1,7 +1,5 @@
 #include "platform/system.h"
 
-#include "base/path.h"
-
 #include <iconv.h>
 #include <locale.h>
 #include <pwd.h>

@@ -1,4 +1,3 @@
-#include "platform/fs.h"
 
 #include "base/path.h"
 #include "platform/fs_common.h"

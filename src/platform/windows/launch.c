@@ -1,6 +1,5 @@
 #include "platform/windows/launch.h"
 
-#include "base/path.h"
 #include "base/windows_command.h"
 #include "platform/fs.h"
 #include "platform/process_common.h"

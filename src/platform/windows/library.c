@@ -1,6 +1,5 @@
 #include "platform/library.h"
 
-#include "base/path.h"
 #include "platform/system.h"
 #include "platform/windows/win32.h"
 

@@ -1,4 +1,3 @@
-#include "platform/process.h"
 
 #include "platform/process_common.h"
 #include "platform/system.h"

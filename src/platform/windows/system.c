@@ -1,6 +1,5 @@
 #include "platform/system.h"
 
-#include "base/path.h"
 #include "platform/thread.h"
 #include "platform/windows/win32.h"
 
