@@ -41,6 +41,9 @@ struct error {
     char hint[1024];
 };
 
+/* The last argument of a call whose error nobody will read. */
+#define IGNORED_ERROR (&(struct error){0})
+
 /* The code's name in JSON output. Scripts depend on these. */
 const char *error_code_id(enum error_code code);
 

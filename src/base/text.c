@@ -117,6 +117,14 @@ struct strings text_split(struct pool *pool, const char *string, const char *sep
     return pieces;
 }
 
+struct strings text_lines(struct pool *pool, const char *text)
+{
+    struct strings lines = text_split(pool, text, "\r\n");
+    EACH (line, lines)
+        *line = text_trim(pool, *line);
+    return lines;
+}
+
 char *text_join(struct pool *pool, struct strings pieces, const char *separator)
 {
     struct text joined = {.pool = pool};
@@ -181,6 +189,14 @@ const char *text_find(const char *bytes, size_t length, const char *needle)
             return bytes;
     }
     return NULL;
+}
+
+size_t text_line_number(const char *text, const char *position)
+{
+    size_t line = 1;
+    for (; position && text < position; text++)
+        line += *text == '\n';
+    return line;
 }
 
 bool text_consists_of(const char *string, const char *allowed)

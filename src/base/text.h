@@ -49,6 +49,8 @@ char *text_replace(struct pool *pool, const char *string, const char *from, cons
 
 /* The non-empty pieces between any of the `separators`. NULL has none. */
 struct strings text_split(struct pool *pool, const char *string, const char *separators);
+/* The lines that are not empty, each trimmed. NULL has none. */
+struct strings text_lines(struct pool *pool, const char *text);
 char *text_join(struct pool *pool, struct strings pieces, const char *separator);
 
 /* NULL equals only NULL. */
@@ -66,6 +68,9 @@ const char *text_after(const char *string, const char *prefix);
 
 /* The first place where `needle` stands in `length` bytes, or NULL. */
 const char *text_find(const char *bytes, size_t length, const char *needle);
+
+/* The line, from 1, that holds `position`. A NULL position is on line 1. */
+size_t text_line_number(const char *text, const char *position);
 
 /* Whether the string is not empty and holds only characters from `allowed`. */
 bool text_consists_of(const char *string, const char *allowed);

@@ -77,9 +77,8 @@ bool advice_configure(const char *folder, const char *language, struct error *er
 {
     SCOPED_POOL(scratch);
     /* gettext reads the variables in this order. */
-    static const char *const variables[] = {"LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"};
-    for (size_t i = 0; i < COUNT_OF(variables) && !language; i++)
-        language = system_variable(variables[i]);
+    if (!language)
+        language = system_first_variable(STRINGS("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"));
     language = language ? language : system_language();
     catalogue.language = language && text_after(language, "zh") ? "zh" : "en";
     if (!folder || !fs_is_file(path_join(scratch, folder, "advice.json")))

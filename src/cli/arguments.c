@@ -125,8 +125,7 @@ static bool parse_words(struct parser *parser, struct error *err)
     bool options_ended = false;
     while (parser->next < parser->arguments.count) {
         const char *word = next_argument(parser);
-        struct error ignored;
-        struct error *first_error = valid ? err : &ignored;
+        struct error *first_error = valid ? err : IGNORED_ERROR;
         bool is_option = !options_ended && word[0] == '-' && word[1];
         if (is_option && text_equal(word, "--"))
             options_ended = true;

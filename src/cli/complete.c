@@ -39,8 +39,7 @@ static void offer_options(const struct completion *state)
 static void offer_releases(const struct completion *state)
 {
     struct matrix matrix;
-    struct error ignored;
-    if (matrix_load(state->pool, NULL, &matrix, &ignored))
+    if (matrix_load(state->pool, NULL, &matrix, IGNORED_ERROR))
         EACH (release, matrix.releases)
             if (matrix_lock(&matrix, release->builds.items, NULL))
                 offer(state, text_format(state->pool, "tf%s", release->minor), "");
@@ -48,8 +47,7 @@ static void offer_releases(const struct completion *state)
 
 static void offer_environments(const struct completion *state)
 {
-    struct error ignored;
-    const char *home = home_find(state->pool, &ignored);
+    const char *home = home_find(state->pool, IGNORED_ERROR);
     environment_list environments = home ? registry_list(state->pool, home) : (environment_list){0};
     EACH (environment, environments)
         offer(state, environment->name, "");

@@ -26,11 +26,10 @@ static bool check_options(const struct options *options, struct error *err)
 static bool add_requirements_and_verify(const struct options *options, struct setup *setup,
                                         struct error *err)
 {
-    struct error ignored;
     bool is_added = setup_add_requirements(setup, err);
     if (options->no_verify || (!is_added && err->code != ERROR_CLIENT))
         return is_added;
-    bool is_checked = setup_verify(setup, options->require_gpu, is_added ? err : &ignored);
+    bool is_checked = setup_verify(setup, options->require_gpu, is_added ? err : IGNORED_ERROR);
     if (!is_added && is_checked && setup->report && !options->json)
         report_text_print(setup->report);
     return is_added && is_checked;

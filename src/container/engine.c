@@ -170,9 +170,8 @@ static struct process *run_with_buildah(struct pool *pool, const struct engine_r
 
     /* Not through program_run, since this must also happen after Ctrl-C. */
     struct command_line removal = {0};
-    struct error ignored;
     STRINGS_ADD(pool, &removal.arguments, "buildah", "rm", container);
-    struct process *remover = process_start(pool, removal, &ignored);
+    struct process *remover = process_start(pool, removal, IGNORED_ERROR);
     while (remover && remover->state == PROCESS_RUNNING)
         process_poll(remover, 100);
     return ran;

@@ -55,9 +55,8 @@ static struct process *run_verify(struct pool *pool, const struct inside_job *jo
     log_info("Checking %s with %s%s.", job->image, job->engine->name,
              with_gpus ? "" : ", without a GPU");
     struct process *process = engine_run(pool, job->engine, &run, err);
-    struct error ignored;
-    if (process &&
-        !json_parse(pool, "the image's result", text_string(&process->output), answer, &ignored))
+    if (process && !json_parse(pool, "the image's result", text_string(&process->output), answer,
+                               IGNORED_ERROR))
         answer->node = NULL;
     return process;
 }

@@ -12,7 +12,6 @@
 /* The folder that an editable install points at, or NULL. */
 static const char *linked_folder(struct pool *pool, const char *entry)
 {
-    struct error ignored;
     struct json origin;
     if (text_ends_with(entry, ".egg-link")) {
         /* The folder with the packages, and then the way from there to setup.py. */
@@ -20,7 +19,7 @@ static const char *linked_folder(struct pool *pool, const char *entry)
         return lines.count == 2 ? fs_resolve(pool, text_join(pool, lines, "/")) : NULL;
     }
     if (!text_ends_with(entry, ".dist-info") ||
-        !json_load(pool, path_join(pool, entry, "direct_url.json"), &origin, &ignored) ||
+        !json_load(pool, path_join(pool, entry, "direct_url.json"), &origin, IGNORED_ERROR) ||
         !json_bool_or(json_get(json_get(origin, "dir_info"), "editable"), false))
         return NULL;
     return url_to_path(pool, json_string(json_get(origin, "url")));
@@ -39,22 +38,13 @@ static const char *linked_project(struct pool *pool, const char *prefix)
 struct request request_read(struct pool *pool, const char *prefix)
 {
     struct json document;
-    struct error ignored;
-    if (!json_load(pool, path_join(pool, prefix, ENVIRONMENT_REQUEST), &document, &ignored))
+    if (!json_load(pool, path_join(pool, prefix, ENVIRONMENT_REQUEST), &document, IGNORED_ERROR))
         return (struct request){.project = linked_project(pool, prefix)};
     return (struct request){
         .project = json_string_or(json_get(document, "project"), NULL),
         .requirements = json_strings(json_get(document, "requirements")),
         .options = json_strings(json_get(document, "options")),
     };
-}
-
-bool request_is_for_other_checkout(const char *prefix, const char *project)
-{
-    SCOPED_POOL(scratch);
-    const char *own = request_read(scratch, prefix).project;
-    return own && project && path_compare(own, project) != 0 &&
-           path_compare(path_name(own), path_name(project)) == 0;
 }
 
 bool environment_open(struct pool *pool, const char *prefix, struct environment *environment,
@@ -179,14 +169,12 @@ struct hook_settings hook_read(struct pool *pool, const char *site_packages)
     struct hook_settings settings = {0};
     if (!fs_is_file(path_join(pool, site_packages, HOOK_TRIGGER)))
         return settings;
-    const char *text = file_text_or_empty(pool, site_packages, HOOK_SETTINGS);
-    EACH (each, text_split(pool, text, "\n")) {
-        const char *line = text_trim(pool, *each);
-        const char *xla = make_absolute(pool, site_packages, text_after(line, "xla "));
-        STRINGS_ADD(pool, &settings.variables, text_after(line, "set "));
+    EACH (line, text_lines(pool, file_text_or_empty(pool, site_packages, HOOK_SETTINGS))) {
+        const char *xla = make_absolute(pool, site_packages, text_after(*line, "xla "));
+        STRINGS_ADD(pool, &settings.variables, text_after(*line, "set "));
         STRINGS_ADD(pool, &settings.libraries,
-                    make_absolute(pool, site_packages, text_after(line, "preload ")));
-        settings.isolates |= text_equal(line, "isolate");
+                    make_absolute(pool, site_packages, text_after(*line, "preload ")));
+        settings.isolates |= text_equal(*line, "isolate");
         settings.xla = xla ? xla : settings.xla;
     }
     return settings;

@@ -59,9 +59,6 @@ struct request {
  * package, pip's link to that folder gives the project. */
 struct request request_read(struct pool *pool, const char *prefix);
 
-/* Whether the prefix was installed for another folder that has the same name as `project`. */
-bool request_is_for_other_checkout(const char *prefix, const char *project);
-
 /* The start-up hook's files, in site-packages. */
 #define HOOK_TRIGGER "envfix.pth"
 #define HOOK_SETTINGS "_envfix.cfg"

@@ -115,12 +115,11 @@ const char *imports_add_cudnn(struct imports *imports, const struct shared_objec
     SCOPED_POOL(scratch);
     struct loader *loader = &imports->loader;
     struct text content = {.pool = scratch};
-    struct error ignored;
     const char *missing = loader_add_closure(loader, cudnn, closure);
     const char *own_name = cudnn->name ? cudnn->name : path_name(cudnn->path);
     const char *major = layout_library_version(scratch, own_name, NULL);
     if (!major || fs_inspect_target(cudnn->path).size > MAX_SCANNED_BYTES ||
-        !file_read(cudnn->path, &content, &ignored))
+        !file_read(cudnn->path, &content, IGNORED_ERROR))
         return missing;
     major = text_format(scratch, "%u", version_field(major, 0));
     EACH (name, parts) {

@@ -61,8 +61,7 @@ static struct owned_file read_conda_path(struct pool *pool, struct json item)
 static void read_conda_record(struct pool *pool, struct inventory *inventory, const char *path)
 {
     struct json record;
-    struct error ignored;
-    if (!json_load(pool, path_join(pool, inventory->root, path), &record, &ignored))
+    if (!json_load(pool, path_join(pool, inventory->root, path), &record, IGNORED_ERROR))
         return;
     struct owner *owner =
         add_owner(pool, inventory, OWNER_CONDA, json_string(json_get(record, "name")),
@@ -122,10 +121,9 @@ static bool is_setuptools_script(const char *path)
 {
     SCOPED_POOL(scratch);
     struct text content = {.pool = scratch};
-    struct error ignored;
     struct fs_info info = fs_inspect(path);
     return info.kind == FS_FILE && info.size < MAX_SCRIPT_BYTES &&
-           file_read(path, &content, &ignored) && strstr(content.data, "\n# EASY-INSTALL-");
+           file_read(path, &content, IGNORED_ERROR) && strstr(content.data, "\n# EASY-INSTALL-");
 }
 
 static void read_editable(struct pool *pool, struct inventory *inventory)

@@ -115,8 +115,7 @@ own_file_list own_files_guess(struct pool *pool, const char *root)
     add_file(&search, layout()->ptxas);
 
     struct environment environment;
-    struct error ignored;
-    if (environment_open(pool, root, &environment, &ignored) && environment.stack.cudnn_from) {
+    if (environment_open(pool, root, &environment, IGNORED_ERROR) && environment.stack.cudnn_from) {
         add_matching(&search, layout()->libraries, "*cudnn*");
         add_matching(&search, "include", "cudnn*.h");
     }
@@ -127,8 +126,7 @@ own_file_list own_files_read(struct pool *pool, const char *root)
 {
     own_file_list files = {0};
     struct json document;
-    struct error ignored;
-    if (!json_load(pool, path_join(pool, root, OWN_FILES), &document, &ignored))
+    if (!json_load(pool, path_join(pool, root, OWN_FILES), &document, IGNORED_ERROR))
         return own_files_guess(pool, root);
     json_expect_format(document);
     JSON_EACH (item, json_get(document, "files"))
@@ -136,7 +134,7 @@ own_file_list own_files_read(struct pool *pool, const char *root)
                  {.path = json_string(json_get(item, "path")),
                   .sha256 = json_string_or(json_get(item, "sha256"), NULL),
                   .original = json_string_or(json_get(item, "original"), NULL)});
-    return json_check(document, &ignored) ? files : own_files_guess(pool, root);
+    return json_check(document, IGNORED_ERROR) ? files : own_files_guess(pool, root);
 }
 
 struct own_file *own_files_find(own_file_list files, const char *path)

@@ -21,8 +21,7 @@ char *registry_entry_path(struct pool *pool, const char *home, const char *prefi
 static const char *read_entry(struct pool *pool, const char *path, const char *key)
 {
     struct json entry;
-    struct error ignored;
-    if (!json_load(pool, path, &entry, &ignored))
+    if (!json_load(pool, path, &entry, IGNORED_ERROR))
         return NULL;
     return json_string_or(json_get(entry, key), NULL);
 }
@@ -117,11 +116,7 @@ static const char *find_by_name(struct pool *pool, const char *home, const char 
 
 static const char *active_prefix(void)
 {
-    static const char *const variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "ENVFIX_PREFIX"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (system_variable(variables[i]))
-            return system_variable(variables[i]);
-    return NULL;
+    return system_first_variable(STRINGS("VIRTUAL_ENV", "CONDA_PREFIX", "ENVFIX_PREFIX"));
 }
 
 const char *registry_default(struct pool *pool)

@@ -219,8 +219,8 @@ static struct strings conda_files(struct pool *pool, const struct environment *e
 {
     struct strings files = {0};
     struct json record;
-    struct error ignored;
-    if (!json_parse(pool, "conda's record", conda_record(pool, environment), &record, &ignored))
+    if (!json_parse(pool, "conda's record", conda_record(pool, environment), &record,
+                    IGNORED_ERROR))
         return files;
     missing->conda_package = text_format(pool, "%s=%s=%s", json_string(json_get(record, "name")),
                                          json_string(json_get(record, "version")),

@@ -209,8 +209,7 @@ bool client_fetch(const struct store *store, struct strings client, package_list
 static char *parse_conda_channel(struct pool *pool, const char *info)
 {
     struct json root;
-    struct error ignored;
-    if (!json_parse(pool, "the client's answer", info, &root, &ignored))
+    if (!json_parse(pool, "the client's answer", info, &root, IGNORED_ERROR))
         return NULL;
     EACH (channel, json_strings(json_get(root, "channels")))
         if (text_ends_with(path_parent(pool, *channel), "/conda-forge"))

@@ -49,8 +49,7 @@ package_list export_missing(struct pool *pool, const char *folder, package_list 
     package_list missing = {0};
     EACH (package, packages) {
         struct digest digest;
-        struct error ignored;
-        if (!file_digest(path_in_mirror(pool, folder, package), &digest, &ignored) ||
+        if (!file_digest(path_in_mirror(pool, folder, package), &digest, IGNORED_ERROR) ||
             !text_equal(digest.hex, package->sha256))
             LIST_ADD(pool, &missing, *package);
     }

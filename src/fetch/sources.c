@@ -164,11 +164,9 @@ static void add_nvidia_route(struct pool *pool, struct sources *sources, const c
 /* Variables that Python's clients or the curl tool read, but libcurl does not. */
 static struct network network_from_variables(void)
 {
-    static const char *const authorities[] = {"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
-                                              "SSL_CERT_FILE", "SSL_CERT_DIR"};
-    struct network network = {0};
-    for (size_t i = 0; i < COUNT_OF(authorities) && !network.authorities; i++)
-        network.authorities = system_variable(authorities[i]);
+    struct network network = {
+        .authorities = system_first_variable(
+            STRINGS("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"))};
     if (!network.authorities)
         network.authorities = system_certificates();
     if (!system_variable("http_proxy"))

@@ -45,11 +45,10 @@ static const char *find_library(struct pool *pool, struct strings files, const c
 static const char *read_headers(struct pool *pool, const char *root, const char *names)
 {
     struct text text = {.pool = pool};
-    struct error ignored;
     struct strings wanted = text_split(pool, names, " ");
     EACH (file, files_in(pool, root, header_folders))
         if (strings_contain(wanted, path_name(*file)))
-            file_read(*file, &text, &ignored);
+            file_read(*file, &text, IGNORED_ERROR);
     return text_string(&text);
 }
 

@@ -16,10 +16,7 @@ static void add_folder(struct pool *pool, struct strings *folders, const char *p
 static struct strings read_environments_txt(struct pool *pool)
 {
     const char *registry = path_join(pool, system_home(), ".conda/environments.txt");
-    struct strings lines = text_split(pool, file_try_read_text(pool, registry), "\n");
-    EACH (line, lines)
-        *line = text_trim(pool, *line);
-    return lines;
+    return text_lines(pool, file_try_read_text(pool, registry));
 }
 
 static struct strings find_roots(struct pool *pool)

@@ -50,10 +50,9 @@ static void emit_version(size_t number, size_t cuda_number)
 
 void cudnn_version_probe(const char *path)
 {
-    struct error ignored;
     size_t (*get_version)(void);
     size_t (*get_cuda_version)(void);
-    void *library = library_open(path, &ignored);
+    void *library = library_open(path, IGNORED_ERROR);
     if (!library || !library_bind(library, "cudnnGetVersion", &get_version))
         return;
     emit_version(get_version(), 0);

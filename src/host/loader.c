@@ -221,8 +221,7 @@ struct loader loader_start(struct pool *pool, const char *program)
     };
     if (system_is_windows)
         return loader;
-    struct error ignored;
-    file_read("/etc/ld.so.cache", &loader.cache, &ignored);
+    file_read("/etc/ld.so.cache", &loader.cache, IGNORED_ERROR);
     EACH (name, text_split(pool, system_variable("LD_PRELOAD"), ": ")) {
         const struct shared_object *found =
             strchr(*name, '/') ? NULL : loader_find(&loader, loader.program, *name);

@@ -25,9 +25,8 @@ static struct strings config_files(struct pool *pool)
         STRINGS_ADD(pool, &files,
                     path_join(pool, system_home(), system_is_windows ? in_folder : ".pip/pip.conf"),
                     path_join(pool, system_config_folder(pool), in_folder));
-    const char *active = system_variable("VIRTUAL_ENV");
-    STRINGS_ADD(pool, &files,
-                path_join(pool, active ? active : system_variable("CONDA_PREFIX"), name), chosen);
+    const char *active = system_first_variable(STRINGS("VIRTUAL_ENV", "CONDA_PREFIX"));
+    STRINGS_ADD(pool, &files, path_join(pool, active, name), chosen);
     return files;
 }
 

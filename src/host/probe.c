@@ -46,9 +46,9 @@ static void parse_line(struct probe *probe, const char *line, size_t length)
         return;
     start += strlen(marker);
     struct json event;
-    struct error ignored;
     if (!json_parse(probe->pool, "a probe's event",
-                    text_slice(scratch, start, (size_t)(line + length - start)), &event, &ignored))
+                    text_slice(scratch, start, (size_t)(line + length - start)), &event,
+                    IGNORED_ERROR))
         return;
     if (probe_event_is(event, "step"))
         probe->step = json_string(json_get(event, "name"));

@@ -71,32 +71,25 @@ static void apply_has_prefix(struct pool *pool, const char *line, conda_path_lis
         }
 }
 
-static bool read_lines(struct pool *pool, const struct tree *tree, const char *path,
-                       struct strings *lines, struct error *err)
-{
-    const char *text = tree_read_text(pool, tree, path, err);
-    *lines = text_split(pool, text, "\n");
-    return text != NULL;
-}
-
 /* From info/paths.json, or in older packages from info/files, has_prefix and no_link. */
 static bool read_paths(struct pool *pool, const struct tree *tree, conda_path_list *paths,
                        struct error *err)
 {
     if (tree_find(tree, "info/paths.json"))
         return read_paths_json(pool, path_join(pool, tree->files, "info/paths.json"), paths, err);
-    struct strings files;
-    struct strings has_prefix;
-    struct strings no_link;
-    if (!read_lines(pool, tree, "info/files", &files, err))
+    const char *files = tree_read_text(pool, tree, "info/files", err);
+    if (!files)
         return false;
-    if (!read_lines(pool, tree, "info/has_prefix", &has_prefix, err))
+    const char *has_prefix = tree_read_text(pool, tree, "info/has_prefix", err);
+    if (!has_prefix)
         return false;
-    if (!read_lines(pool, tree, "info/no_link", &no_link, err))
+    const char *no_link = tree_read_text(pool, tree, "info/no_link", err);
+    if (!no_link)
         return false;
-    EACH (file, files)
-        LIST_ADD(pool, paths, {.path = *file, .no_link = strings_contain(no_link, *file)});
-    EACH (line, has_prefix)
+    struct strings copied = text_split(pool, no_link, "\n");
+    EACH (file, text_split(pool, files, "\n"))
+        LIST_ADD(pool, paths, {.path = *file, .no_link = strings_contain(copied, *file)});
+    EACH (line, text_split(pool, has_prefix, "\n"))
         apply_has_prefix(pool, *line, *paths);
     return true;
 }
@@ -114,12 +107,11 @@ struct installer {
 
 static const char *destination(const struct installer *installer, const char *path)
 {
-    const char *module = text_after(path, "site-packages/");
     const char *script = text_after(path, "python-scripts/");
-    if (!installer->is_noarch_python || (!module && !script))
+    if (!installer->is_noarch_python)
         return path;
-    return module ? path_join(installer->pool, installer->staging->site_packages, module)
-                  : path_join(installer->pool, installer->staging->layout->scripts, script);
+    return script ? path_join(installer->pool, installer->staging->layout->scripts, script)
+                  : staging_locate(installer->staging, path);
 }
 
 static cJSON *record_path(const struct installer *installer, const char *path, const char *type)

@@ -91,9 +91,11 @@ static bool check_may_reuse(const struct install_job *job, const struct environm
                             struct error *err)
 {
     SCOPED_POOL(scratch);
-    if (request_is_for_other_checkout(job->prefix, job->request.project))
-        error_set(err, ERROR_EXISTS, "%s belongs to another checkout: %s", job->prefix,
-                  request_read(scratch, job->prefix).project);
+    const char *project = job->request.project;
+    const char *own = request_read(scratch, job->prefix).project;
+    if (own && project && path_compare(own, project) != 0 &&
+        path_compare(path_name(own), path_name(project)) == 0)
+        error_set(err, ERROR_EXISTS, "%s belongs to another checkout: %s", job->prefix, own);
     else if (!stack_equal(&present->stack, &job->lock->stack))
         error_set(err, ERROR_EXISTS, "%s holds a different stack: %s", job->prefix,
                   stack_describe(scratch, &present->stack));

@@ -41,8 +41,7 @@ static bool is_entry_for(const char *folder, const char *prefix)
 {
     SCOPED_POOL(scratch);
     struct json spec;
-    struct error ignored;
-    if (!json_load(scratch, path_join(scratch, folder, "kernel.json"), &spec, &ignored))
+    if (!json_load(scratch, path_join(scratch, folder, "kernel.json"), &spec, IGNORED_ERROR))
         return false;
     struct json ours = json_get(json_get(spec, "metadata"), "envfix");
     return text_equal(json_string_or(json_get(ours, "prefix"), NULL), prefix);

@@ -68,8 +68,7 @@ bool prefix_commit(const char *built, const char *prefix, struct kept *kept, str
         return false;
     if (fs_rename(built, prefix, err))
         return discard_old(prefix, kept, err);
-    struct error ignored;
-    fs_rename(old, prefix, &ignored);
+    fs_rename(old, prefix, IGNORED_ERROR);
     return false;
 }
 

@@ -11,14 +11,6 @@ static bool limits_versions(const char *path)
     return text_equal(path, ENVIRONMENT_CONSTRAINTS) || text_equal(path, ENVIRONMENT_PINS);
 }
 
-static struct strings lines_of(struct pool *pool, const char *text)
-{
-    struct strings lines = text_split(pool, text, "\r\n");
-    EACH (line, lines)
-        *line = text_trim(pool, *line);
-    return lines;
-}
-
 /* The variable or package that a line is about, or else the whole line. */
 static const char *line_key(struct pool *pool, const char *path, const char *line)
 {
@@ -42,7 +34,7 @@ static const char *guess_original(struct pool *pool, struct settings_versions ve
     if (versions.is_same_stack || !(is_hook_settings || limits_versions(versions.path)))
         return versions.fresh;
     struct text original = {.pool = pool};
-    EACH (line, lines_of(pool, versions.edited))
+    EACH (line, text_lines(pool, versions.edited))
         if (!text_after(*line, "set "))
             text_addf(&original, "%s\n", *line);
     return text_string(&original);
@@ -54,9 +46,9 @@ const char *settings_files_merge(struct pool *pool, struct settings_versions ver
     const char *before = versions.original ? versions.original : guess_original(pool, versions);
     if (text_equal(before, versions.fresh))
         return versions.edited;
-    struct strings original = lines_of(pool, before);
-    struct strings edited = lines_of(pool, versions.edited);
-    struct strings fresh = lines_of(pool, versions.fresh);
+    struct strings original = text_lines(pool, before);
+    struct strings edited = text_lines(pool, versions.edited);
+    struct strings fresh = text_lines(pool, versions.fresh);
     bool stack_wins = limits_versions(path) && !versions.is_same_stack;
 
     struct strings added = {0};

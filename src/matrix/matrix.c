@@ -304,8 +304,7 @@ bool matrix_is_tensorflow(const char *project)
 {
     SCOPED_POOL(scratch);
     struct json root;
-    struct error ignored;
-    if (!data_load(scratch, NULL, "distributions.json", &root, &ignored))
+    if (!data_load(scratch, NULL, "distributions.json", &root, IGNORED_ERROR))
         return false;
     return strings_contain(json_strings(json_get(root, "names")), project);
 }

@@ -92,9 +92,8 @@ const char *fs_nearest_folder(struct pool *pool, const char *path)
 struct text fs_read_system_file(struct pool *pool, const char *path)
 {
     struct text content = {.pool = pool};
-    struct error ignored;
     char buffer[4096];
-    FILE *stream = fs_open(path, FS_READ, &ignored);
+    FILE *stream = fs_open(path, FS_READ, IGNORED_ERROR);
     if (!stream)
         return content;
     for (size_t length; (length = fread(buffer, 1, sizeof buffer, stream)) > 0;)

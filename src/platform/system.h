@@ -26,6 +26,15 @@ static inline const char *system_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+/* The value of the first of these variables that is set and not empty, or NULL. */
+static inline const char *system_first_variable(struct strings names)
+{
+    EACH (name, names)
+        if (system_variable(*name))
+            return system_variable(*name);
+    return NULL;
+}
+
 /* What separates the folders in PATH. */
 extern const char system_path_separator[];
 

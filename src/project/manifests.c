@@ -127,10 +127,7 @@ void manifests_read_toml(struct project *project, const char *file)
 
 static size_t line_with(const char *text, const char *words)
 {
-    size_t line = 1;
-    for (const char *found = strstr(text, words); found && text < found; text++)
-        line += *text == '\n';
-    return line;
+    return text_line_number(text, strstr(text, words));
 }
 
 void manifests_read_setup_cfg(struct project *project, const char *file)

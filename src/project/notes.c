@@ -6,10 +6,10 @@
 enum { MAX_LINE_BYTES = 4000 };
 
 /* Moves `*at` past the first of `words` that the text starts with, and says whether one matched. */
-static bool accept_any(const char **at, const char *const *words)
+static bool accept_any(const char **at, struct strings words)
 {
-    for (; *words; words++) {
-        const char *rest = text_after(*at, *words);
+    EACH (word, words) {
+        const char *rest = text_after(*at, *word);
         if (rest) {
             *at = rest;
             return true;
@@ -18,7 +18,7 @@ static bool accept_any(const char **at, const char *const *words)
     return false;
 }
 
-#define ACCEPT(at, ...) accept_any(at, (const char *[]){__VA_ARGS__, NULL})
+#define ACCEPT(at, ...) accept_any(at, STRINGS(__VA_ARGS__))
 
 /* Skips what stands between a name and its version: "[TensorFlow](address) version: 1.12". */
 static void skip_filler(const char **at)

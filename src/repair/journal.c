@@ -190,10 +190,9 @@ bool journal_recover(const char *root, size_t *restored, struct error *err)
 static void drop_unless_committed(void *resource)
 {
     const struct journal *journal = resource;
-    struct error ignored;
     SCOPED_POOL(scratch);
     if (!fs_is_file(path_join(scratch, journal->folder, RECORD)))
-        discard(journal, &ignored);
+        discard(journal, IGNORED_ERROR);
 }
 
 char *journal_begin(struct pool *pool, const char *root, struct error *err)

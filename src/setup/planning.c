@@ -218,14 +218,13 @@ void planning_keep_environment(struct planning *planning, const char *prefix)
     struct pool *pool = planning->pool;
     struct plan *plan = &planning->plan;
     struct environment present;
-    struct error ignored;
-    if (!plan->lock || !environment_open(pool, prefix, &present, &ignored) || !present.is_ours)
+    if (!plan->lock || !environment_open(pool, prefix, &present, IGNORED_ERROR) || !present.is_ours)
         return;
     if (!is_same_request(plan, &present.stack) || !keep_runtime(planning, &present.stack))
         return;
     /* The first release saved no lock, and today's is the closest to what it had. */
     const struct lock *saved =
-        lock_load_saved(pool, path_join(pool, prefix, ENVIRONMENT_LOCK), plan->lock, &ignored);
+        lock_load_saved(pool, path_join(pool, prefix, ENVIRONMENT_LOCK), plan->lock, IGNORED_ERROR);
     struct lock draft = saved ? *saved : *plan->lock;
     draft.stack = present.stack;
     if (!stack_equal(&plan->stack, &present.stack))

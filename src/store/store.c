@@ -120,8 +120,7 @@ bool store_has_archive(const struct store *store, const struct package *package)
 {
     SCOPED_POOL(scratch);
     struct digest digest;
-    struct error ignored;
-    return file_digest(store_archive_path(scratch, store, package), &digest, &ignored) &&
+    return file_digest(store_archive_path(scratch, store, package), &digest, IGNORED_ERROR) &&
            text_equal(digest.hex, package->sha256);
 }
 

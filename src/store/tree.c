@@ -69,8 +69,7 @@ bool tree_is_intact(const char *root)
 {
     SCOPED_POOL(scratch);
     struct tree tree;
-    struct error ignored;
-    if (!tree_load(scratch, root, &tree, &ignored))
+    if (!tree_load(scratch, root, &tree, IGNORED_ERROR))
         return false;
     EACH (entry, tree.entries) {
         const char *path = path_join(scratch, tree.files, entry->path);

@@ -33,8 +33,7 @@ struct file *file_open(struct pool *pool, const char *path, enum fs_access acces
 
 struct file *file_try_open(struct pool *pool, const char *path)
 {
-    struct error ignored;
-    return fs_is_file(path) ? file_open(pool, path, FS_READ, &ignored) : NULL;
+    return fs_is_file(path) ? file_open(pool, path, FS_READ, IGNORED_ERROR) : NULL;
 }
 
 void file_unbuffer(struct file *file)
@@ -128,8 +127,7 @@ char *file_read_text(struct pool *pool, const char *path, struct error *err)
 
 char *file_try_read_text(struct pool *pool, const char *path)
 {
-    struct error ignored;
-    return fs_is_file(path) ? file_read_text(pool, path, &ignored) : NULL;
+    return fs_is_file(path) ? file_read_text(pool, path, IGNORED_ERROR) : NULL;
 }
 
 const char *file_text_or_empty(struct pool *pool, const char *folder, const char *name)

@@ -19,14 +19,6 @@ static void release_tree(void *root)
     cJSON_Delete(root);
 }
 
-static size_t line_of(const char *text, const char *position)
-{
-    size_t line = 1;
-    for (; position && text < position; text++)
-        line += *text == '\n';
-    return line;
-}
-
 bool json_parse(struct pool *pool, const char *name, const char *text, struct json *root,
                 struct error *err)
 {
@@ -36,7 +28,8 @@ bool json_parse(struct pool *pool, const char *name, const char *text, struct js
     cJSON *tree = cJSON_ParseWithOpts(text, &end, true);
     mutex_unlock(&parsing);
     if (!tree) {
-        error_set(err, ERROR_BAD_FILE, "%s: line %zu is not valid JSON", name, line_of(text, end));
+        error_set(err, ERROR_BAD_FILE, "%s: line %zu is not valid JSON", name,
+                  text_line_number(text, end));
         return error_hint(err, "Correct that line, or write the file again.");
     }
     pool_defer(pool, release_tree, tree);

@@ -47,8 +47,7 @@ static void put_check(cJSON *item, const struct report *report, const struct che
 /* A scheduler's name for the node, since a container has a host name of its own. */
 static const char *host_name(struct pool *pool)
 {
-    const char *name = system_variable("ENVFIX_NODE");
-    name = name ? name : system_variable("SLURMD_NODENAME");
+    const char *name = system_first_variable(STRINGS("ENVFIX_NODE", "SLURMD_NODENAME"));
     return name ? name : system_host_name(pool);
 }
 

@@ -116,9 +116,8 @@ bool fs_make_folders(const char *path, struct error *err)
 static bool prepare_retry(const char *path)
 {
     SCOPED_POOL(scratch);
-    struct error ignored;
     if (errno == ENOENT)
-        return fs_make_folders(path_parent(scratch, path), &ignored);
+        return fs_make_folders(path_parent(scratch, path), IGNORED_ERROR);
     return errno == EEXIST && unlink(path) == 0;
 }
 
@@ -206,17 +205,16 @@ bool fs_try_hard_link(const char *from, const char *to)
 
 bool fs_try_clone(const char *from, const char *to)
 {
-    struct error ignored;
     struct fs_info info = fs_inspect_target(from);
-    FILE *source = fs_open(from, FS_READ, &ignored);
+    FILE *source = fs_open(from, FS_READ, IGNORED_ERROR);
     if (!source)
         return false;
-    FILE *clone = fs_open(to, info.executable ? FS_CREATE_PROGRAM : FS_CREATE, &ignored);
+    FILE *clone = fs_open(to, info.executable ? FS_CREATE_PROGRAM : FS_CREATE, IGNORED_ERROR);
     bool is_cloned = clone && ioctl(fileno(clone), FICLONE, fileno(source)) == 0;
     fclose(source);
     if (!clone)
         return false;
-    if (fclose(clone) == 0 && is_cloned && fs_set_modified(to, info.modified, &ignored))
+    if (fclose(clone) == 0 && is_cloned && fs_set_modified(to, info.modified, IGNORED_ERROR))
         return true;
     unlink(to);
     return false;

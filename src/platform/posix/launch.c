@@ -61,8 +61,7 @@ struct first_line {
 static struct first_line read_first_line(struct pool *pool, const char *program)
 {
     char bytes[MAX_FIRST_LINE_BYTES + 1] = "";
-    struct error ignored;
-    FILE *file = fs_is_file(program) ? fs_open(program, FS_READ, &ignored) : NULL;
+    FILE *file = fs_is_file(program) ? fs_open(program, FS_READ, IGNORED_ERROR) : NULL;
     size_t length = file ? fread(bytes, 1, MAX_FIRST_LINE_BYTES, file) : 0;
     if (file)
         fclose(file);

@@ -20,8 +20,8 @@ void *library_open_driver(enum driver_library which, struct error *err)
     const char *name = which == LIBRARY_CUDA ? "libcuda.so.1" : "libnvidia-ml.so.1";
     void *library = library_open(name, err);
     /* WSL mounts the Windows driver here, and some distributions leave it out of the search. */
-    struct error ignored;
-    return library ? library : library_open(path_join(scratch, "/usr/lib/wsl/lib", name), &ignored);
+    return library ? library
+                   : library_open(path_join(scratch, "/usr/lib/wsl/lib", name), IGNORED_ERROR);
 }
 
 bool library_bind(void *library, const char *symbol, void *slot)

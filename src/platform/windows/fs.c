@@ -202,9 +202,8 @@ static bool prepare_retry(const char *path)
 {
     DWORD reason = GetLastError();
     SCOPED_POOL(scratch);
-    struct error ignored;
     if (reason == ERROR_PATH_NOT_FOUND)
-        return fs_make_folders(path_parent(scratch, path), &ignored);
+        return fs_make_folders(path_parent(scratch, path), IGNORED_ERROR);
     return (reason == ERROR_FILE_EXISTS || reason == ERROR_ALREADY_EXISTS) &&
            remove_one(win32_path(scratch, path));
 }

@@ -23,10 +23,10 @@ void *library_open_driver(enum driver_library which, struct error *err)
     SetDllDirectoryW(L"");
     void *library = library_open(which == LIBRARY_CUDA ? "nvcuda.dll" : "nvml.dll", err);
     /* Older drivers keep NVML beside nvidia-smi. */
-    struct error ignored;
     const char *older =
         path_join(scratch, system_variable("ProgramW6432"), "NVIDIA Corporation/NVSMI/nvml.dll");
-    return !library && which == LIBRARY_NVML && older ? library_open(older, &ignored) : library;
+    return !library && which == LIBRARY_NVML && older ? library_open(older, IGNORED_ERROR)
+                                                      : library;
 }
 
 bool library_bind(void *library, const char *symbol, void *slot)

@@ -67,12 +67,11 @@ static void start_relay(HANDLE pipe, HANDLE stream)
 {
     SCOPED_POOL(scratch);
     struct command_line relay = {0};
-    struct error ignored;
     if (!pipe || !PeekNamedPipe(pipe, NULL, 0, NULL, NULL, NULL))
         return;
     STRINGS_ADD(scratch, &relay.arguments, process_own_program(scratch), PROCESS_RELAY_ARGUMENT);
     launch_child(scratch, relay, CHILD_DETACHED, (HANDLE[STREAM_COUNT]){pipe, stream},
-                 &(struct child){0}, &ignored);
+                 &(struct child){0}, IGNORED_ERROR);
 }
 
 /* With no `listen`, the command keeps all our streams. */
