@@ -159,11 +159,11 @@ static bool check_against_command(const struct parser *parser, struct error *err
         error_set(err, ERROR_USAGE, "--require-gpu needs the check that --no-verify skips");
         return error_hint(err, "Give one of them.");
     }
-    if (call->operands.count < command->min_operands)
+    if (call->operands.count < command_min_operands(command))
         error_set(err, ERROR_USAGE, "`envfix %s` needs %s", command->name, command->operands);
-    else if (call->operands.count > command->max_operands)
+    else if (call->operands.count > command_max_operands(command))
         error_set(err, ERROR_USAGE, "`envfix %s` did not expect \"%s\"", command->name,
-                  call->operands.items[command->max_operands]);
+                  call->operands.items[command_max_operands(command)]);
     else
         return true;
     return error_hint(err, "For example: envfix %.*s", (int)strcspn(command->examples, "\n"),

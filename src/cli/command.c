@@ -5,8 +5,6 @@ const struct command command_table[] = {
         .name = "install",
         .function = command_install,
         .operands = "SPEC",
-        .min_operands = 1,
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_INSTALL | GROUP_CONTENTS | GROUP_CHECK | GROUP_STACK |
                   GROUP_MACHINE | GROUP_SOURCES,
         .summary = "Install TensorFlow with its CUDA and cuDNN, and prove that it trains",
@@ -22,8 +20,6 @@ const struct command command_table[] = {
         .name = "plan",
         .function = command_plan,
         .operands = "SPEC",
-        .min_operands = 1,
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_INSTALL | GROUP_CONTENTS | GROUP_CHECK | GROUP_STACK |
                   GROUP_MACHINE | GROUP_SOURCES,
         .summary = "Say what install would do, and why; change nothing",
@@ -36,7 +32,6 @@ const struct command command_table[] = {
         .name = "matrix",
         .function = command_matrix,
         .operands = "[SPEC]",
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_MACHINE,
         .summary = "Show what each TensorFlow needs, and how it fits this machine",
         .examples = "matrix\n"
@@ -47,8 +42,6 @@ const struct command command_table[] = {
         .name = "run",
         .function = command_run,
         .operands = "ENV -- COMMAND...",
-        .min_operands = 2,
-        .max_operands = SIZE_MAX,
         .groups = GROUP_RUN,
         .runs_user_command = true,
         .summary = "Run a command in an environment",
@@ -60,8 +53,6 @@ const struct command command_table[] = {
         .name = "shell",
         .function = command_shell,
         .operands = "ENV",
-        .min_operands = 1,
-        .max_operands = 1,
         .summary = "Start a shell in an environment",
         .examples = "shell tf1.15",
     },
@@ -69,8 +60,6 @@ const struct command command_table[] = {
         .name = "kernel",
         .function = command_kernel,
         .operands = "ENV",
-        .min_operands = 1,
-        .max_operands = 1,
         .groups = GROUP_JSON,
         .summary = "Register an environment with Jupyter",
         .examples = "kernel tf1.15",
@@ -79,7 +68,6 @@ const struct command command_table[] = {
         .name = "verify",
         .function = command_verify,
         .operands = "[ENV]",
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_VERIFY | GROUP_ENGINE,
         .summary = "Check on the GPU that training works, and works again",
         .examples = "verify tf1.15\n"
@@ -91,8 +79,6 @@ const struct command command_table[] = {
         .name = "report",
         .function = command_report,
         .operands = "FILE...",
-        .min_operands = 1,
-        .max_operands = SIZE_MAX,
         .groups = GROUP_JSON,
         .summary = "Merge what `verify --json` found on many machines",
         .examples = "report results/*.json\n"
@@ -102,7 +88,6 @@ const struct command command_table[] = {
         .name = "explain",
         .function = command_explain,
         .operands = "[LOG]",
-        .max_operands = 1,
         .groups = GROUP_JSON,
         .summary = "Name the cause in a log, from a file or standard input",
         .examples = "explain train.log\n"
@@ -112,7 +97,6 @@ const struct command command_table[] = {
         .name = "doctor",
         .function = command_doctor,
         .operands = "[ENV]",
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_DOCTOR,
         .summary = "Find what is wrong with an environment; change nothing",
         .examples = "doctor\n"
@@ -123,7 +107,6 @@ const struct command command_table[] = {
         .name = "repair",
         .function = command_repair,
         .operands = "[ENV]",
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_REPAIR | GROUP_CHECK | GROUP_SOURCES,
         .summary = "Mend what doctor finds, in a way that can be undone",
         .examples = "repair base --dry-run\n"
@@ -159,8 +142,6 @@ const struct command command_table[] = {
         .name = "remove",
         .function = command_remove,
         .operands = "ENV",
-        .min_operands = 1,
-        .max_operands = 1,
         .groups = GROUP_JSON,
         .summary = "Delete an environment that envfix has made",
         .examples = "remove tf1.15\n"
@@ -178,8 +159,6 @@ const struct command command_table[] = {
         .name = "dockerfile",
         .function = command_dockerfile,
         .operands = "SPEC",
-        .min_operands = 1,
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_RECIPE | GROUP_CONTENTS | GROUP_STACK | GROUP_MACHINE,
         .summary = "Print a Dockerfile that needs neither envfix nor NVIDIA's images",
         .examples = "dockerfile tf1.15 > Dockerfile\n"
@@ -190,8 +169,6 @@ const struct command command_table[] = {
         .name = "image",
         .function = command_image,
         .operands = "SPEC",
-        .min_operands = 1,
-        .max_operands = 1,
         .groups = GROUP_JSON | GROUP_IMAGE | GROUP_ENGINE | GROUP_CONTENTS | GROUP_CHECK |
                   GROUP_STACK | GROUP_MACHINE,
         .summary = "Build that Dockerfile, and verify inside the image",
@@ -202,8 +179,6 @@ const struct command command_table[] = {
         .name = "mirror",
         .function = command_mirror,
         .operands = "SPEC... -o DIR",
-        .min_operands = 1,
-        .max_operands = SIZE_MAX,
         .groups = GROUP_JSON | GROUP_MIRROR | GROUP_STACK | GROUP_MACHINE | GROUP_SOURCES,
         .summary = "Gather the archives in a folder, for machines with no network",
         .examples = "mirror tf1.15 -o /media/usb/mirror\n"
@@ -213,8 +188,6 @@ const struct command command_table[] = {
         .name = "completion",
         .function = command_completion,
         .operands = "bash|zsh|fish|powershell",
-        .min_operands = 1,
-        .max_operands = 1,
         .summary = "Print the script that completes commands in a shell",
         .examples = "completion bash > ~/.local/share/bash-completion/completions/envfix\n"
                     "completion fish > ~/.config/fish/completions/envfix.fish\n"
@@ -236,4 +209,18 @@ const struct command *command_find(const char *name)
     while (command->name && !text_equal(command->name, name))
         command++;
     return command->name ? command : NULL;
+}
+
+size_t command_min_operands(const struct command *command)
+{
+    if (command->runs_user_command)
+        return 2;
+    return *command->operands && *command->operands != '[' ? 1 : 0;
+}
+
+size_t command_max_operands(const struct command *command)
+{
+    if (text_matches(command->operands, "*...*"))
+        return SIZE_MAX;
+    return *command->operands ? 1 : 0;
 }

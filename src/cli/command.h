@@ -20,9 +20,7 @@ typedef bool command_function(struct invocation *call, struct error *err);
 struct command {
     const char *name;
     command_function *function;
-    const char *operands; /* as help shows them */
-    size_t min_operands;
-    size_t max_operands;
+    const char *operands;   /* as help shows them: "", "ONE", "[OPTIONAL]" or "MANY..." */
     unsigned groups;        /* of options, beyond GROUP_COMMON */
     bool runs_user_command; /* so options end after ENV, and its own failures are 125 to 127 */
     const char *summary;
@@ -33,6 +31,8 @@ struct command {
 extern const struct command command_table[];
 /* NULL when there is none of that name. */
 const struct command *command_find(const char *name);
+size_t command_min_operands(const struct command *command);
+size_t command_max_operands(const struct command *command);
 
 command_function command_clean, command_completion, command_manual, command_detect,
     command_dockerfile, command_doctor, command_explain, command_image, command_install,

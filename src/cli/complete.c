@@ -85,7 +85,7 @@ void complete_word(struct strings arguments)
     else if (!command)
         for (command = command_table; command->name; command++)
             offer(&state, command->name, command->summary);
-    else if (state.operand_count < command->max_operands &&
+    else if (state.operand_count < command_max_operands(command) &&
              text_matches(command->operands, "*SPEC*"))
         offer_releases(&state);
     else if (state.operand_count == 0 && text_matches(command->operands, "*ENV*"))

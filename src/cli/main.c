@@ -87,6 +87,7 @@ static int run_command(struct strings arguments)
 
 static int run_probe(struct strings arguments)
 {
+    SCOPED_POOL(scratch);
     if (text_equal(arguments.items[1], "nvml"))
         nvml_probe();
     else if (text_equal(arguments.items[1], "cuda"))
@@ -97,7 +98,7 @@ static int run_probe(struct strings arguments)
         native_probe(strings_from(arguments, 2));
     else
         return STATUS_BAD_INPUT;
-    probe_emit_done();
+    probe_emit(probe_new_event(scratch, "done"));
     /* Vendor libraries can hang in their exit handlers too. */
     _Exit(STATUS_DONE);
 }

@@ -57,8 +57,7 @@ static void set_dll_search(struct imports *imports, const char *prefix, const ch
                            enum start start)
 {
     struct loader *loader = &imports->loader;
-    struct strings entries = text_split(loader->pool, system_variable("PATH"), ";\"");
-    EACH (entry, entries)
+    EACH (entry, text_split(loader->pool, system_variable("PATH"), ";\""))
         if (start == START_ACTIVATED || !path_below(*entry, prefix))
             LIST_ADD(loader->pool, &loader->search_path, *entry);
     loader->imports_skip_path = python && version_compare(python, "3.8") >= 0;

@@ -129,16 +129,13 @@ static bool is_setuptools_script(const char *path)
 static void read_editable(struct pool *pool, struct inventory *inventory)
 {
     struct owner *owner = add_owner(pool, inventory, OWNER_EDITABLE, "editable installs", "", NULL);
-    struct strings names =
-        fs_list(pool, path_join(pool, inventory->root, inventory->site_packages));
-    EACH (name, names)
+    EACH (name, fs_list(pool, path_join(pool, inventory->root, inventory->site_packages)))
         if (text_ends_with(*name, ".egg-link") || text_equal(*name, "easy-install.pth"))
             add_file(pool, owner,
                      (struct owned_file){.path = path_join(pool, inventory->site_packages, *name)});
     if (owner->files.count == 0)
         return;
-    names = fs_list(pool, path_join(pool, inventory->root, layout()->scripts));
-    EACH (name, names) {
+    EACH (name, fs_list(pool, path_join(pool, inventory->root, layout()->scripts))) {
         const char *path = path_join(pool, layout()->scripts, *name);
         if (is_setuptools_script(path_join(pool, inventory->root, path)))
             add_file(pool, owner, (struct owned_file){.path = path});

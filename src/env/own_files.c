@@ -73,8 +73,7 @@ static void add_records(struct search *search, const char *site_packages)
 {
     struct pool *pool = search->pool;
     /* Only the records that conda itself wrote have a URL. */
-    struct strings names = fs_list(pool, path_join(pool, search->root, "conda-meta"));
-    EACH (name, names) {
+    EACH (name, fs_list(pool, path_join(pool, search->root, "conda-meta"))) {
         const char *path = path_join(pool, "conda-meta", *name);
         if (text_ends_with(path, ".json") &&
             !strstr(file_text_or_empty(pool, search->root, path), "\"url\":"))
@@ -82,8 +81,7 @@ static void add_records(struct search *search, const char *site_packages)
     }
     /* What `repair` has installed since is not the stack's, although envfix wrote it. */
     bool is_repaired = fs_is_folder(path_join(pool, search->root, layout()->repairs));
-    names = fs_list(pool, path_join(pool, search->root, site_packages));
-    EACH (name, names) {
+    EACH (name, fs_list(pool, path_join(pool, search->root, site_packages))) {
         const char *folder = path_join(pool, site_packages, *name);
         const char *record = path_join(pool, folder, "RECORD");
         bool is_later =

@@ -164,9 +164,8 @@ bool registry_find(struct pool *pool, const char *home, const char *word,
 
 const char *registry_find_missing(struct pool *pool, const char *home, const char *word)
 {
-    struct strings prefixes = registry_prefixes(pool, home);
     const char *path = fs_looks_like_path(word) ? fs_resolve(pool, word) : NULL;
-    EACH (prefix, prefixes)
+    EACH (prefix, registry_prefixes(pool, home))
         if ((text_equal(*prefix, path) || text_equal(path_name(*prefix), word)) &&
             !is_environment(*prefix))
             return *prefix;

@@ -135,9 +135,3 @@ void probe_emit(const cJSON *event)
     printf("%s%s", marker, json_print(scratch, event, false));
     fflush(stdout);
 }
-
-void probe_emit_done(void)
-{
-    SCOPED_POOL(scratch);
-    probe_emit(probe_new_event(scratch, "done"));
-}

@@ -52,4 +52,3 @@ char *probe_describe_end(struct pool *pool, const struct probe *probe);
 /* The rest is for the child. The pool owns a new event, and probe_emit prints it at once. */
 cJSON *probe_new_event(struct pool *pool, const char *kind);
 void probe_emit(const cJSON *event);
-void probe_emit_done(void);

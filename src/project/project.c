@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-const char *project_name(const struct project *project)
-{
-    const char *name = path_name(project->folder);
-    return name + strspn(name, ".-");
-}
-
 const char *project_place(struct project *project, const char *file, size_t line)
 {
     return text_format(project->pool, "%s:%zu", file, line);

@@ -68,9 +68,6 @@ struct project {
     struct strings skipped; /* a message for each file or line that had to be left out */
 };
 
-/* The folder's name, as far as an environment can have it. It may be "". */
-const char *project_name(const struct project *project);
-
 /* For the readers of each kind of file, which is named from the project's folder. */
 const char *project_place(struct project *project, const char *file, size_t line);
 void project_add_hazard(struct project *project, enum hazard_kind kind, const char *file,

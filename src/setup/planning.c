@@ -9,6 +9,8 @@
 #include "project/scan.h"
 #include "project/warnings.h"
 
+#include <string.h>
+
 bool planning_open(struct pool *pool, const char *matrices, const struct plan_options *options,
                    struct planning *planning, struct error *err)
 {
@@ -262,7 +264,8 @@ bool planning_add_project(struct planning *planning, struct error *err)
 
 const char *planning_name(const struct planning *planning)
 {
-    const char *name = planning->project ? project_name(planning->project) : "";
+    const char *name = planning->project ? path_name(planning->project->folder) : "";
+    name += strspn(name, ".-"); /* an environment's name starts with neither */
     return *name ? name : planning->plan.name;
 }
 

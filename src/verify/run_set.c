@@ -80,9 +80,9 @@ static bool stop_workers(struct run_set *set, struct error *err)
 {
     if (!set->worker)
         return true;
-    worker_stop(set->worker);
+    process_stop(set->worker->probe->process);
     if (set->idle)
-        worker_stop(set->idle);
+        process_stop(set->idle->probe->process);
     set->worker = set->idle = NULL;
     return memory_watch_settle(set->watch, err);
 }

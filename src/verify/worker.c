@@ -104,8 +104,3 @@ bool worker_ask(struct worker *worker, const char *request, struct error *err)
         text_after(request, "GPU") ? "The driver may be compiling PTX for this card." : NULL;
     return await_answer(worker, err);
 }
-
-void worker_stop(struct worker *worker)
-{
-    process_stop(worker->probe->process);
-}

@@ -39,5 +39,3 @@ struct worker {
 struct worker *worker_start(struct pool *pool, const struct verify_target *target, enum level level,
                             const struct gpu *gpu, unsigned limit_s, struct error *err);
 bool worker_ask(struct worker *worker, const char *request, struct error *err);
-
-void worker_stop(struct worker *worker);

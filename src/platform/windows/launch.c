@@ -147,8 +147,7 @@ bool launch_child(struct pool *pool, struct command_line command, enum child_kin
     program = path_native(scratch, win32_plain_path(scratch, win32_path(scratch, program)));
     struct strings arguments = {0};
     STRINGS_ADD(scratch, &arguments, program);
-    strings_add_array(scratch, &arguments, command.arguments.items + 1,
-                      command.arguments.count - 1);
+    strings_add_all(scratch, &arguments, strings_from(command.arguments, 1));
     const char *line = windows_command_line(scratch, arguments, err);
     if (!line)
         return false;
