@@ -172,10 +172,12 @@ static void fuzz_machine(struct input in)
     struct machine machine;
     struct plan_request request = {.spec.release = matrix_release(&matrix, "1.15")};
     if (machine_load(in.pool, as_file(in, "input"), &machine, in.err))
-        plan_decide(in.pool, &matrix, &request, &machine);
+        plan_decide((struct plan_input){
+            .pool = in.pool, .matrix = &matrix, .request = &request, .machine = &machine});
     /* report reads the same kind of document, and must give a node or an error for any file. */
-    node_list nodes = {0};
-    expect(!cluster_read(in.pool, as_file(in, "input"), &nodes, in.err) || nodes.count > 0);
+    struct cluster cluster;
+    bool is_read = cluster_read(in.pool, STRINGS(as_file(in, "input")), &cluster, in.err);
+    expect(!is_read || cluster.nodes.count > 0);
 }
 
 /* The input is every kind of file at once. */
@@ -193,8 +195,9 @@ static void fuzz_project(struct input in)
     expect(project);
     if (!choice_make(project, &matrix, &machine, &request, &(struct choice){0}, in.err))
         return;
-    struct lock lock = {.stack.python = "3.7"};
-    dependencies_settle(project, (struct dependency_target){request.spec.release->minor, &lock});
+    struct lock lock = {.stack.python = "3.7", .target = {.platform = "linux-64", .python = "3.7"}};
+    dependencies_resolve(
+        project, (struct dependency_target){.minor = request.spec.release->minor, .lock = &lock});
 }
 
 static void fuzz_log(struct input in)
