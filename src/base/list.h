@@ -32,7 +32,7 @@
                                              : item##_whole.items;                                 \
              item##_whole.items;                                                                   \
          });                                                                                       \
-         item != item##_end; item++)
+         item && item != item##_end; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define LIST_ADD_ALL(pool, list, more)                                                             \

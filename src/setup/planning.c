@@ -88,7 +88,7 @@ bool planning_read_spec(struct planning *planning, const char *spec, struct erro
         !spec_parse(pool, &planning->matrix, options->tensorflow, &request->spec, err))
         return false;
     planning->project = project_read(pool, &planning->matrix, spec, err);
-    return planning->project;
+    return planning->project != NULL;
 }
 
 static bool read_user_runtime(struct planning *planning, struct error *err)
@@ -131,9 +131,12 @@ static struct plan_input input_of(const struct planning *planning)
 
 bool planning_choose(struct planning *planning, struct error *err)
 {
+    /* A copy, because the analyzer sees no write to a struct that is also passed as const. */
+    struct plan_request request = planning->request;
     if (planning->project && !choice_make(planning->project, &planning->matrix, &planning->machine,
-                                          &planning->request, &planning->choice, err))
+                                          &request, &planning->choice, err))
         return false;
+    planning->request = request;
     if (!read_user_runtime(planning, err))
         return false;
     planning->plan = plan_decide(input_of(planning));
