@@ -1,0 +1,32 @@
+/* Steps through an archive's entries, with libarchive and the faster decoders of format/. */
+#pragma once
+
+#include "base/error.h"
+
+enum packing {
+    PACKED_ZIP,
+    PACKED_TAR_BZIP2,
+    PACKED_TAR_ZSTD,
+    PACKED_ANY, /* a ZIP, or a tar that is plain or in gzip, bzip2 or xz */
+    PACKED_RAW, /* one file, plain or in zstd */
+};
+
+struct archive_reader;
+
+/* Of the current entry. The name is NULL when it cannot be had as UTF-8. */
+struct archive_entry *reader_header(const struct archive_reader *reader);
+const char *reader_name(const struct archive_reader *reader);
+
+/* Called for each entry in turn. The first failure ends the reading. */
+typedef bool entry_callback(void *context, struct archive_reader *reader, struct error *err);
+
+/* The next piece of the current entry, valid until the next call. Its length is 0 at the end. */
+bool reader_read(struct archive_reader *reader, const void **bytes, size_t *length,
+                 struct error *err);
+
+bool reader_for_each(const char *path, enum packing packing, entry_callback *callback,
+                     void *context, struct error *err);
+
+/* For a current entry that is itself a tar in zstd, as in a .conda file. */
+bool reader_for_each_nested(struct archive_reader *outer, entry_callback *callback, void *context,
+                            struct error *err);
