@@ -195,10 +195,13 @@ struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matr
     installed.build = (struct build){.platform = platform};
     if (release) {
         installed.build = *release_pypi_build(release, platform);
+        /* Several builds may share a distribution. The first is the one that pip installs. */
         EACH (build, release->builds)
             if (text_equal(build->platform, platform) &&
-                text_equal(build->distribution, installed.distribution->project))
+                text_equal(build->distribution, installed.distribution->project)) {
                 installed.build = *build;
+                break;
+            }
     }
     installed.build.minor = version_minor(pool, version);
     installed.uses_directml = text_equal(installed.distribution->project, "tensorflow-directml");

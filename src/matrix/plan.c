@@ -17,8 +17,6 @@ static struct plan plan_with_build(struct plan_input input, const struct build *
         LIST_ADD(input.pool, &plan.reasons,
                  advice_sentence(input.pool, SENTENCE("takes-newer-cuda"), facts));
     }
-    if (build->note)
-        LIST_ADD(input.pool, &plan.reasons, advice_sentence(input.pool, build->note, NO_FACTS));
     return plan;
 }
 
@@ -29,20 +27,17 @@ static struct plan plain_plan(struct plan_input input, const struct build *build
     return plan_with_build(input, build);
 }
 
-static struct plan plan_as_fallback(struct plan_input input, const struct build *build,
-                                    const struct plan *refused)
+void plan_mark_fallback(struct pool *pool, struct plan *plan, const struct plan *refused)
 {
-    struct plan plan = plan_with_build(input, build);
     struct strings reasons = {0};
-    STRINGS_ADD(input.pool, &reasons, refused->deciding_reason);
-    strings_add_all(input.pool, &reasons, plan.reasons);
-    plan.reasons = reasons;
-    if (plan.verdict < VERDICT_FALLBACK) {
-        plan.verdict = VERDICT_FALLBACK;
-        plan.cause = refused->cause;
-        plan.deciding_reason = refused->deciding_reason;
+    STRINGS_ADD(pool, &reasons, refused->deciding_reason);
+    strings_add_all(pool, &reasons, plan->reasons);
+    plan->reasons = reasons;
+    if (plan->verdict < VERDICT_FALLBACK) {
+        plan->verdict = VERDICT_FALLBACK;
+        plan->cause = refused->cause;
+        plan->deciding_reason = refused->deciding_reason;
     }
-    return plan;
 }
 
 /* PyPI's build, unless a card is too new for it: then the first of the others that suits the cards.
@@ -53,16 +48,21 @@ static struct plan plan_with_best_build(struct plan_input input)
     const char *platform = input.machine->system.platform;
     const struct build *pypi = release_pypi_build(release, platform);
     const struct build *named = release_find_build(release, platform, input.request->build);
-    if (named)
-        return plan_with_build(input, named);
+    bool has_only_pypi =
+        text_equal(release->builds.items[release->builds.count - 1].name, BUILD_PYPI);
+    if (named || has_only_pypi)
+        return plan_with_build(input, named ? named : pypi);
     struct plan usual = plain_plan(input, pypi);
     EACH (build, release->builds) {
         if (!text_equal(usual.cause, CAUSE("gpu-too-new")) ||
             !text_equal(build->platform, platform))
             continue;
         const char *cause = plain_plan(input, build).cause;
-        if (!text_equal(cause, CAUSE("gpu-too-new")) && !text_equal(cause, CAUSE("gpu-too-old")))
-            return plan_as_fallback(input, build, &usual);
+        if (text_equal(cause, CAUSE("gpu-too-new")) || text_equal(cause, CAUSE("gpu-too-old")))
+            continue;
+        struct plan plan = plan_with_build(input, build);
+        plan_mark_fallback(input.pool, &plan, &usual);
+        return plan;
     }
     return plan_with_build(input, pypi);
 }
@@ -77,8 +77,11 @@ static const struct release *nearest_usable(struct plan_input input, const char 
             continue;
         SCOPED_POOL(scratch);
         struct plan_request request = {.spec.release = release};
-        struct plan_input other = {
-            .pool = scratch, .matrix = input.matrix, .request = &request, .machine = input.machine};
+        struct plan_input other = {.pool = scratch,
+                                   .matrix = input.matrix,
+                                   .request = &request,
+                                   .machine = input.machine,
+                                   .skips_text = true};
         if (plan_with_best_build(other).verdict != VERDICT_UNSUPPORTED)
             nearest = release;
     }

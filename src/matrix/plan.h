@@ -7,6 +7,9 @@
  * nearest release that would work. */
 struct plan plan_decide(struct plan_input input);
 
+/* Makes `plan` say that it takes the place of one that was refused, and why. */
+void plan_mark_fallback(struct pool *pool, struct plan *plan, const struct plan *refused);
+
 /* Takes the exact versions from the lock, which is NULL for a plan that has none. */
 void plan_attach_lock(struct pool *pool, struct plan *plan, const struct spec *spec,
                       const struct lock *lock);

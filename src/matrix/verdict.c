@@ -14,9 +14,12 @@ static void add_reason(struct check *check, enum verdict verdict, const char *ca
                        const char *sentence, struct facts facts)
 {
     facts.pool = check->input.pool;
-    EACH (fact, check->facts.known)
-        facts_set(&facts, fact->key, fact->value);
-    const char *reason = advice_sentence(facts.pool, sentence, facts);
+    const char *reason = sentence;
+    if (!check->input.skips_text) {
+        EACH (fact, check->facts.known)
+            facts_set(&facts, fact->key, fact->value);
+        reason = advice_sentence(facts.pool, sentence, facts);
+    }
     strings_add_once(facts.pool, &check->plan.reasons, reason);
     if (verdict > check->plan.verdict) {
         check->plan.verdict = verdict;
@@ -41,7 +44,7 @@ void verdict_suggest(struct plan *plan, const char *fix, struct facts facts)
 static void refuse(struct check *check, const char *cause, const char *sentence, const char *fix)
 {
     add_reason(check, VERDICT_UNSUPPORTED, cause, sentence, NO_FACTS);
-    if (fix)
+    if (fix && !check->input.skips_text)
         verdict_suggest(&check->plan, fix, check->facts);
 }
 
@@ -240,6 +243,8 @@ struct plan verdict_for(struct plan_input input, const struct build *build, stru
         refuse(&check, CAUSE("cpu-build"), SENTENCE("no-windows-gpu"), FIX("use-wsl"));
         return *plan;
     }
+    if (build->note)
+        add_note(&check, build->note, NO_FACTS);
     check_lock(&check);
     check_system(&check);
     if (!runtime.cuda)

@@ -39,6 +39,7 @@ struct plan_input {
     const struct matrix *matrix;
     const struct plan_request *request;
     const struct machine *machine;
+    bool skips_text; /* the caller reads only the verdict, so the sentences are not looked up */
 };
 
 /* The user's own CUDA and cuDNN, if the request has them, take the place of the runtime's. */

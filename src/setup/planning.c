@@ -8,6 +8,7 @@
 #include "platform/fs.h"
 #include "project/scan.h"
 #include "project/warnings.h"
+#include "util/log.h"
 
 #include <string.h>
 
@@ -72,6 +73,7 @@ bool planning_read_spec(struct planning *planning, const char *spec, struct erro
     struct plan_request *request = &planning->request;
     *request = (struct plan_request){.python = options->python, .build = options->build};
     planning->project = NULL;
+    planning->choice = (struct choice){0};
     if (!check_version("--python", request->python, "3.7", err))
         return false;
     if (!fs_looks_like_path(spec)) {
@@ -140,6 +142,12 @@ bool planning_choose(struct planning *planning, struct error *err)
     if (!read_user_runtime(planning, err))
         return false;
     planning->plan = plan_decide(input_of(planning));
+    if (!planning->plan.runtime.cuda && (planning->request.cuda || planning->request.cudnn)) {
+        log_warning("the %s build uses no CUDA, so --cuda and --cudnn have no effect",
+                    planning->plan.build->name);
+        planning->request.cuda = planning->request.cudnn = NULL;
+        planning->plan = plan_decide(input_of(planning));
+    }
     return check_build(planning, err);
 }
 
@@ -213,8 +221,11 @@ static bool keep_runtime(struct planning *planning, const struct stack *present)
     struct plan kept = verdict_for(input_of(planning), plan->build, runtime);
     if (kept.verdict > plan->verdict)
         return false;
-    plan->runtime = runtime;
-    plan->reasons = kept.reasons;
+    kept.lock = plan->lock;
+    kept.stack = plan->stack;
+    if (plan->verdict == VERDICT_FALLBACK)
+        plan_mark_fallback(planning->pool, &kept, plan);
+    *plan = kept;
     return true;
 }
 

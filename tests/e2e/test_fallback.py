@@ -135,3 +135,12 @@ def test_a_new_build_needs_only_data(user, tiny, tmp_path):
     assert user.envfix("list", "--json").json["environments"][0]["build"] == "new"
     (user.prefix() / "bin/python").unlink()
     assert "--build new" in user.envfix("run", "tf1.15", "--", "true", status=125).err
+
+
+def test_a_build_with_no_cuda_does_not_claim_the_users(user):
+    for name in ["cudart", "cublas", "cufft", "curand", "cusolver", "cusparse"]:
+        user.write(f"cuda/lib64/lib{name}.so.10.0.130", "")
+    options = ["--platform", "win-64", "--gpu", "8.6", "--cuda", "./cuda", "--json"]
+    result = user.envfix("plan", "tf1.15", *options)
+    assert [result.json[key] for key in ("build", "cuda", "cuda_from")] == ["directml", None, None]
+    assert "--cuda and --cudnn have no effect" in result.err

@@ -85,3 +85,14 @@ def test_an_earlier_cuda_stays_only_while_it_suits_the_card(user, card, is_kept)
     install = ["install", "tf2.10", "-p", prefix, "--offline", "--no-verify", "--json"]
     result = user.envfix(*install, "--gpu", card, status=0 if is_kept else 2)
     assert result.json["plan"]["cudnn"] == "8.1.1" if is_kept else result.error["code"] == "exists"
+
+
+def test_a_kept_fallback_is_still_one(user):
+    stack = user.envfix("plan", "tf1.15", "--gpu", "8.6", "--json").json
+    prefix = user.write("env/bin/python", "").parents[1]
+    manifest = stack | {"prefix": str(prefix), "cudnn": "8.7.0"}
+    user.write("env/etc/envfix/environment.json", json.dumps(manifest))
+    install = ["install", "tf1.15", "-p", prefix, "--offline", "--no-verify", "--json"]
+    plan = user.envfix(*install, "--gpu", "8.6").json["plan"]
+    assert (plan["verdict"], plan["cause"], plan["cudnn"]) == ("fallback", "gpu-too-new", "8.7.0")
+    assert plan["reasons"][:2] == stack["reasons"][:2]

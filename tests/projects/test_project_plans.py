@@ -161,3 +161,10 @@ def test_every_locked_release_has_its_requirements_on_record():
     locked = {path.name.split("_")[0][2:] for path in ROOT.glob("matrices/locks/*.json")}
     assert set(wheels["tensorflow"]) == {minor for minor in locked if "-" not in minor}
     assert all("numpy" in line for line in wheels["tensorflow"].values())
+
+
+def test_mirror_judges_each_project_by_its_own_files(user):
+    write(user, {"requirements.txt": "tensorflow==1.15.5"}, "a")
+    write(user, {"x.py": "print(1)"}, "b")
+    mirror = ["mirror", "./a", "./b", "-o", "out", "--offline", "--json"]
+    assert user.envfix(*mirror, status=2).error["code"] == "unknown-spec"
