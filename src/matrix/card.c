@@ -50,8 +50,9 @@ static bool is_other_chip(const char *typed, const char *known, const char *capa
 bool card_describe(struct pool *pool, const struct matrix *matrix, const char *word,
                    struct gpu *gpu, struct error *err)
 {
-    *gpu =
-        (struct gpu){.name = "the GPU", .capability = capability_in(pool, word), .visible = true};
+    *gpu = (struct gpu){.name = advice_sentence(pool, SENTENCE("unnamed-card"), NO_FACTS),
+                        .capability = capability_in(pool, word),
+                        .visible = true};
     struct json root;
     if (gpu->capability)
         return true;

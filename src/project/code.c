@@ -336,7 +336,7 @@ void code_read(struct project *project, const char *file, import_list *imports)
     struct error why;
     if (text && !text_ends_with(file, ".ipynb"))
         read_source(&scan, text);
-    else if (text && !notebook_read_code(scratch, "it", text, &cells, &why))
+    else if (text && !notebook_read_code(scratch, "its text", text, &cells, &why))
         project_skip_file(project, file, &why);
     EACH (cell, cells) {
         scan.cell = cell;

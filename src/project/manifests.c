@@ -72,6 +72,13 @@ static void add_entry(struct project *project, const char *file, const char *nam
         leave_out(project, file, entry.line, "it does not come from a package index");
         return;
     }
+    /* TOML reads `ruamel.yaml = "*"` as a table named ruamel, which is another package. */
+    bool is_described = toml_get(entry, "extras").type != TOML_MISSING ||
+                        toml_get(entry, "markers").type != TOML_MISSING;
+    if (version.type == TOML_MISSING && entry.count && !is_described) {
+        leave_out(project, file, entry.line, "it has no version; a name with a dot needs quotes");
+        return;
+    }
     if (version.type != TOML_MISSING && !expect_string(project, file, version))
         return;
     struct strings extras = {0};

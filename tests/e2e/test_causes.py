@@ -167,3 +167,11 @@ def test_the_plan_gives_the_catalogues_fix_for_an_old_c_library(user):
     plan = user.envfix("plan", "tf2.15", "--machine", file, "--json", status=None).json
     assert plan["cause"] == "glibc-too-old"
     assert "envfix image tf2.15" in plan["alternatives"]
+
+
+def test_a_plans_reasons_are_in_chinese_too(user):
+    plan = user.envfix(
+        "plan", "tf1.15", "--gpu", "8.6", "--driver", "535.54", "--lang=zh", "--json"
+    )
+    assert len(plan.json["reasons"]) == 5
+    assert not [reason for reason in plan.json["reasons"] if re.search(r"\b(the|is|has)\b", reason)]

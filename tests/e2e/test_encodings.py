@@ -80,6 +80,7 @@ def test_every_poetry_entry_is_read_or_named(user):
         'httpx = {\n  extras = ["http2"],\n}',
         "rich = 3.10",
         'mine = {git = "https://a.invalid/mine"}',
+        'zope.interface = "*"',
     ]
     assert plan(user, "pyproject.toml", "\n".join(lines)) == (
         "2.4.4",
@@ -87,6 +88,7 @@ def test_every_poetry_entry_is_read_or_named(user):
         [
             "pyproject.toml:8 is left out: its value must be in quotes",
             "pyproject.toml:9 is left out: it does not come from a package index",
+            "pyproject.toml:10 is left out: it has no version; a name with a dot needs quotes",
         ],
     )
 
