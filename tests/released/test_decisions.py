@@ -59,8 +59,19 @@ def matrix(user, *options):
 
 def assert_same_matrix(user, old, matrices, *machine):
     then, now = matrix(old, *machine), matrix(user, *machine, *matrices)
+    has_kepler = {"3.5", "3.7"} & set(machine)
+    is_old_kepler = has_kepler and set(DRIVERS[:3]) & set(machine)
     assert len(then) > 30
     for name in then:
+        # On Windows it blamed a Kepler card, which CUDA 11.2 suits, for a driver that was too old.
+        was_card_blamed = (then[name]["cause"], then[name]["cuda"]) == ("gpu-too-old", "11.8")
+        if was_card_blamed and then[name]["cudnn"] == "8.9.5" and is_old_kepler:
+            assert (now[name]["cause"], now[name]["cuda"]) == ("driver-too-old", "11.2")
+            continue
+        # A build with no GPU support installs no CUDA, so which one it names decides nothing.
+        if has_kepler and then[name]["cause"] == "cpu-build":
+            assert now[name]["cause"] == "cpu-build"
+            continue
         assert now.get(name) == then[name], (name, *machine)
 
 
