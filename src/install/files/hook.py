@@ -113,6 +113,12 @@ def _keep_meaning(is_keras_2: bool, written_for: str) -> None:
         sys.meta_path.insert(0, _Patcher(changes.patches_for))
 
 
+def _relay_sessions(engine_python: str) -> None:
+    if os.environ.get("ENVFIX_RELAY") != "off":
+        relay = __import__("_envfix_relay").Relay(engine_python)
+        sys.meta_path.insert(0, _Patcher(relay.patches_for))
+
+
 def _restart_in_utf8() -> None:
     """Under the C locale, Python 3.6 and 3.7 cannot decode a path such as a Chinese one, and
     TensorFlow crashes when it is imported from there. Nothing of the user's has run yet."""
@@ -169,6 +175,8 @@ def _apply() -> None:
                 is_keras_2 = subject == "2"
             elif action == "written-for":
                 written_for = subject
+            elif action == "relay":
+                _relay_sessions(path)
     sys.meta_path.insert(0, preloader)
     _keep_meaning(is_keras_2, written_for)
 

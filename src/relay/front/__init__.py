@@ -1,0 +1,1 @@
+"""The part of the relay that lives beside TensorFlow 1."""
