@@ -25,7 +25,7 @@ DEFAULT = [
 
 # By their names in scripts/setup.
 NEEDS = {
-    "release": ["real/*", "faults/test_interruptions.py*", "windows/*", "containers/*"],
+    "release": ["real/*", "relay/*", "faults/test_interruptions.py*", "windows/*", "containers/*"],
     "history": ["released/*", "e2e/*[[]released*"],
     "portable": [
         "containers/*",
