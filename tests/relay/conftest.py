@@ -16,6 +16,7 @@ MAXWELL = ("--gpu", "5.2")
 def environment(tmp_path_factory, dead_end):
     """Gives the real, relayed environment of a release. All workers share them."""
     owner = User(tmp_path_factory.mktemp("relay"), dead_end, RELEASE)
+    owner.env["no_proxy"] += ",localhost"  # for tf.train.Server
     owner.env |= real.ON_CPU | {"ENVFIX_HOME": tmp_path_factory.getbasetemp().parent / "relay"}
 
     @cache

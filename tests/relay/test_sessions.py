@@ -65,7 +65,7 @@ def test_a_result_and_a_queued_batch_are_not_overwritten_by_later_steps(tf15):
 def test_a_partial_run_computes_each_node_once(tf1):
     def program(tf, np):
         a, b, calls = tf.placeholder(tf.float32), tf.placeholder(tf.float32), []
-        first = tf.py_func(lambda x: calls.append(x) or x + 1, [a], tf.float32)
+        first = tf.py_func(lambda x: calls.append(x) or x + x, [a], tf.float32)
         second = first * b
         with tf.Session() as session:
             handle = session.partial_run_setup([first, second], [a, b])
@@ -132,7 +132,7 @@ def test_a_graph_may_grow_and_be_edited_after_a_run(tf1):
         with tf.Session() as session:
             session.run(variable.initializer)
             results = [session.run(y)]
-            double = function.Defun(tf.float32)(lambda x: x * 2)
+            double = function.Defun(tf.float32, func_name="double")(lambda x: x * 2)
             results.append(session.run(tf.gradients(double(y), variable)))
         y.op._update_input(0, other)
         return results + [tf.Session().run(y)]
@@ -144,9 +144,10 @@ def test_files_follow_the_working_folder(tf1, tmp_path):
     def program(tf, np, folders):
         import os
 
-        read = tf.read_file("name")
+        name = tf.placeholder(tf.string)
+        read = tf.read_file(name)
         with tf.Session() as session:
-            return [os.chdir(folder) or session.run(read) for folder in folders]
+            return [os.chdir(folder) or session.run(read, {name: "name"}) for folder in folders]
 
     for name in ("one", "two"):
         (tmp_path / name).mkdir()

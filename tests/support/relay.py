@@ -8,12 +8,14 @@ import inspect
 import json
 import subprocess
 import textwrap
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 WORKER = Path(__file__).with_name("relay_worker.py")
+PATIENCE_SECONDS = 40
 
 
 class Interpreter:
@@ -34,7 +36,10 @@ class Interpreter:
 
     def receive(self):
         """The next thing that the function returned, or passed to `report`."""
+        watchdog = threading.Timer(PATIENCE_SECONDS, self.process.kill)
+        watchdog.start()
         line = self.process.stdout.readline()
+        watchdog.cancel()
         assert line, f"the program ended:\n{self.errors[-3000:]}"
         reply = json.loads(line)
         assert "traceback" not in reply, reply["traceback"]

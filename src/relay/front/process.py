@@ -4,6 +4,7 @@ import atexit
 import collections
 import multiprocessing
 import os
+import re
 import subprocess
 import threading
 from concurrent.futures import Future
@@ -20,6 +21,8 @@ from . import local, patches
 PROGRAM = os.path.join(os.path.dirname(os.path.dirname(__file__)), "engine", "__main__.py")
 LAST_LINES = 10
 PATIENCE_SECONDS = 3
+# The engine's log of an error that the program's own TensorFlow has logged already.
+LOGGED_AGAIN = re.compile(rb"^[^\n]*<envfix-relay .*</envfix-relay>\s*", re.MULTILINE | re.DOTALL)
 
 NO_GPU = "the relay's engine finds no GPU, so this program runs on the CPU. Run: envfix doctor"
 FORKED = (
@@ -75,7 +78,7 @@ class Engine:
 
     def _forward_output(self, output: Any) -> None:
         for chunk in iter(lambda: os.read(output.fileno(), 1 << 16), b""):
-            text = chunk.replace(b"\0", b"")
+            text = LOGGED_AGAIN.sub(b"", chunk.replace(b"\0", b""))
             self._last_lines.extend(text.splitlines())
             with suppress(OSError), open(2, "wb", closefd=False) as stderr:
                 stderr.write(text)

@@ -191,4 +191,11 @@ def _pack(values: List[Any]) -> Tuple[List[tensors.Layout], List[Part]]:
 
 
 def _unpack(reply: Header, parts: List[Part]) -> List[Any]:
-    return [array if array.ndim else array[()] for array in tensors.unpack(reply["layouts"], parts)]
+    """A scalar is no array, and quantized numbers are plain integers, as TensorFlow 1 gives them."""
+    arrays = tensors.unpack(reply["layouts"], parts)
+    arrays = [each.view(each.dtype[0]) if _is_quantized(each) else each for each in arrays]
+    return [each if each.ndim else each[()] for each in arrays]
+
+
+def _is_quantized(array: Any) -> bool:
+    return array.dtype.names not in (None, ("resource",))

@@ -108,7 +108,7 @@ class Translator:
         if any(argument.is_ref for argument in definition.output_arg):
             raise _cannot_relay(node)
         inputs, outputs = nodes.input_types(node), nodes.output_types(node)
-        name = f"{editor.function.lstrip('_')}/{node.name}".lstrip("/")
+        name = re.sub(r"^[_/]*|[^\w./-]", "", f"{editor.function}/{node.name}")
         handles = [
             self._handles.get(nodes.source_of(source)) if dtype == DT_RESOURCE else None
             for source, dtype in zip(editor.inputs, inputs)
