@@ -40,7 +40,7 @@ static void offer_releases(const struct completion *state)
     struct matrix matrix;
     if (matrix_load(state->pool, NULL, &matrix, IGNORED_ERROR))
         EACH (release, matrix.releases)
-            if (matrix_lock(&matrix, release->builds.items, NULL))
+            if (matrix_can_install(&matrix, release))
                 offer(state, text_format(state->pool, "tf%s", release->minor), "");
 }
 

@@ -17,10 +17,13 @@ static void add_row(struct pool *pool, struct strings *cells, const struct plan 
 {
     const struct build *build = plan->build;
     const char *verdict = plan_verdict_id(plan->verdict);
-    if (!text_equal(build->name, BUILD_PYPI))
+    const char *engine = build->engine.tensorflow;
+    if (!engine && !text_equal(build->name, BUILD_PYPI))
         verdict = text_format(pool, "%s to %s", verdict, build->distribution);
     else if (plan->verdict == VERDICT_UNSUPPORTED)
         verdict = text_format(pool, "%s [%s]", verdict, plan->cause);
+    else if (engine)
+        verdict = text_format(pool, "%s, relayed to %s", verdict, engine);
     const char *pythons = build->oldest_python;
     if (!text_equal(pythons, build->newest_python))
         pythons = text_format(pool, "%s-%s", pythons, build->newest_python);
@@ -53,7 +56,8 @@ static void print_details(struct pool *pool, const struct matrix *matrix, const 
     EACH (reason, plan->reasons)
         output_line("%s", *reason);
     if (build->runtime.cuda)
-        output_line("It accepts cuDNN %s. It has machine code for %s, and PTX for %s.",
+        output_line("%s accepts cuDNN %s. It has machine code for %s, and PTX for %s.",
+                    build->engine.tensorflow ? "The engine" : "It",
                     compat_describe_accepted_cudnn(pool, build),
                     text_join(pool, build->machine_code, " "),
                     build->ptx.count ? text_join(pool, build->ptx, " ") : "none");

@@ -48,7 +48,7 @@ const struct option option_table[] = {
      "For a project: the TensorFlow to use"},
     {"python", 0, VALUE(plan.python), GROUP_STACK, "VERSION", "The Python to use, such as 3.7"},
     {"build", 0, VALUE(plan.build), GROUP_STACK, "BUILD",
-     "Such as pypi or nvidia; by default the best for the machine"},
+     "Such as pypi or relay; by default the best for the machine"},
     {"keras", 0, VALUE(plan.keras), GROUP_STACK, "2|3",
      "Which Keras tf.keras is, from TensorFlow 2.16"},
     {"written-for", 0, VALUE(plan.written_for), GROUP_STACK, "VERSION",

@@ -5,18 +5,18 @@
 
 static void print_archives(struct pool *pool, const struct lock *lock, bool list_each)
 {
-    uint64_t size = package_total_size(lock->packages);
+    uint64_t size = package_total_size(lock->archives);
     uint64_t unpacked_size = 0;
     struct strings cells = {0};
     STRINGS_ADD(pool, &cells, "PACKAGE", "VERSION", "SOURCE", "SIZE");
-    EACH (package, lock->packages) {
+    EACH (package, lock->archives) {
         unpacked_size += package->unpacked_size;
         STRINGS_ADD(pool, &cells, package->name, package->version,
                     package_source_id(package->source),
                     package->sha256 ? human_size(pool, package->size) : "?");
     }
     output_labelled(STYLE_BOLD, "Archives: ", "%s, %s to fetch, %s unpacked",
-                    human_count(pool, lock->packages.count, "package"), human_size(pool, size),
+                    human_count(pool, lock->archives.count, "package"), human_size(pool, size),
                     human_size(pool, unpacked_size));
     EACH (licence, lock->licences)
         output_labelled(STYLE_BOLD, "Licence:  ", "%s, %s", licence->name, licence->url);

@@ -182,9 +182,26 @@ struct hook_settings hook_read(struct pool *pool, const char *site_packages)
         settings.has_keras_2 |= text_equal(*line, "keras 2");
         if (text_after(*line, "written-for "))
             settings.written_for = text_after(*line, "written-for ");
+        if (text_after(*line, "relay "))
+            settings.relay = make_absolute(pool, site_packages, text_after(*line, "relay "));
         settings.xla = xla ? xla : settings.xla;
     }
     return settings;
+}
+
+/* What the prefix cannot run without and no longer has, or NULL. */
+static const char *find_missing(struct pool *pool, const char *prefix)
+{
+    if (!environment_python(pool, prefix))
+        return "its Python";
+    struct hook_settings hook = hook_read(pool, environment_site_packages(pool, prefix));
+    EACH (library, hook.libraries)
+        if (!fs_is_file(*library))
+            return *library;
+    if (!hook.relay)
+        return NULL;
+    const char *engine = path_join(pool, prefix, ENVIRONMENT_ENGINE);
+    return environment_python(pool, engine) ? find_missing(pool, engine) : "the relay's engine";
 }
 
 bool environment_check_complete(const struct environment *environment, struct error *err)
@@ -195,10 +212,7 @@ bool environment_check_complete(const struct environment *environment, struct er
         return true;
     if (!environment_check_unmoved(environment, err))
         return false;
-    const char *missing = environment_python(scratch, prefix) ? NULL : "its Python";
-    EACH (library, hook_read(scratch, environment_site_packages(scratch, prefix)).libraries)
-        if (!missing && !fs_is_file(*library))
-            missing = *library;
+    const char *missing = find_missing(scratch, prefix);
     if (!missing)
         return true;
     error_set(err, ERROR_BAD_PREFIX, "%s has lost %s", prefix, missing);

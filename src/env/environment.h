@@ -12,6 +12,8 @@
 #define ENVIRONMENT_CONSTRAINTS "etc/envfix/constraints.txt"
 #define ENVIRONMENT_BASHRC "etc/envfix/shell/bashrc"
 #define ENVIRONMENT_ZDOTDIR "etc/envfix/shell"
+/* The relay's engine: a whole prefix, which the registry does not list. */
+#define ENVIRONMENT_ENGINE "engine"
 
 struct environment {
     const char *name;
@@ -42,7 +44,7 @@ char *environment_rebuild_command(struct pool *pool, const struct environment *e
 bool environment_has_moved(const struct environment *environment);
 /* Fails when one of envfix's own environments has been moved. */
 bool environment_check_unmoved(const struct environment *environment, struct error *err);
-/* Fails also when it has lost its Python or a CUDA library. */
+/* Fails also when it has lost its Python, the relay's engine or a CUDA library. */
 bool environment_check_complete(const struct environment *environment, struct error *err);
 
 /* An empty command line with the variables that put the environment first. */
@@ -62,6 +64,7 @@ struct request request_read(struct pool *pool, const char *prefix);
 /* The start-up hook's files, in site-packages. */
 #define HOOK_TRIGGER "envfix.pth"
 #define HOOK_SETTINGS "_envfix.cfg"
+#define HOOK_RELAY_PACKAGE "_envfix_relay"
 
 struct hook_settings {
     struct strings variables; /* "NAME=VALUE"; a value that the user has set wins */
@@ -70,6 +73,7 @@ struct hook_settings {
     bool isolates;            /* it takes the user's own site-packages off the path */
     bool has_keras_2;         /* it makes keras and tf.keras mean tf-keras */
     const char *written_for;  /* the TensorFlow whose behaviour it keeps, or NULL */
+    const char *relay;        /* the Python of the relay's engine, or NULL */
 };
 
 /* What the hook in that folder will do, with absolute paths. Empty when there is no hook. */

@@ -142,6 +142,33 @@ static void read_editable(struct pool *pool, struct inventory *inventory)
     }
 }
 
+static bool has_engine(const struct inventory *inventory)
+{
+    return own_files_find(inventory->own_files, ENVIRONMENT_ENGINE "/" ENVIRONMENT_MANIFEST);
+}
+
+static const char *in_engine(struct pool *pool, const char *path)
+{
+    return path ? path_join(pool, ENVIRONMENT_ENGINE, path) : NULL;
+}
+
+/* Its packages are left out of the owners, so that none is taken for one of the prefix's own. */
+static void add_engine_files(struct pool *pool, struct inventory *inventory)
+{
+    struct inventory engine =
+        inventory_read(pool, path_join(pool, inventory->root, ENVIRONMENT_ENGINE));
+    EACH (each, engine.owners) {
+        struct owner *owner = POOL_NEW(pool, struct owner);
+        *owner = **each;
+        owner->record = in_engine(pool, owner->record);
+        EACH (file, owner->files) {
+            file->path = in_engine(pool, file->path);
+            file->owner = owner;
+        }
+        LIST_ADD_ALL(pool, &inventory->by_path, owner->files);
+    }
+}
+
 static int compare_paths(const void *a, const void *b)
 {
     return path_compare(((const struct owned_file *)a)->path, ((const struct owned_file *)b)->path);
@@ -176,6 +203,8 @@ struct inventory inventory_read(struct pool *pool, const char *root)
 
     EACH (owner, inventory.owners)
         LIST_ADD_ALL(pool, &inventory.by_path, (*owner)->files);
+    if (has_engine(&inventory))
+        add_engine_files(pool, &inventory);
     LIST_SORT(inventory.by_path, compare_paths);
     return inventory;
 }
@@ -235,7 +264,9 @@ static bool is_as_recorded(const struct inventory *inventory, const struct owned
 
 enum file_origin inventory_origin(const struct inventory *inventory, const char *path)
 {
-    if (inventory->manifest.kind != FS_MISSING && is_generated(path))
+    const char *engine_path = path_below(path, ENVIRONMENT_ENGINE);
+    if (inventory->manifest.kind != FS_MISSING &&
+        is_generated(engine_path && has_engine(inventory) ? engine_path : path))
         return ORIGIN_INSTALLED;
     enum file_origin origin = ORIGIN_USER;
     /* Several packages may list one path. */

@@ -38,7 +38,7 @@ struct inventory {
     struct fs_info manifest;
     own_file_list own_files;
     LIST(const struct owner *) owners;
-    LIST(struct owned_file) by_path; /* the files of all owners, sorted */
+    LIST(struct owned_file) by_path; /* of all owners and the relay's engine, sorted */
 };
 
 /* A record that cannot be read counts as absent, so its files count as the user's. A folder with no

@@ -203,9 +203,10 @@ struct installed tensorflow_inspect(struct pool *pool, const struct matrix *matr
     installed.build = (struct build){.platform = platform};
     if (release) {
         installed.build = *release_pypi_build(release, platform);
-        /* Several builds may share a distribution. The first is the one that pip installs. */
+        /* Several builds may share a distribution. The first is the one that pip installs. The
+         * relay's describes its engine, and not this wheel. */
         EACH (build, release->builds)
-            if (text_equal(build->platform, platform) &&
+            if (text_equal(build->platform, platform) && !build->engine.tensorflow &&
                 text_equal(build->distribution, installed.distribution->project)) {
                 installed.build = *build;
                 break;

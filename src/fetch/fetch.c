@@ -148,20 +148,26 @@ static bool check_none_pending(const struct source_state *state, struct error *e
                                        : "Choose another --mirror.");
 }
 
+/* A client serves one Python at a time, and the relay has two. */
 static bool fetch_with_client(void *argument, struct error *err)
 {
     SCOPED_POOL(scratch);
     const struct source_state *state = argument;
     struct fetcher *fetcher = state->fetcher;
-    package_list packages = {0};
-    EACH (item, fetcher->items)
-        if (is_pending(item, state))
-            LIST_ADD(scratch, &packages, *item->package);
-    if (!client_fetch(fetcher->job->store, state->route.client, packages, err))
-        return false;
-    EACH (item, fetcher->items)
-        if (is_pending(item, state))
-            mark_done(item);
+    for (const struct fetch_item *first; (first = first_pending(state));) {
+        package_list packages = {0};
+        LIST(struct fetch_item *) items = {0};
+        EACH (item, fetcher->items)
+            if (is_pending(item, state) &&
+                text_equal(item->package->python, first->package->python)) {
+                LIST_ADD(scratch, &items, item);
+                LIST_ADD(scratch, &packages, *item->package);
+            }
+        if (!client_fetch(fetcher->job->store, state->route.client, packages, err))
+            return false;
+        EACH (item, items)
+            mark_done(*item);
+    }
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "fetch/mirror.h"
 #include "format/simple_index.h"
 #include "format/url.h"
+#include "format/version.h"
 #include "store/unpack.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -65,10 +66,7 @@ static bool locate_wheel(struct pool *pool, const struct sources *sources,
         if (err->code == ERROR_CANCELLED || (mirror->chosen && err->code != ERROR_NO_ARCHIVE))
             return false;
     }
-    return error_hint(err,
-                      "%s comes from NVIDIA's own index. Where that cannot be reached, get its "
-                      "wheel elsewhere, and name it with --from.",
-                      package->name);
+    return false;
 }
 
 static bool download_wheel(const struct store *store, const struct network *network,
@@ -95,6 +93,18 @@ static bool download_wheel(const struct store *store, const struct network *netw
     return fs_rename(job.path, temporary, err);
 }
 
+static bool hint_without_index(const struct package *package, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    if (err->code != ERROR_NETWORK && err->code != ERROR_NO_ARCHIVE)
+        return false;
+    return error_hint(err,
+                      "%s comes from NVIDIA's own index. Where that cannot be reached, get its "
+                      "wheel elsewhere, and name it with --from. Or take the relay, which needs "
+                      "nothing from there: envfix install tf%s --build " BUILD_RELAY,
+                      package->name, version_minor(scratch, package->version));
+}
+
 static bool pin_wheel(const struct store *store, const struct sources *sources,
                       struct package package, const char *record, struct error *err)
 {
@@ -104,11 +114,13 @@ static bool pin_wheel(const struct store *store, const struct sources *sources,
     struct archive_listing listing;
     const char *temporary = path_join(scratch, store_scratch(scratch, store, err), "wheel");
     http_start();
-    if (!temporary || !locate_wheel(scratch, sources, &package, &wheel, err))
+    if (!temporary)
         return false;
+    if (!locate_wheel(scratch, sources, &package, &wheel, err))
+        return hint_without_index(&package, err);
     if (!download_wheel(store, &sources->routes[package.source].network, wheel, temporary, &digest,
                         err))
-        return false;
+        return hint_without_index(&package, err);
 
     const char *origin = url_redact(scratch, wheel.location);
     if (wheel.sha256 && !text_equal(wheel.sha256, digest.hex)) {
@@ -180,6 +192,9 @@ const struct lock *pin_lock(struct pool *pool, const struct store *store,
                             struct error *err)
 {
     struct lock draft = *lock;
+    draft.engine = lock->engine ? pin_lock(pool, store, sources, lock->engine, err) : NULL;
+    if (lock->engine && !draft.engine)
+        return NULL;
     for (size_t i = 0; i < COMPONENT_COUNT; i++) {
         draft.components[i].packages = (package_list){0};
         EACH (locked, lock->components[i].packages) {

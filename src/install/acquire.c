@@ -29,14 +29,14 @@ static bool find_missing(struct pool *pool, const struct acquire_job *job, packa
     uint64_t unpacked_bytes = 0;
     uint64_t destination_bytes = 0;
     if (job->goal == ACQUIRE_FOR_MIRROR) {
-        *missing = export_missing(pool, job->destination, job->lock->packages);
+        *missing = export_missing(pool, job->destination, job->lock->archives);
         destination_bytes = package_total_size(*missing);
     } else {
-        if (!store_missing_trees(pool, store, job->lock->packages, missing, err))
+        if (!store_missing_trees(pool, store, job->lock->archives, missing, err))
             return false;
         EACH (package, *missing)
             unpacked_bytes += package->unpacked_size;
-        EACH (package, job->lock->packages)
+        EACH (package, job->lock->archives)
             destination_bytes += package->unpacked_size;
         if (fs_volume_of(job->destination).id == fs_volume_of(store->root).id)
             destination_bytes /= COPIED_DIVISOR;
@@ -87,7 +87,7 @@ const struct lock *acquire_packages(struct pool *pool, struct acquire_job *job, 
         .context = &(struct bootstrap){.pool = scratch, .job = &pinned},
     };
     bool lacks_hashes = false;
-    EACH (package, job->lock->packages)
+    EACH (package, job->lock->archives)
         lacks_hashes |= !package->sha256;
 
     show_licences(job->lock->licences);

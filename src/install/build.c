@@ -179,6 +179,19 @@ static bool save_own_files(struct staging *staging, struct error *err)
     return own_files_save(staging->root, staging->own_files, err);
 }
 
+/* Listing the engine's manifest is what makes its folder envfix's own, and not the user's. */
+static bool add_engine(struct staging *staging, const struct store *store, const struct lock *lock,
+                       struct error *err)
+{
+    struct pool *pool = staging->pool;
+    const char *root = path_join(pool, staging->root, ENVIRONMENT_ENGINE);
+    const char *prefix = path_join(pool, staging->prefix, ENVIRONMENT_ENGINE);
+    if (!fs_make_folders(root, err) || !build_prefix(store, lock, root, prefix, err))
+        return false;
+    staging_record_own_file(staging, ENVIRONMENT_ENGINE "/" ENVIRONMENT_MANIFEST, NULL);
+    return true;
+}
+
 bool build_prefix(const struct store *store, const struct lock *lock, const char *root,
                   const char *prefix, struct error *err)
 {
@@ -186,6 +199,8 @@ bool build_prefix(const struct store *store, const struct lock *lock, const char
     const struct component *xla = &lock->components[COMPONENT_XLA];
     struct staging staging = staging_start(scratch, root, prefix, lock->target);
     if (!add_packages_in_parallel(&staging, store, lock->packages, err))
+        return false;
+    if (lock->engine && !add_engine(&staging, store, lock->engine, err))
         return false;
     if (!script_fix_python_config(&staging, err))
         return false;

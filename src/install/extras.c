@@ -27,6 +27,9 @@ static bool add_pip_constraints(struct staging *staging, const struct lock *lock
         return false;
     if (!staging_add_text(staging, staging->layout->pip_settings, config, err))
         return false;
+    if (lock->engine)
+        return wheel_install_alias(staging, "tensorflow-gpu", stack->distribution,
+                                   stack->tensorflow, err);
     if (text_equal(stack->distribution, "tensorflow"))
         return true;
     return wheel_install_alias(staging, "tensorflow", stack->distribution, stack->tensorflow, err);
@@ -60,6 +63,9 @@ static bool add_start_up_files(struct staging *staging, const struct lock *lock,
     struct hook_settings settings = {.xla = lock->components[COMPONENT_XLA].libdevice ? "." : NULL,
                                      .has_keras_2 = stack_adds_keras_2(&lock->stack),
                                      .written_for = lock->stack.written_for};
+    if (lock->engine)
+        settings.relay = path_join(staging->pool, ENVIRONMENT_ENGINE,
+                                   staging->is_windows ? "python.exe" : "bin/python");
     EACH (library, lock->libraries)
         LIST_ADD(staging->pool, &settings.libraries, staging_locate(staging, *library));
     /* Only pyvenv.cfg is read early enough to keep the user's packages out altogether. Beside

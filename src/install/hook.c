@@ -29,6 +29,19 @@ static bool add_modules(struct staging *staging, const char *pattern, struct err
     return true;
 }
 
+static bool add_relay_package(struct staging *staging, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *package = path_join(scratch, staging->site_packages, HOOK_RELAY_PACKAGE);
+    for (const struct embedded_file *file = embedded_files; file->name; file++) {
+        const char *name = text_after(file->name, "src/relay/");
+        if (name &&
+            !staging_add_text(staging, path_join(scratch, package, name), file->content, err))
+            return false;
+    }
+    return true;
+}
+
 bool hook_install(struct staging *staging, struct hook_settings wanted, struct error *err)
 {
     SCOPED_POOL(scratch);
@@ -55,6 +68,9 @@ bool hook_install(struct staging *staging, struct hook_settings wanted, struct e
     if (wanted.written_for)
         text_addf(&settings, "# Keep the behaviour of this TensorFlow.\nwritten-for %s\n",
                   wanted.written_for);
+    if (wanted.relay)
+        text_addf(&settings, "# Run sessions in the engine that has this Python.\nrelay %s\n",
+                  relative_to(scratch, folder, wanted.relay));
     EACH (library, wanted.libraries)
         text_addf(&settings, "preload %s\n", relative_to(scratch, folder, *library));
     if (!staging_add_text(staging, path_join(scratch, folder, HOOK_SETTINGS), settings.data, err))
@@ -65,6 +81,8 @@ bool hook_install(struct staging *staging, struct hook_settings wanted, struct e
     if (wanted.has_keras_2 && !add_modules(staging, "keras2*.py", err))
         return false;
     if (wanted.written_for && !add_modules(staging, "written_for*.py", err))
+        return false;
+    if (wanted.relay && !add_relay_package(staging, err))
         return false;
     return staging_add_text(staging, path_join(scratch, folder, HOOK_TRIGGER), "import _envfix\n",
                             err);

@@ -128,7 +128,7 @@ static bool build(const struct install_job *job, const struct environment *prese
     const struct lock *lock = fill_store(scratch, job, &store, result, err);
     if (!lock || !registry_mark_building(job->home, job->prefix, err))
         return false;
-    log_info("Linking %s.", human_count(scratch, lock->packages.count, "package"));
+    log_info("Linking %s.", human_count(scratch, lock->archives.count, "package"));
     const char *built = prefix_prepare(scratch, job->prefix, err);
     if (!built || !build_prefix(&store, lock, built, job->prefix, err))
         return false;
@@ -171,7 +171,7 @@ static bool reuse(const struct install_job *job, struct install_result *result, 
     if (result->changed) {
         struct store store;
         const struct lock *lock = fill_store(scratch, job, &store, result, err);
-        if (!lock || !binaries_restore(&store, lock->packages, prefix, changed, &result->kept, err))
+        if (!lock || !binaries_restore(&store, lock->archives, prefix, changed, &result->kept, err))
             return false;
     }
     /* The last check says nothing of an environment that has changed since. */

@@ -182,7 +182,8 @@ bool wheel_install_alias(struct staging *staging, const char *name, const char *
 {
     SCOPED_POOL(scratch);
     struct installer installer = {.pool = scratch, .staging = staging, .record.pool = scratch};
-    installer.dist_info = text_format(scratch, "%s-%s.dist-info", name, version);
+    installer.dist_info =
+        text_format(scratch, "%s-%s.dist-info", text_replace(scratch, name, "-", "_"), version);
     const char *metadata = text_format(scratch,
                                        "Metadata-Version: 2.1\nName: %s\nVersion: %s\n"
                                        "Summary: Stands for %s, so that pip does not overwrite it\n"

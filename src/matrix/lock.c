@@ -15,7 +15,7 @@ static const char *const component_ids[] = {
 const struct lock *lock_new(struct pool *pool, const struct lock *draft)
 {
     struct lock *lock = POOL_NEW(pool, struct lock);
-    *lock = (struct lock){.stack = draft->stack, .target = draft->target};
+    *lock = (struct lock){.stack = draft->stack, .target = draft->target, .engine = draft->engine};
     for (size_t i = 0; i < COMPONENT_COUNT; i++) {
         const struct component *component = &draft->components[i];
         lock->components[i] = *component;
@@ -23,6 +23,11 @@ const struct lock *lock_new(struct pool *pool, const struct lock *draft)
         LIST_ADD_ALL(pool, &lock->licences, component->licences);
         strings_add_all(pool, &lock->libraries, component->libraries);
         strings_add_all(pool, &lock->constraints, component->constraints);
+    }
+    LIST_ADD_ALL(pool, &lock->archives, lock->packages);
+    if (lock->engine) {
+        package_merge(pool, &lock->archives, lock->engine->archives);
+        LIST_ADD_ALL(pool, &lock->licences, lock->engine->licences);
     }
     return lock;
 }
@@ -151,6 +156,34 @@ static struct component read_tensorflow(const struct reader *reader, struct json
     return component;
 }
 
+/* A few releases refuse the setuptools that comes with Python, so their locks have their own. */
+static package_list without_replaced(struct pool *pool, package_list packages, package_list others)
+{
+    package_list kept = {0};
+    EACH (package, packages) {
+        bool is_replaced = false;
+        EACH (other, others)
+            is_replaced |= text_equal(other->name, package->name);
+        if (!is_replaced)
+            LIST_ADD(pool, &kept, *package);
+    }
+    return kept;
+}
+
+static bool load_engine(struct pool *pool, const struct matrix *matrix, struct lock_choice choice,
+                        struct lock *draft, struct error *err)
+{
+    choice.name = choice.engine;
+    choice.engine = NULL;
+    choice.keras = stack_usual_keras(choice.name->minor);
+    draft->engine = lock_load(pool, matrix, choice, err);
+    if (!draft->engine)
+        return false;
+    draft->stack.engine = (struct relay_engine){.tensorflow = draft->engine->stack.tensorflow,
+                                                .python = draft->engine->stack.python};
+    return true;
+}
+
 static bool load_shared(struct reader *reader, const struct matrix *matrix, const char *platform,
                         struct json *shared, struct error *err)
 {
@@ -178,7 +211,11 @@ const struct lock *lock_load(struct pool *pool, const struct matrix *matrix,
     components[COMPONENT_PYTHON] =
         read_component(&reader, json_get(json_get(shared, "python"), name->python));
     components[COMPONENT_TENSORFLOW] = read_tensorflow(&reader, root, &draft.stack);
-    if (choice.runtime.cuda)
+    components[COMPONENT_PYTHON].packages = without_replaced(
+        pool, components[COMPONENT_PYTHON].packages, components[COMPONENT_TENSORFLOW].packages);
+    if (choice.engine && !load_engine(pool, matrix, choice, &draft, err))
+        return NULL;
+    if (choice.runtime.cuda && !choice.engine)
         read_runtime(&reader, shared, choice, components);
     EACH (package, components[COMPONENT_PYTHON].packages)
         if (text_equal(package->name, "python"))
@@ -215,26 +252,29 @@ void lock_put_licences(cJSON *object, licence_list licences)
     }
 }
 
+static void put_lock(cJSON *object, const struct lock *lock)
+{
+    cJSON *target = cJSON_AddObjectToObject(object, "target");
+    json_put_string(target, "platform", lock->target.platform);
+    json_put_string(target, "python", lock->target.python);
+    stack_put(object, &lock->stack);
+    cJSON *components = cJSON_AddObjectToObject(object, "components");
+    for (size_t i = 0; i < COMPONENT_COUNT; i++)
+        put_component(cJSON_AddObjectToObject(components, component_ids[i]), &lock->components[i]);
+    if (lock->engine)
+        put_lock(cJSON_AddObjectToObject(object, "engine_lock"), lock->engine);
+}
+
 char *lock_print(struct pool *pool, const struct lock *lock)
 {
     cJSON *document = json_new_document(pool);
-    cJSON *target = cJSON_AddObjectToObject(document, "target");
-    json_put_string(target, "platform", lock->target.platform);
-    json_put_string(target, "python", lock->target.python);
-    stack_put(document, &lock->stack);
-    cJSON *components = cJSON_AddObjectToObject(document, "components");
-    for (size_t i = 0; i < COMPONENT_COUNT; i++)
-        put_component(cJSON_AddObjectToObject(components, component_ids[i]), &lock->components[i]);
+    put_lock(document, lock);
     return json_print(pool, document, true);
 }
 
-const struct lock *lock_load_saved(struct pool *pool, const char *path, const struct lock *current,
-                                   struct error *err)
+static const struct lock *read_saved(struct pool *pool, struct json root,
+                                     const struct lock *current)
 {
-    struct json root;
-    if (!json_load(pool, path, &root, err))
-        return NULL;
-    json_expect_format(root);
     struct json target = json_get(root, "target");
     struct lock draft = {
         .stack = stack_read(root),
@@ -251,7 +291,20 @@ const struct lock *lock_load_saved(struct pool *pool, const char *path, const st
             draft.components[i] = i == COMPONENT_XLA ? read_xla(&reader, object, object)
                                                      : read_component(&reader, object);
     }
-    return json_check(root, err) ? lock_new(pool, &draft) : NULL;
+    if (current->engine)
+        draft.engine = read_saved(pool, json_get(root, "engine_lock"), current->engine);
+    return lock_new(pool, &draft);
+}
+
+const struct lock *lock_load_saved(struct pool *pool, const char *path, const struct lock *current,
+                                   struct error *err)
+{
+    struct json root;
+    if (!json_load(pool, path, &root, err))
+        return NULL;
+    json_expect_format(root);
+    const struct lock *lock = read_saved(pool, root, current);
+    return json_check(root, err) ? lock : NULL;
 }
 
 bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const char *platform,

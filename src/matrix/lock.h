@@ -7,6 +7,8 @@
  *   parts/PLATFORM.json   each Python, and each CUDA with its cuDNN builds and XLA's tools
  *   archives.json         every archive, which the other two name by its file
  *
+ * The relay's lock holds a second, ordinary one for its engine, which has the CUDA and cuDNN.
+ *
  * A prefix has its own lock written out whole, in one file. */
 #pragma once
 
@@ -50,14 +52,17 @@ struct lock {
     struct stack stack;
     struct python_target target; /* with the full version of Python */
     struct component components[COMPONENT_COUNT];
+    const struct lock *engine; /* the relay's, or NULL */
     /* Those of all components, in order. lock_new fills them in. */
     package_list packages;
     struct strings libraries;
     struct strings constraints;
+    /* These two cover the engine as well. */
+    package_list archives; /* what to fetch, each once */
     licence_list licences;
 };
 
-/* A lock with the stack, target and components of `draft`. */
+/* A lock with the stack, target, components and engine of `draft`. */
 const struct lock *lock_new(struct pool *pool, const struct lock *draft);
 
 /* A lock that has the constraint `to` in place of `from`. */
@@ -66,6 +71,7 @@ const struct lock *lock_with_constraint(struct pool *pool, const struct lock *lo
 
 struct lock_choice {
     const struct lock_name *name;
+    const struct lock_name *engine;    /* for the relay, or NULL; the next three are then its */
     struct runtime runtime;            /* unset for a lock with no CUDA */
     const struct component *user_cuda; /* to take in place of the runtime's, or NULL */
     const struct component *user_cudnn;

@@ -135,6 +135,55 @@ static struct json get_renamed(struct json object, const char *key, const char *
     return json_get(object, json_get(object, first_key).node ? first_key : key);
 }
 
+static void add_build(struct pool *pool, struct json row, struct matrix *matrix)
+{
+    struct build build = read_build(matrix, row, json_string(get_renamed(row, "name", "variant")),
+                                    json_string(json_get(row, "platform")));
+    if (!matrix_release(matrix, build.minor))
+        json_reject(json_get(row, "minor"), "one of the releases");
+    EACH (release, matrix->releases)
+        if (text_equal(release->minor, build.minor))
+            LIST_ADD(pool, &release->builds, build);
+}
+
+static struct build relay_of(struct json row, const struct build *front, const struct build *engine,
+                             const char *engine_python)
+{
+    struct build relay = *engine;
+    relay.engine = (struct relay_engine){.tensorflow = engine->last_patch, .python = engine_python};
+    relay.name = json_string(json_get(row, "name"));
+    relay.note = json_string_or(json_get(row, "note"), NULL);
+    relay.distribution = json_string(json_get(row, "distribution"));
+    relay.minor = front->minor;
+    relay.last_patch = front->last_patch;
+    relay.oldest_python = front->oldest_python;
+    relay.newest_python = front->newest_python;
+    return relay;
+}
+
+/* One row gives each release in its range a build for each of its engines. */
+static void add_relays(struct pool *pool, struct json row, struct matrix *matrix)
+{
+    const char *platform = json_string(json_get(row, "platform"));
+    const char *from = version_read(json_get(row, "from"));
+    const char *to = version_read(json_get(row, "to"));
+    JSON_EACH (item, json_get(row, "engines")) {
+        const char *python = version_read(json_get(item, "python"));
+        const struct release *engine =
+            matrix_release(matrix, version_read(json_get(item, "minor")));
+        if (!engine) {
+            json_reject(json_get(item, "minor"), "one of the releases");
+            continue;
+        }
+        EACH (release, matrix->releases)
+            if (version_compare(release->minor, from) >= 0 &&
+                version_compare(release->minor, to) <= 0)
+                LIST_ADD(pool, &release->builds,
+                         relay_of(row, release_pypi_build(release, platform),
+                                  release_pypi_build(engine, platform), python));
+    }
+}
+
 static void read_releases(struct pool *pool, struct json root, struct matrix *matrix)
 {
     matrix->tensorflow = root;
@@ -154,14 +203,10 @@ static void read_releases(struct pool *pool, struct json root, struct matrix *ma
     if (matrix->releases.count == 0)
         json_reject(json_get(root, "releases"), "a list with at least one release");
     JSON_EACH (row, get_renamed(root, "builds", "fallbacks")) {
-        struct build build =
-            read_build(matrix, row, json_string(get_renamed(row, "name", "variant")),
-                       json_string(json_get(row, "platform")));
-        if (!matrix_release(matrix, build.minor))
-            json_reject(json_get(row, "minor"), "one of the releases");
-        EACH (release, matrix->releases)
-            if (text_equal(release->minor, build.minor))
-                LIST_ADD(pool, &release->builds, build);
+        if (json_get(row, "engines").node)
+            add_relays(pool, row, matrix);
+        else
+            add_build(pool, row, matrix);
     }
 }
 
@@ -277,6 +322,24 @@ const struct lock_name *matrix_lock(const struct matrix *matrix, const struct bu
             (!found || version_compare(lock->python, found->python) > 0))
             found = lock;
     return found;
+}
+
+const struct lock_name *matrix_engine_lock(const struct matrix *matrix, const struct build *build)
+{
+    struct relay_engine engine = build->engine;
+    const struct release *release =
+        engine.tensorflow ? matrix_release(matrix, engine.tensorflow) : NULL;
+    return release
+               ? matrix_lock(matrix, release_pypi_build(release, build->platform), engine.python)
+               : NULL;
+}
+
+bool matrix_can_install(const struct matrix *matrix, const struct release *release)
+{
+    EACH (build, release->builds)
+        if (matrix_lock(matrix, build, NULL))
+            return true;
+    return false;
 }
 
 static int compare_versions(const void *a, const void *b)

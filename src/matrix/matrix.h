@@ -1,7 +1,7 @@
 /* What each TensorFlow needs, and what each CUDA and cuDNN can run on. */
 #pragma once
 
-#include "util/json.h"
+#include "matrix/stack.h"
 
 struct capability_range {
     const char *lowest;
@@ -33,8 +33,10 @@ struct runtime {
 };
 
 #define BUILD_PYPI "pypi"
+#define BUILD_RELAY "relay"
 
-/* One way in which a release is published for one platform. */
+/* One way in which a release is published for one platform. The relay has one for each engine, in
+ * which all that is asked of the machine is the engine's. */
 struct build {
     const char *minor;
     const char *platform;
@@ -44,6 +46,7 @@ struct build {
     const char *last_patch;
     const char *oldest_python;
     const char *newest_python;
+    struct relay_engine engine;
     const char *glibc; /* the oldest that its locks work with, or NULL */
     bool needs_avx;
     bool needs_driver; /* even to be imported */
@@ -107,6 +110,11 @@ const struct cudnn_series *matrix_cudnn(const struct matrix *matrix, const char 
 /* With no `python`, the lock with the newest one. */
 const struct lock_name *matrix_lock(const struct matrix *matrix, const struct build *build,
                                     const char *python);
+/* The lock of the relay's engine. */
+const struct lock_name *matrix_engine_lock(const struct matrix *matrix, const struct build *build);
+
+/* Whether any of its builds has a lock. */
+bool matrix_can_install(const struct matrix *matrix, const struct release *release);
 
 /* The version in the name of one of that toolkit's required libraries, such as "cublas". */
 const char *matrix_library_version(const struct matrix *matrix, const char *cuda,

@@ -20,11 +20,39 @@ static struct plan plan_with_build(struct plan_input input, const struct build *
     return plan;
 }
 
-/* The plan for a request that names only the release. */
-static struct plan plain_plan(struct plan_input input, const struct build *build)
+static bool suits_cards(const struct plan *plan, const struct machine *machine)
 {
-    input.request = &(struct plan_request){.spec = input.request->spec};
-    return plan_with_build(input, build);
+    return !plan->runtime.cuda ||
+           compat_machine(plan->build, &plan->runtime, machine, NULL) <= COMPAT_JIT;
+}
+
+/* Of the release's builds, or those with that name: the first that works, or else the first that
+ * suits the cards. NULL when none does. */
+static const struct build *first_fitting(struct plan_input input, const char *name)
+{
+    SCOPED_POOL(scratch);
+    const struct build *for_cards = NULL;
+    input.pool = scratch;
+    input.skips_text = true;
+    EACH (build, input.request->spec.release->builds) {
+        if (!text_equal(build->platform, input.machine->system.platform) ||
+            (name && !text_equal(build->name, name)) || !matrix_lock(input.matrix, build, NULL))
+            continue;
+        struct plan plan = plan_with_build(input, build);
+        if (plan.verdict != VERDICT_UNSUPPORTED)
+            return build;
+        if (!for_cards && suits_cards(&plan, input.machine))
+            for_cards = build;
+    }
+    return for_cards;
+}
+
+/* The relay has several builds of one name. The user's own CUDA may decide among their engines. */
+static struct plan plan_with_named_build(struct plan_input input, const struct build *first)
+{
+    const struct build *fitting =
+        first->engine.tensorflow ? first_fitting(input, first->name) : NULL;
+    return plan_with_build(input, fitting ? fitting : first);
 }
 
 void plan_mark_fallback(struct pool *pool, struct plan *plan, const struct plan *refused)
@@ -33,15 +61,15 @@ void plan_mark_fallback(struct pool *pool, struct plan *plan, const struct plan 
     STRINGS_ADD(pool, &reasons, refused->deciding_reason);
     strings_add_all(pool, &reasons, plan->reasons);
     plan->reasons = reasons;
-    if (plan->verdict < VERDICT_FALLBACK) {
+    if (plan->verdict < VERDICT_FALLBACK && !plan->build->engine.tensorflow) {
         plan->verdict = VERDICT_FALLBACK;
         plan->cause = refused->cause;
         plan->deciding_reason = refused->deciding_reason;
     }
 }
 
-/* PyPI's build, unless a card is too new for it: then the first of the others that suits the cards.
- * The rest of the request is ignored here, so that --python never changes the build. */
+/* PyPI's build, unless a card is too new for it or it has no lock: then the best of the others. The
+ * rest of the request has no say in that, so that --python never changes the build. */
 static struct plan plan_with_best_build(struct plan_input input)
 {
     const struct release *release = input.request->spec.release;
@@ -51,20 +79,22 @@ static struct plan plan_with_best_build(struct plan_input input)
     bool has_only_pypi =
         text_equal(release->builds.items[release->builds.count - 1].name, BUILD_PYPI);
     if (named || has_only_pypi)
-        return plan_with_build(input, named ? named : pypi);
-    struct plan usual = plain_plan(input, pypi);
-    EACH (build, release->builds) {
-        if (!text_equal(usual.cause, CAUSE("gpu-too-new")) ||
-            !text_equal(build->platform, platform))
-            continue;
-        const char *cause = plain_plan(input, build).cause;
-        if (text_equal(cause, CAUSE("gpu-too-new")) || text_equal(cause, CAUSE("gpu-too-old")))
-            continue;
-        struct plan plan = plan_with_build(input, build);
+        return plan_with_named_build(input, named ? named : pypi);
+
+    struct plan_input plain = input;
+    plain.request = &(struct plan_request){.spec = input.request->spec};
+    struct plan usual = plan_with_build(plain, pypi);
+    if (usual.lock_name && !text_equal(usual.cause, CAUSE("gpu-too-new")))
+        return plan_with_build(input, pypi);
+    const struct build *other = first_fitting(plain, NULL);
+    if (!other && !usual.lock_name)
+        other = release_find_build(release, platform, BUILD_RELAY);
+    if (!other)
+        return plan_with_build(input, pypi);
+    struct plan plan = plan_with_named_build(input, other);
+    if (usual.lock_name)
         plan_mark_fallback(input.pool, &plan, &usual);
-        return plan;
-    }
-    return plan_with_build(input, pypi);
+    return plan;
 }
 
 static bool is_usable(struct plan_input input, struct plan_request request)
@@ -144,23 +174,44 @@ static void suggest_wsl(struct plan_input input, struct plan *plan)
                 is_project ? "envfix install ." : install_command(input, plan, NULL, nearest));
 }
 
+/* Returns whether the relay would work where the plan's own build does not. */
+static bool suggest_relay(struct plan_input input, struct plan *plan)
+{
+    const struct plan_request *asked = input.request;
+    struct plan_request request = {
+        .spec = asked->spec, .python = asked->python, .build = BUILD_RELAY};
+    if (!release_find_build(asked->spec.release, plan->build->platform, BUILD_RELAY) ||
+        plan->build->engine.tensorflow || !is_usable(input, request))
+        return false;
+    struct text command = {.pool = input.pool};
+    text_addf(&command, "%s --build " BUILD_RELAY,
+              install_command(input, plan, asked->project, plan->build->minor));
+    if (asked->python)
+        text_addf(&command, " --python %s", asked->python);
+    verdict_suggest(plan, FIX("use-relay"), FACTS(input.pool, {"tf", plan->build->minor}));
+    STRINGS_ADD(input.pool, &plan->alternatives, command.data);
+    return true;
+}
+
 struct plan plan_decide(struct plan_input input)
 {
     struct plan plan = plan_with_best_build(input);
     if (plan.verdict != VERDICT_UNSUPPORTED)
         return plan;
     const char *minor = plan.build->minor;
-    const char *nearest = nearest_usable(input, minor);
     bool is_too_new = text_equal(plan.cause, CAUSE("gpu-too-new"));
+    if ((is_too_new || !plan.lock_name) && suggest_relay(input, &plan))
+        return plan;
+    const char *nearest = nearest_usable(input, minor);
+    /* Linux's relay has a later engine, and keeps TensorFlow 1's own version. */
     bool needs_linux =
         text_equal(plan.build->platform, "win-64") &&
-        (plan.build->is_cpu_only || (is_too_new && (!nearest || !has_same_major(nearest, minor))));
+        (plan.build->is_cpu_only || (is_too_new && (version_field(minor, 0) == 1 || !nearest ||
+                                                    !has_same_major(nearest, minor))));
     /* Code for one major version does not run on the other. */
     if (nearest && !text_equal(nearest, minor) && (!is_too_new || has_same_major(nearest, minor)))
         strings_add_once(input.pool, &plan.alternatives,
                          install_command(input, &plan, input.request->project, nearest));
-    else if (is_too_new && version_field(minor, 0) == 1)
-        verdict_suggest(&plan, FIX("port-to-2"), (struct facts){.pool = input.pool});
     if (needs_linux)
         suggest_wsl(input, &plan);
     return plan;
@@ -177,7 +228,7 @@ void plan_attach_lock(struct pool *pool, struct plan *plan, const struct spec *s
                      pool, SENTENCE("takes-last-patch"),
                      FACTS(pool, {"patch", plan->stack.tensorflow}, {"asked", spec->patch})));
     if (lock)
-        EACH (package, lock->packages)
+        EACH (package, lock->archives)
             if (!package->sha256)
                 LIST_ADD(pool, &plan->reasons,
                          advice_sentence(pool, SENTENCE("no-hash"),
@@ -208,7 +259,7 @@ void plan_put(cJSON *object, const struct plan *plan)
     plan_put_verdict(object, plan);
     cJSON *packages = cJSON_AddArrayToObject(object, "packages");
     if (plan->lock)
-        EACH (package, plan->lock->packages)
+        EACH (package, plan->lock->archives)
             package_put(json_append_object(packages), package);
     lock_put_licences(object, plan->lock ? plan->lock->licences : (licence_list){0});
 }

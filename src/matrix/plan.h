@@ -11,7 +11,8 @@ struct plan plan_decide(struct plan_input input);
  * does, the request's. */
 const struct release *plan_newest_usable(struct plan_input input);
 
-/* Makes `plan` say that it takes the place of one that was refused, and why. */
+/* Makes `plan` say that it takes the place of one that was refused, and why. The relay keeps
+ * its engine's verdict. */
 void plan_mark_fallback(struct pool *pool, struct plan *plan, const struct plan *refused);
 
 /* Takes the exact versions from the lock, which is NULL for a plan that has none. */

@@ -28,7 +28,27 @@ void stack_add_facts(struct facts *facts, const char *tensorflow)
         return;
     facts_set(facts, "tf", version_minor(facts->pool, tensorflow));
     facts_note_if(facts, "tensorflow-1", version_field(tensorflow, 0) == 1);
+    facts_note_if(facts, "before-nvidia-build", version_compare(tensorflow, "1.15") < 0);
     facts_note_if(facts, "before-keras-3", stack_usual_keras(tensorflow) == 2);
+}
+
+static struct relay_engine read_engine(struct json engine)
+{
+    if (!engine.node)
+        return (struct relay_engine){0};
+    return (struct relay_engine){.tensorflow = package_read_word(json_get(engine, "tensorflow")),
+                                 .python = version_read(json_get(engine, "python"))};
+}
+
+static void put_engine(cJSON *object, struct relay_engine engine)
+{
+    if (!engine.tensorflow) {
+        cJSON_AddNullToObject(object, "engine");
+        return;
+    }
+    cJSON *item = cJSON_AddObjectToObject(object, "engine");
+    json_put_string(item, "tensorflow", engine.tensorflow);
+    json_put_string(item, "python", engine.python);
 }
 
 struct stack stack_read(struct json object)
@@ -42,6 +62,7 @@ struct stack stack_read(struct json object)
         .distribution = distribution,
         .tensorflow = version,
         .python = version_read(json_get(object, "python")),
+        .engine = read_engine(json_get(object, "engine")),
         .cuda = version_read_or(json_get(object, "cuda"), NULL),
         .cudnn = version_read_or(json_get(object, "cudnn"), NULL),
         .cuda_from = json_string_or(json_get(object, "cuda_from"), NULL),
@@ -58,6 +79,7 @@ void stack_put(cJSON *object, const struct stack *stack)
     json_put_string(tensorflow, "version", stack->tensorflow);
     json_put_string(object, "build", stack->build);
     json_put_string(object, "python", stack->python);
+    put_engine(object, stack->engine);
     json_put_string(object, "cuda", stack->cuda);
     json_put_string(object, "cudnn", stack->cudnn);
     json_put_string(object, "cuda_from", stack->cuda_from);
@@ -78,6 +100,8 @@ char *stack_describe(struct pool *pool, const struct stack *stack)
 {
     struct text text = {.pool = pool};
     text_addf(&text, "%s %s, Python %s", stack->distribution, stack->tensorflow, stack->python);
+    if (stack->engine.tensorflow)
+        text_addf(&text, ", relayed to TensorFlow %s", stack->engine.tensorflow);
     add_library(&text, "CUDA", stack->cuda, stack->cuda_from);
     add_library(&text, "cuDNN", stack->cudnn, stack->cudnn_from);
     if (stack_adds_keras_2(stack))
@@ -90,6 +114,6 @@ char *stack_describe(struct pool *pool, const struct stack *stack)
 bool stack_equal(const struct stack *a, const struct stack *b)
 {
     SCOPED_POOL(scratch);
-    return text_equal(a->build, b->build) &&
+    return text_equal(a->build, b->build) && text_equal(a->engine.python, b->engine.python) &&
            text_equal(stack_describe(scratch, a), stack_describe(scratch, b));
 }

@@ -4,12 +4,19 @@
 #include "cause/facts.h"
 #include "util/json.h"
 
+/* The later TensorFlow that runs the relay's sessions. Both are NULL for any other build. */
+struct relay_engine {
+    const char *tensorflow;
+    const char *python;
+};
+
 struct stack {
     const char *build; /* its name */
     const char *distribution;
     const char *tensorflow;
     const char *python;
-    const char *cuda; /* these two are NULL for DirectML */
+    struct relay_engine engine;
+    const char *cuda; /* these two are NULL for DirectML, and the engine's for the relay */
     const char *cudnn;
     const char *cuda_from; /* the user's folder or archive, or NULL */
     const char *cudnn_from;

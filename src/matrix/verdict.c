@@ -52,6 +52,11 @@ static void check_lock(struct check *check)
 {
     struct pool *pool = check->input.pool;
     const struct build *build = check->plan.build;
+    if (build->engine.tensorflow && !check->plan.engine_lock_name) {
+        check->plan.lock_name = NULL;
+        refuse(check, CAUSE("no-archive"), SENTENCE("no-engine-lock"), NULL);
+        return;
+    }
     if (check->plan.lock_name)
         return;
     struct strings pythons = matrix_locked_pythons(pool, check->input.matrix, build);
@@ -233,6 +238,7 @@ static struct stack describe_stack(const struct check *check)
         .distribution = build->distribution,
         .tensorflow = build->last_patch,
         .python = check->plan.lock_name ? check->plan.lock_name->python : python,
+        .engine = build->engine,
         .cuda = check->runtime.cuda ? check->runtime.cuda->version : NULL,
         .cudnn = check->runtime.cudnn,
         .cuda_from = request->cuda ? request->cuda->origin : NULL,
@@ -252,6 +258,16 @@ static void note_older_code(struct check *check)
                  FACTS(check->input.pool, {"written-for", stack->written_for}));
 }
 
+/* The sentences that follow are about the TensorFlow that computes. */
+static void turn_to_engine(struct check *check)
+{
+    struct pool *pool = check->input.pool;
+    struct facts facts = FACTS(pool, {"tf", facts_get(&check->facts, "engine")});
+    EACH (fact, check->facts.known)
+        facts_set(&facts, fact->key, fact->value);
+    check->facts = facts;
+}
+
 struct plan verdict_for(struct plan_input input, const struct build *build, struct runtime runtime)
 {
     const struct plan_request *request = input.request;
@@ -266,6 +282,7 @@ struct plan verdict_for(struct plan_input input, const struct build *build, stru
         .build = build,
         .runtime = runtime,
         .lock_name = matrix_lock(input.matrix, build, python),
+        .engine_lock_name = matrix_engine_lock(input.matrix, build),
     };
     if (runtime.cuda && request->cuda)
         check.runtime.cuda = matrix_toolkit(input.matrix, request->cuda->version);
@@ -278,6 +295,8 @@ struct plan verdict_for(struct plan_input input, const struct build *build, stru
                         {"python", plan->stack.python}, {"cuda", plan->stack.cuda},
                         {"cudnn", plan->stack.cudnn}, {"platform", platform},
                         {"arm", FACT_IF(text_equal(platform, "linux-aarch64"))});
+    if (build->engine.tensorflow)
+        facts_set(&check.facts, "engine", version_minor(input.pool, build->engine.tensorflow));
 
     if (runtime.cuda)
         plan->driver = compat_driver_need(check.runtime.cuda, build->platform, NULL);
@@ -296,6 +315,8 @@ struct plan verdict_for(struct plan_input input, const struct build *build, stru
         add_note(&check, build->note, NO_FACTS);
     note_older_code(&check);
     check_lock(&check);
+    if (build->engine.tensorflow)
+        turn_to_engine(&check);
     check_system(&check);
     if (!runtime.cuda)
         return *plan;

@@ -29,9 +29,10 @@ struct plan {
     struct runtime runtime; /* the one to install, but for what the user brings */
     struct stack stack;
     bool compiles_ptx;
-    struct driver_need driver;         /* unset where it does not use CUDA */
-    const struct lock_name *lock_name; /* NULL when it cannot be installed */
-    const struct lock *lock;           /* once plan_attach_lock has been called */
+    struct driver_need driver;                /* unset where it does not use CUDA */
+    const struct lock_name *lock_name;        /* NULL when it cannot be installed */
+    const struct lock_name *engine_lock_name; /* for the relay, or NULL */
+    const struct lock *lock;                  /* once plan_attach_lock has been called */
     struct strings reasons; /* these two are sentences in the user's language, or commands */
     struct strings alternatives;
 };

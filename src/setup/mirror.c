@@ -68,9 +68,9 @@ bool setup_mirror(struct planning *planning, struct strings specs, struct source
                                   .goal = ACQUIRE_FOR_MIRROR,
                                   .destination = folder};
         const struct lock *lock = acquire_packages(pool, &job, err);
-        if (!lock || !export_mirror(&store, folder, lock->packages, job.missing, err))
+        if (!lock || !export_mirror(&store, folder, lock->archives, job.missing, err))
             return false;
-        package_merge(pool, packages, lock->packages);
+        package_merge(pool, packages, lock->archives);
     }
     return true;
 }

@@ -115,18 +115,29 @@ bool planning_read_spec(struct planning *planning, const char *spec, struct erro
     return planning->project != NULL;
 }
 
+static struct plan_input input_of(const struct planning *planning)
+{
+    return (struct plan_input){.pool = planning->pool,
+                               .matrix = &planning->matrix,
+                               .request = &planning->request,
+                               .machine = &planning->machine};
+}
+
 static bool read_user_runtime(struct planning *planning, struct error *err)
 {
     const struct plan_options *options = planning->options;
     struct plan_request *request = &planning->request;
-    unsigned major = version_field(request->spec.release->builds.items[0].runtime.cudnn, 0);
     if (options->cuda)
         request->cuda = user_cuda(planning->pool, &planning->matrix, options->cuda, err);
     if (options->cuda && !request->cuda)
         return false;
-    if (options->cudnn)
-        request->cudnn = user_cudnn(planning->pool, &planning->matrix, options->cudnn, major, err);
-    return !options->cudnn || request->cudnn;
+    if (!options->cudnn)
+        return true;
+    /* A folder may hold several major versions, and the build decides which is meant. */
+    const char *usual = plan_decide(input_of(planning)).runtime.cudnn;
+    request->cudnn = user_cudnn(planning->pool, &planning->matrix, options->cudnn,
+                                usual ? version_field(usual, 0) : 0, err);
+    return request->cudnn != NULL;
 }
 
 static bool check_build(const struct planning *planning, struct error *err)
@@ -138,7 +149,7 @@ static bool check_build(const struct planning *planning, struct error *err)
     struct strings names = {0};
     EACH (build, request->spec.release->builds)
         if (text_equal(build->platform, plan->build->platform))
-            LIST_ADD(planning->pool, &names, build->name);
+            strings_add_once(planning->pool, &names, build->name);
     error_set(err, ERROR_USAGE, "%s has no %s build for %s", plan->name, request->build,
               plan->build->platform);
     return error_hint(err, "Leave out --build, or name one that it has: %s.",
@@ -157,14 +168,6 @@ static bool check_older_code(const struct plan_request *request, struct error *e
     error_set(err, ERROR_USAGE, "TensorFlow %s cannot keep the behaviour of %s, which is later",
               minor, request->written_for);
     return error_hint(err, "Leave out --written-for, or take a later TensorFlow.");
-}
-
-static struct plan_input input_of(const struct planning *planning)
-{
-    return (struct plan_input){.pool = planning->pool,
-                               .matrix = &planning->matrix,
-                               .request = &planning->request,
-                               .machine = &planning->machine};
 }
 
 bool planning_choose(struct planning *planning, struct error *err)
@@ -194,6 +197,7 @@ bool planning_load_lock(struct planning *planning, struct error *err)
     struct plan *plan = &planning->plan;
     const struct plan_request *request = &planning->request;
     struct lock_choice choice = {.name = plan->lock_name,
+                                 .engine = plan->engine_lock_name,
                                  .runtime = plan->runtime,
                                  .user_cuda = request->cuda,
                                  .user_cudnn = request->cudnn,
@@ -245,11 +249,29 @@ static bool is_same_request(const struct plan *plan, const struct stack *present
            (!present->cudnn_from || text_equal(present->cudnn, planned->cudnn));
 }
 
-/* Gives the plan the environment's CUDA and cuDNN, unless they suit the machine less well. */
+/* The plan's build, or for the relay the one with the environment's engine. NULL if that is gone.
+ */
+static const struct build *build_of(const struct planning *planning, const struct stack *present)
+{
+    const struct build *planned = planning->plan.build;
+    const char *engine = present->engine.tensorflow;
+    if (!engine)
+        return planned;
+    EACH (build, planning->request.spec.release->builds)
+        if (text_equal(build->platform, planned->platform) && build->engine.tensorflow &&
+            version_is_within(build->engine.tensorflow, version_minor(planning->pool, engine)))
+            return build;
+    return NULL;
+}
+
+/* Gives the plan the environment's engine, CUDA and cuDNN, unless they suit the machine less. */
 static bool keep_runtime(struct planning *planning, const struct stack *present)
 {
     struct plan *plan = &planning->plan;
-    if (text_equal(present->cuda, plan->stack.cuda) &&
+    const struct build *build = build_of(planning, present);
+    if (!build)
+        return false;
+    if (build == plan->build && text_equal(present->cuda, plan->stack.cuda) &&
         text_equal(present->cudnn, plan->stack.cudnn))
         return true;
     if (!present->cuda || !present->cudnn)
@@ -259,7 +281,7 @@ static bool keep_runtime(struct planning *planning, const struct stack *present)
                               .series = matrix_cudnn(&planning->matrix, present->cudnn)};
     if (!runtime.cuda || compat_has_later_gpu(&planning->machine, runtime.cuda))
         return false;
-    struct plan kept = verdict_for(input_of(planning), plan->build, runtime);
+    struct plan kept = verdict_for(input_of(planning), build, runtime);
     if (kept.verdict > plan->verdict)
         return false;
     kept.lock = plan->lock;

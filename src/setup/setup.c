@@ -53,6 +53,9 @@ bool setup_plan(struct setup *setup, const char *spec, const char *prefix, struc
     if (!install_check_prefix(job->prefix, err))
         return false;
     job->lock = planning->plan.lock;
+    if (job->lock && job->lock->engine &&
+        !install_check_prefix(path_join(pool, job->prefix, ENVIRONMENT_ENGINE), err))
+        return false;
     const char *platform = system_describe(pool).platform;
     if (!job->lock || text_equal(job->lock->target.platform, platform))
         return true;

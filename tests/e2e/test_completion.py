@@ -33,7 +33,7 @@ envfix completion powershell | Out-String | Invoke-Expression
 SCRIPTS = {"bash": BASH, "zsh": ZSH, "fish": FISH, "pwsh": POWERSHELL}
 LINES = {
     "envfix do": {"dockerfile", "doctor"},
-    "envfix install -n x tf1.1": {"tf1.13", "tf1.14", "tf1.15"},
+    "envfix install -n x tf1.1": {f"tf1.{minor}" for minor in range(10, 16)},
     "envfix -v verify --level ": {"native", "tensorflow"},
     "envfix repair --u": {"--undo"},
     "envfix remove ": {"tf1.15"},

@@ -118,7 +118,7 @@ def test_the_headline_alone_ranks_candidates_and_says_how_to_settle_it(user):
     ("log", "words"),
     [
         (NO_RUNTIME, "TensorFlow 2.1-2.3 needs CUDA 10.1"),
-        ("ImportError: libcublas.so.9.0: cannot open shared", "envfix install tf1.15"),
+        ("ImportError: libcublas.so.9.0: cannot open shared", "envfix install tf1.12"),
         ("Could not find 'cudart64_100.dll'.", "CUDA 10.0"),
         ("tensorflow-gpu==2.4.1\ndriver version is insufficient for CUDA runtime", "450.51.06"),
     ],

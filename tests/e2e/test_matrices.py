@@ -26,7 +26,13 @@ TOOLKITS = {toolkit["version"]: toolkit for toolkit in load("matrices/cuda.json"
 ROWS = {row["minor"]: row for row in TENSORFLOW["releases"]}
 LOCKS = {path.stem: json.loads(path.read_text()) for path in ROOT.glob("matrices/locks/*.json")}
 RECIPES = tomllib.loads((ROOT / "matrices/recipes.toml").read_text())
-OVERRIDES = {stack["tensorflow"]: stack.get("overrides", []) for stack in RECIPES["stack"]}
+OVERRIDES = {
+    (*fields(stack["tensorflow"].partition("==")[2]), stack["build"]): stack["overrides"]
+    for stack in RECIPES["stack"]
+    if "overrides" in stack
+}
+RELAYS = [row for row in TENSORFLOW["builds"] if "engines" in row]
+OTHER_BUILDS = [row for row in TENSORFLOW["builds"] if row not in RELAYS]
 BUILDS = {(build["minor"], build["platform"]): build for build in AUDIT["tensorflow"]}
 RUNTIMES = {(p["platform"], p["cuda"], p.get("cudnn")): p for p in AUDIT["runtimes"]}
 ASSEMBLED = {(trial["file"], trial["capability"]): trial for trial in AUDIT["assembled"]}
@@ -175,10 +181,27 @@ def test_a_runtime_has_code_for_every_card_that_the_matrix_gives_it(platform, cu
             assert any(c[0] == card[0] and c <= card for c in map(fields, audited["machine_code"]))
 
 
-def test_each_release_from_1_13_has_its_oldest_and_newest_python():
+def relay_rows():
+    """A row for each release that a relay covers. It has no CUDA: that is its engine's."""
+    for relay in RELAYS:
+        for minor, row in ROWS.items():
+            if fields(relay["from"]) <= fields(minor) <= fields(relay["to"]):
+                patch = (row | row.get(relay["platform"], {}))["last_patch"]
+                python = row["python"] | {"from": "3.6"}
+                yield relay | {"minor": minor, "last_patch": patch, "python": python, "glibc": "2.17"}
+
+
+def test_each_engine_is_a_release_with_an_ordinary_lock():
+    assert {relay["platform"] for relay in RELAYS} == set(PARTS)
+    for relay in RELAYS:
+        for engine in relay["engines"]:
+            assert f"tf{engine['minor']}_{relay['platform']}_py{engine['python']}" in LOCKS
+
+
+def test_each_build_has_its_oldest_and_newest_python():
     expected = {
         "tf{minor}-{name}_{platform}_py".format(**row) + python
-        for row in TENSORFLOW["builds"]
+        for row in [*OTHER_BUILDS, *relay_rows()]
         for python in row["python"].values()
     }
     for minor, platform in BUILDS:
@@ -197,7 +220,7 @@ def oldest_glibc(file):
 @pytest.mark.parametrize("name", sorted(LOCKS))
 def test_a_lock_is_whole(name):
     minor, build, platform, python = re.match(r"tf([\d.]+)-?(\w*)_(.*)_py(.*)", name).groups()
-    rows = {(row["name"], row["minor"], row["platform"]): row for row in TENSORFLOW["builds"]}
+    rows = {(row["name"], row["minor"], row["platform"]): row for row in [*OTHER_BUILDS, *relay_rows()]}
     row = rows[build, minor, platform] if build else ROWS[minor]
     lock = LOCKS[name]
     assert lock["tensorflow"]["distribution"] == row["distribution"]
@@ -212,6 +235,8 @@ def test_a_lock_is_whole(name):
         parts = (PARTS[platform]["python"][python], *runtime, *xla, lock)
         files = [file for part in parts for file in part["packages"] if isinstance(file, str)]
         names = [catalogue[file]["name"] for file in files]
+        if build == "relay" and minor in ("1.9", "1.10", "1.11"):
+            names.remove("setuptools")  # The lock's own takes the place of Python's.
         needs = {need.split()[0] for file in files for need in catalogue[file].get("depends", [])}
         assert len(names) == len(set(names))
         if platform == "win-64":
@@ -220,16 +245,17 @@ def test_a_lock_is_whole(name):
             continue
         assert needs - set(names) <= {"__glibc", "__linux", "__unix", "__cuda"}
         assert max(map(oldest_glibc, files)) <= fields(row["glibc"])
-        assert "libdevice" in runtime[0]
-        assert ("ptxas" in runtime[0] and xla) or fields(row["cuda"]) < (11, 0)
+        if build != "relay":
+            assert "libdevice" in runtime[0]
+            assert ("ptxas" in runtime[0] and xla) or fields(row["cuda"]) < (11, 0)
 
 
 def test_every_fact_names_its_evidence():
     identity = {"minor", "platform", "name", "distribution", "note", "evidence", "win-64"}
-    for row in [*ROWS.values(), *TENSORFLOW["builds"]]:
+    for row in [*ROWS.values(), *OTHER_BUILDS]:
         evidence = TENSORFLOW["evidence"] | row.get("evidence", {})
         assert {evidence[key] for key in row.keys() - identity} <= TENSORFLOW["sources"].keys()
-    for row in TENSORFLOW["builds"]:
+    for row in OTHER_BUILDS:
         evidence = TENSORFLOW["evidence"] | row["evidence"]
         assert "audit" not in {evidence[key] for key in row.keys() - identity}
 
@@ -237,7 +263,7 @@ def test_every_fact_names_its_evidence():
 @pytest.mark.parametrize("name", sorted(LOCKS))
 def test_a_locks_constraints_are_those_of_the_traps(name):
     lock = LOCKS[name]
-    tensorflow = "{distribution}=={version}".format(**lock["tensorflow"])
-    overrides = OVERRIDES.get(tensorflow, [])
+    minor, build = re.match(r"tf([\d.]+)-?([a-z]*)", name).groups()
+    overrides = OVERRIDES.get((*fields(minor), build), [])
     held = [each for each in lock["constraints"] if not each.startswith("nvidia-")]
     assert held == constraints_for(lock["tensorflow"]["version"], overrides)

@@ -1,5 +1,6 @@
 """`plan` and `matrix`, and the files that they read."""
 
+import itertools
 import json
 import re
 import shlex
@@ -11,7 +12,15 @@ import pytest
 from support.gpu import GTX_1650, RTX_3090, plug_in
 from support.paths import ROOT
 
-CASES = tomllib.loads(Path(__file__).with_name("decisions.toml").read_text())["case"]
+
+def expand(case):
+    each = case.pop("each", {})
+    for values in itertools.product(*each.values()):
+        yield case | {"args": case["args"].format(**dict(zip(each, values, strict=True)))}
+
+
+WRITTEN = tomllib.loads(Path(__file__).with_name("decisions.toml").read_text())["case"]
+CASES = [case for written in WRITTEN for case in expand(written)]
 MACHINE = {"format": 1, "platform": "linux-64", "driver": None, "gpus": []}
 
 
@@ -27,6 +36,10 @@ def test_decision(user, case):
         **plan
     )
     seen = {"verdict": plan["verdict"], "cause": plan["cause"], "stack": stack}
+    engine = "{tensorflow} {python}".format(**plan["engine"]) if plan["engine"] else "None"
+    seen |= {"build": plan["build"], "engine": engine, "runtime": "{cuda} {cudnn}".format(**plan)}
+    if asked := re.match(r"tf(\d\.\d+)", case["args"]):
+        assert plan["tensorflow"]["version"].startswith(f"{asked[1]}.")
     for key in case.keys() - {"args", "machine", "says", "tries"}:
         assert seen[key] == case[key]
     assert case.get("says", "") in "\n".join(plan["reasons"])
@@ -126,7 +139,7 @@ def test_matrix_gives_this_machines_verdicts(user):
     plug_in(user, RTX_3090)
     rows = {row["name"]: row for row in user.envfix("matrix", "--json").json["releases"]}
     verdicts = [rows[name]["verdict"] for name in ("tf1.4", "tf1.15", "tf2.3", "tf2.4")]
-    assert verdicts == ["unsupported", "fallback", "unsupported", "native"]
+    assert verdicts == ["native", "fallback", "unsupported", "native"]
     assert rows["tf2.10"]["pythons"] == ["3.7", "3.10"]
     assert len(user.envfix("matrix").out.splitlines()) == 1 + len(rows)
     assert "measured" in user.envfix("matrix", "tf2.4").out
