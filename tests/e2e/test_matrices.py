@@ -188,7 +188,12 @@ def relay_rows():
             if fields(relay["from"]) <= fields(minor) <= fields(relay["to"]):
                 patch = (row | row.get(relay["platform"], {}))["last_patch"]
                 python = row["python"] | {"from": "3.6"}
-                yield relay | {"minor": minor, "last_patch": patch, "python": python, "glibc": "2.17"}
+                yield relay | {
+                    "minor": minor,
+                    "last_patch": patch,
+                    "python": python,
+                    "glibc": "2.17",
+                }
 
 
 def test_each_engine_is_a_release_with_an_ordinary_lock():
@@ -220,7 +225,9 @@ def oldest_glibc(file):
 @pytest.mark.parametrize("name", sorted(LOCKS))
 def test_a_lock_is_whole(name):
     minor, build, platform, python = re.match(r"tf([\d.]+)-?(\w*)_(.*)_py(.*)", name).groups()
-    rows = {(row["name"], row["minor"], row["platform"]): row for row in [*OTHER_BUILDS, *relay_rows()]}
+    rows = {
+        (row["name"], row["minor"], row["platform"]): row for row in [*OTHER_BUILDS, *relay_rows()]
+    }
     row = rows[build, minor, platform] if build else ROWS[minor]
     lock = LOCKS[name]
     assert lock["tensorflow"]["distribution"] == row["distribution"]

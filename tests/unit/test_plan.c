@@ -75,7 +75,13 @@ static void check_rules(const struct matrix *matrix, const struct plan *plan,
     assert_true(machine->system.avx || !build->needs_avx);
     assert_true(!build->glibc || is_at_least(machine->system.glibc, build->glibc));
     assert_non_null(plan->lock_name);
-    assert_int_equal(plan->verdict == VERDICT_FALLBACK, !text_equal(build->name, BUILD_PYPI));
+    bool is_relay = text_equal(build->name, BUILD_RELAY);
+    assert_int_equal(plan->verdict == VERDICT_FALLBACK,
+                     !text_equal(build->name, BUILD_PYPI) && !is_relay);
+    assert_int_equal(plan->stack.engine.tensorflow != NULL, is_relay);
+    assert_int_equal(plan->engine_lock_name != NULL, is_relay);
+    assert_true(version_is_within(plan->stack.tensorflow, build->minor) ||
+                text_equal(build->name, "nvidia"));
     assert_int_equal(plan->verdict == VERDICT_NO_GPU, machine_visible_gpus(machine) == 0);
     if (!plan->stack.cuda)
         return;
