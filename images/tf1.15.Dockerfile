@@ -34,11 +34,12 @@ RUN set -e; \
         '}' \
         '' \
         'pip_install() {' \
+        '    python=$1/bin/python && shift' \
         '    case ${PYPI_MIRROR-} in http://*)' \
         '        host=${PYPI_MIRROR#http://} && host=${host%%/*}' \
         '        set -- --trusted-host "${host##*@}" "$@" ;;' \
         '    esac' \
-        '    /opt/env/bin/python -I -m pip install --no-cache-dir --disable-pip-version-check \' \
+        '    "$python" -I -m pip install --no-cache-dir --disable-pip-version-check \' \
         '        --no-warn-script-location ${PYPI_MIRROR:+"--index-url=$PYPI_MIRROR"} "$@"' \
         '}'
 
@@ -111,7 +112,7 @@ RUN set -e; \
         'werkzeug==2.2.3 --hash=sha256:56433961bc1f12533306c624f3be5e744389ac61d722175d543e1751285da612' \
         'wrapt==1.16.0 --hash=sha256:a86373cf37cd7764f2201b76496aba58a52e76dedfaa698ef9e9688bfd9e41cf' \
         'zipp==3.15.0 --hash=sha256:48904fc76a60e542af151aded95726c1a5c34ed43ab4134b597665c86d7ad556'; \
-    pip_install --no-deps -r /opt/build/wheels.txt
+    pip_install /opt/env --no-deps -r /opt/build/wheels.txt
 
 # XLA wants its tools laid out as in a toolkit.
 RUN set -e; \
@@ -126,7 +127,7 @@ RUN set -e; \
     mkdir -p conda-meta; \
     mkdir -p lib/python3.7/site-packages; \
     printf '%s\n' > etc/envfix/environment.json \
-        '{"format":1,"prefix":"/opt/env","tensorflow":{"distribution":"tensorflow-gpu","version":"1.15.5"},"build":"pypi","python":"3.7","cuda":"10.0","cudnn":"7.6.5","cuda_from":null,"cudnn_from":null,"keras":"2","written_for":null}'; \
+        '{"format":1,"prefix":"/opt/env","tensorflow":{"distribution":"tensorflow-gpu","version":"1.15.5"},"build":"pypi","python":"3.7","engine":null,"cuda":"10.0","cudnn":"7.6.5","cuda_from":null,"cudnn_from":null,"keras":"2","written_for":null}'; \
     printf '%s\n' > etc/envfix/constraints.txt \
         '# pip obeys these in this environment. Edit a line to allow another version.' \
         tensorflow==1.15.5 \
@@ -297,6 +298,12 @@ RUN set -e; \
         '        sys.meta_path.insert(0, _Patcher(changes.patches_for))' \
         '' \
         '' \
+        'def _relay_sessions(engine_python: str) -> None:' \
+        '    if os.environ.get("ENVFIX_RELAY") != "off":' \
+        '        relay = __import__("_envfix_relay").Relay(engine_python)' \
+        '        sys.meta_path.insert(0, _Patcher(relay.patches_for))' \
+        '' \
+        '' \
         'def _restart_in_utf8() -> None:' \
         '    """Under the C locale, Python 3.6 and 3.7 cannot decode a path such as a Chinese one, and' \
         '    TensorFlow crashes when it is imported from there. Nothing of the user'\''s has run yet."""' \
@@ -353,6 +360,8 @@ RUN set -e; \
         '                is_keras_2 = subject == "2"' \
         '            elif action == "written-for":' \
         '                written_for = subject' \
+        '            elif action == "relay":' \
+        '                _relay_sessions(path)' \
         '    sys.meta_path.insert(0, preloader)' \
         '    _keep_meaning(is_keras_2, written_for)' \
         '' \

@@ -6,10 +6,11 @@ conda_create() {
 }
 
 pip_install() {
+    python=$1/bin/python && shift
     case ${PYPI_MIRROR-} in http://*)
         host=${PYPI_MIRROR#http://} && host=${host%%/*}
         set -- --trusted-host "${host##*@}" "$@" ;;
     esac
-    /opt/env/bin/python -I -m pip install --no-cache-dir --disable-pip-version-check \
+    "$python" -I -m pip install --no-cache-dir --disable-pip-version-check \
         --no-warn-script-location ${PYPI_MIRROR:+"--index-url=$PYPI_MIRROR"} "$@"
 }

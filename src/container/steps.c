@@ -38,6 +38,11 @@ char *template_fill(struct pool *pool, const char *template, setting_list values
 #define BUILD "/opt/build"
 
 #define CONTINUED " \\\n"
+#define NEXT_STEP "\f"
+
+/* A step reaches the shell as one argument, which Linux limits to 128 KiB. A Dockerfile adds a
+ * few bytes to each line. */
+enum { MAX_STEP_BYTES = 96 << 10 };
 
 /* NULL for none, which leaves the step out. */
 static char *join_or_null(struct pool *pool, struct strings lines, const char *separator)
@@ -110,11 +115,11 @@ static char *xla_links(struct pool *pool, const struct staging *staging, const s
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         if (!tools[i].value)
             continue;
-        const char *from = path_join(pool, PREFIX, staging_locate(staging, tools[i].value));
-        STRINGS_ADD(pool, &commands,
-                    text_format(pool, "mkdir -p " PREFIX "/%s", path_parent(pool, tools[i].key)),
-                    text_format(pool, "ln -sf %s " PREFIX "/%s", human_quote_posix(pool, from),
-                                tools[i].key));
+        const char *from =
+            path_join(pool, staging->prefix, staging_locate(staging, tools[i].value));
+        const char *to = path_join(pool, staging->prefix, tools[i].key);
+        STRINGS_ADD(pool, &commands, text_format(pool, "mkdir -p %s", path_parent(pool, to)),
+                    text_format(pool, "ln -sf %s %s", human_quote_posix(pool, from), to));
     }
     return join_or_null(pool, commands, "\n");
 }
@@ -122,19 +127,28 @@ static char *xla_links(struct pool *pool, const struct staging *staging, const s
 static char *write_settings(struct pool *pool, struct staging *staging, const struct lock *lock,
                             struct error *err)
 {
-    cJSON *manifest = environment_manifest(pool, PREFIX, &lock->stack);
+    cJSON *manifest = environment_manifest(pool, staging->prefix, &lock->stack);
     if (!staging_add_text(staging, ENVIRONMENT_MANIFEST, json_print(pool, manifest, false), err))
         return NULL;
     if (!extras_add(staging, lock, err))
         return NULL;
     struct strings commands = {0};
-    STRINGS_ADD(pool, &commands, "cd " PREFIX);
+    const char *enter = text_format(pool, "cd %s", staging->prefix);
+    STRINGS_ADD(pool, &commands, enter);
     EACH (file, staging->texts)
         if (strchr(file->path, '/'))
             strings_add_once(pool, &commands,
                              text_format(pool, "mkdir -p %s", path_parent(pool, file->path)));
-    EACH (file, staging->texts)
-        STRINGS_ADD(pool, &commands, write_file(pool, file->path, file->text));
+    size_t step_bytes = 0;
+    EACH (file, staging->texts) {
+        const char *command = write_file(pool, file->path, file->text);
+        if (step_bytes + strlen(command) > MAX_STEP_BYTES) {
+            STRINGS_ADD(pool, &commands, NEXT_STEP "# More of the same files.", enter);
+            step_bytes = 0;
+        }
+        step_bytes += strlen(command);
+        STRINGS_ADD(pool, &commands, command);
+    }
     return join_or_null(pool, commands, "\n");
 }
 
@@ -188,18 +202,14 @@ static bool add_requirements(struct pool *pool, const struct lock *lock, require
     return true;
 }
 
-bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lock *lock,
-                 struct image_contents contents, struct strings *steps, struct error *err)
+/* The template's blanks for the stack in one prefix. `index` has the unpinned wheels. */
+static bool describe_prefix(struct staging *staging, const struct lock *lock, const char *index,
+                            setting_list *blanks, struct error *err)
 {
-    struct staging staging = staging_start(pool, NULL, PREFIX, lock->target);
-    const char *own_files = write_settings(pool, &staging, lock, err);
-    const char *users_files = NULL;
-    struct json mirrors;
-    if (!own_files || !add_requirements(pool, lock, contents.requirements, &users_files, err))
+    struct pool *pool = staging->pool;
+    const char *own_files = write_settings(pool, staging, lock, err);
+    if (!own_files)
         return false;
-    if (!data_load(pool, matrix->folder, "mirrors.json", &mirrors, err))
-        return false;
-
     /* NVIDIA's libraries get a layer of their own, which images can share. */
     package_list runtime = {0};
     package_list others = {0};
@@ -207,30 +217,65 @@ bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lo
         bool is_runtime = i != COMPONENT_PYTHON && i != COMPONENT_TENSORFLOW;
         package_merge(pool, is_runtime ? &runtime : &others, lock->components[i].packages);
     }
-    const char *clients = write_file(pool, BUILD "/clients.sh", template_find("clients.sh"));
-    const char *site_packages = path_join(pool, PREFIX, staging.site_packages);
-    const char *project_path = path_join(pool, site_packages, "project.pth");
     struct setting values[] = {
-        {"CLIENTS", text_format(pool, "mkdir -p " BUILD " /opt/runtime\n%s", clients)},
+        {"PREFIX", staging->prefix},
         {"CONDA_PACKAGES", conda_packages(pool, others)},
         {"RUNTIME_CONDA_PACKAGES", conda_packages(pool, runtime)},
         {"RUNTIME_WHEELS", wheels(pool, runtime, BUILD "/runtime.txt")},
         {"WHEELS", wheels(pool, others, BUILD "/wheels.txt")},
-        {"UNPINNED",
-         unpinned_wheels(pool, lock, json_string_or(json_get(mirrors, "nvidia"), NULL))},
-        {"SITE_PACKAGES", site_packages},
-        {"XLA_LINKS", xla_links(pool, &staging, lock)},
+        {"UNPINNED", unpinned_wheels(pool, lock, index)},
+        {"SITE_PACKAGES", path_join(pool, staging->prefix, staging->site_packages)},
+        {"XLA_LINKS", xla_links(pool, staging, lock)},
         {"SETTINGS", own_files},
-        {"REQUIREMENTS", users_files},
-        {"PROJECT",
-         contents.expects_package ? write_file(pool, project_path, "/work\n/work/src") : NULL},
         {"SCRUB", write_file(pool, BUILD "/scrub.py", template_find("scrub.py"))},
     };
-    struct strings paragraphs =
-        text_split(pool, text_replace(pool, template_find("steps.in"), "\n\n", "\f"), "\f");
-    EACH (paragraph, paragraphs)
-        STRINGS_ADD(pool, steps,
-                    template_fill(pool, text_trim(pool, *paragraph),
-                                  (setting_list){.items = values, .count = COUNT_OF(values)}));
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        LIST_ADD(pool, blanks, values[i]);
+    return true;
+}
+
+/* Adds nothing if a blank has no value. */
+static void add_steps(struct pool *pool, const char *paragraph, setting_list blanks,
+                      struct strings *steps)
+{
+    const char *filled = template_fill(pool, paragraph, blanks);
+    EACH (step, text_split(pool, filled ? filled : "", NEXT_STEP))
+        LIST_ADD(pool, steps, text_trim(pool, *step));
+}
+
+bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lock *lock,
+                 struct image_contents contents, struct strings *steps, struct error *err)
+{
+    struct json mirrors;
+    const char *users_files = NULL;
+    if (!add_requirements(pool, lock, contents.requirements, &users_files, err))
+        return false;
+    if (!data_load(pool, matrix->folder, "mirrors.json", &mirrors, err))
+        return false;
+    const char *index = json_string_or(json_get(mirrors, "nvidia"), NULL);
+
+    setting_list own = {0};
+    struct staging staging = staging_start(pool, NULL, PREFIX, lock->target);
+    if (!describe_prefix(&staging, lock, index, &own, err))
+        return false;
+    const char *clients = write_file(pool, BUILD "/clients.sh", template_find("clients.sh"));
+    const char *project_path = text_format(pool, PREFIX "/%s/project.pth", staging.site_packages);
+    LIST_ADD(pool, &own,
+             {"CLIENTS", text_format(pool, "mkdir -p " BUILD " /opt/runtime\n%s", clients)});
+    LIST_ADD(pool, &own, {"REQUIREMENTS", users_files});
+    if (contents.expects_package)
+        LIST_ADD(pool, &own, {"PROJECT", write_file(pool, project_path, "/work\n/work/src")});
+
+    setting_list engine = {0};
+    if (lock->engine) {
+        staging = staging_start(pool, NULL, PREFIX "/" ENVIRONMENT_ENGINE, lock->engine->target);
+        if (!describe_prefix(&staging, lock->engine, index, &engine, err))
+            return false;
+    }
+    const char *template = text_replace(pool, template_find("steps.in"), "\n\n", NEXT_STEP);
+    EACH (paragraph, text_split(pool, template, NEXT_STEP)) {
+        add_steps(pool, *paragraph, own, steps);
+        add_steps(pool, *paragraph, engine, steps);
+    }
     return json_check(mirrors, err);
 }

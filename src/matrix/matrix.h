@@ -1,7 +1,7 @@
 /* What each TensorFlow needs, and what each CUDA and cuDNN can run on. */
 #pragma once
 
-#include "matrix/stack.h"
+#include "util/json.h"
 
 struct capability_range {
     const char *lowest;
@@ -30,6 +30,12 @@ struct runtime {
     const char *cudnn;
     const struct cudnn_series *series;
     bool lacks_hashes; /* its lock names the packages by version only */
+};
+
+/* The later TensorFlow that runs the relay's sessions. Both are NULL for any other build. */
+struct relay_engine {
+    const char *tensorflow;
+    const char *python;
 };
 
 #define BUILD_PYPI "pypi"

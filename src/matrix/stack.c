@@ -1,7 +1,6 @@
 #include "matrix/stack.h"
 
 #include "format/version.h"
-#include "matrix/matrix.h"
 #include "matrix/package.h"
 
 /* The first release recorded no build, but each of its builds had its own distribution. */

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "cause/facts.h"
-#include "util/json.h"
-
-/* The later TensorFlow that runs the relay's sessions. Both are NULL for any other build. */
-struct relay_engine {
-    const char *tensorflow;
-    const char *python;
-};
+#include "matrix/matrix.h"
 
 struct stack {
     const char *build; /* its name */

@@ -6,6 +6,25 @@
 
 typedef LIST(const struct lock *) lock_list;
 
+static void name_other_builds(const struct planning *planning)
+{
+    const struct build *gathered = planning->plan.build;
+    struct strings names = {0};
+    EACH (build, planning->request.spec.release->builds) {
+        if (build <= gathered || !text_equal(build->platform, gathered->platform))
+            continue;
+        if (text_equal(build->name, gathered->name))
+            log_info("Older cards and drivers need TensorFlow %s as the relay's engine. To gather "
+                     "that, describe the machine with --gpu and --driver.",
+                     build->engine.tensorflow);
+        else if (!planning->options->build && !gathered->engine.tensorflow)
+            strings_add_once(planning->pool, &names, build->name);
+    }
+    if (names.count)
+        log_info("Newer cards need another build. To gather one, add --build %s.",
+                 text_join(planning->pool, names, " or --build "));
+}
+
 /* A mirror is for some other machine. Unless the options describe it, it may have any card. */
 static bool add_locks(struct planning *planning, const char *spec, lock_list *locks,
                       struct error *err)
@@ -36,11 +55,8 @@ static bool add_locks(struct planning *planning, const char *spec, lock_list *lo
             return false;
         LIST_ADD(planning->pool, locks, plan->lock);
     }
-    EACH (build, planning->request.spec.release->builds)
-        if (!is_described && !options->build && build != plan->build &&
-            text_equal(build->platform, platform))
-            log_info("Newer cards need %s instead. To gather that, add --build %s.",
-                     build->distribution, build->name);
+    if (!is_described)
+        name_other_builds(planning);
     return true;
 }
 

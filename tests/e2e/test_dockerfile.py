@@ -37,7 +37,7 @@ def test_it_plans_for_this_machines_card(user):
     assert "(Kepler), 5.2 (Maxwell)" in dockerfile(user, "tf1.15", "--gpu", "6.1").out
     plug_in(user, RTX_3090)
     text = dockerfile(user, "tf1.15").out
-    assert "pip_install --no-deps nvidia-tensorflow==1.15.5+nv22.12 --extra-index-url" in text
+    assert "/opt/env --no-deps nvidia-tensorflow==1.15.5+nv22.12 --extra-index-url" in text
     assert "8.0 8.6 (Ampere)" in text
     assert dockerfile(user, "tf2.1", "--json", status=1).error["code"] == "unsupported"
     assert "Ampere" not in dockerfile(user, "tf2.1", "--allow-unsupported").out
