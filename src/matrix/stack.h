@@ -2,14 +2,15 @@
 #pragma once
 
 #include "cause/facts.h"
-#include "util/json.h"
+#include "matrix/matrix.h"
 
 struct stack {
     const char *build; /* its name */
     const char *distribution;
     const char *tensorflow;
     const char *python;
-    const char *cuda; /* these two are NULL for DirectML */
+    struct relay_engine engine;
+    const char *cuda; /* these two are NULL for DirectML, and the engine's for the relay */
     const char *cudnn;
     const char *cuda_from; /* the user's folder or archive, or NULL */
     const char *cudnn_from;
