@@ -57,6 +57,10 @@ class Engine:
         started.result()
         atexit.register(self._stop)
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def _keep(self, started: "Future[None]") -> None:
         """Has a thread to itself, since the engine ends with the thread that started it."""
         command = [patches.engine_python, "-I", PROGRAM, str(self.owner_pid)]
