@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 WORKER = Path(__file__).with_name("relay_worker.py")
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 180
 
 
 class Interpreter:

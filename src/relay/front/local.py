@@ -9,7 +9,7 @@ import weakref
 from typing import Any, Callable, Dict, List, Optional, Sequence
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.core.protobuf.config_pb2 import ConfigProto
+from tensorflow.core.protobuf.config_pb2 import ConfigProto, OptimizerOptions
 from tensorflow.python import pywrap_tensorflow as library
 from tensorflow.python.framework import dtypes, errors_impl
 
@@ -109,6 +109,11 @@ class LocalSession:
 
     def _open(self) -> Any:
         config = ConfigProto(use_per_session_threads=True, inter_op_parallelism_threads=THREADS)
+        # One operation leaves nothing to optimize, and trying aborts in a forked process.
+        config.graph_options.optimizer_options.opt_level = OptimizerOptions.L0
+        rewriting = config.graph_options.rewrite_options
+        if hasattr(rewriting, "disable_meta_optimizer"):
+            rewriting.disable_meta_optimizer = True
         options = library.TF_NewSessionOptions(config=config)
         try:
             session = _call(library.TF_NewDeprecatedSession, options)
