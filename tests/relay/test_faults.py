@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from support.relay import children
 from support.user import wait_until
 
 
@@ -12,16 +13,6 @@ from support.user import wait_until
 def relayed(environment):
     with environment("1.15").start() as interpreter:
         yield interpreter
-
-
-def children(pid):
-    def parent(folder):
-        try:
-            return int((folder / "stat").read_text().rpartition(")")[2].split()[1])
-        except OSError:
-            return None
-
-    return [int(each.name) for each in Path("/proc").glob("[0-9]*") if parent(each) == pid]
 
 
 def is_running(pid):

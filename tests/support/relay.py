@@ -10,6 +10,7 @@ import subprocess
 import textwrap
 import threading
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -73,9 +74,14 @@ class Environment:
 
     @contextmanager
     def running(self):
-        """Gives this object the two interpreters `relayed` and `plain`."""
-        with self.start() as self.relayed, self.start({"ENVFIX_RELAY": "off"}) as self.plain:
-            yield self
+        with self.start() as relayed, self.start({"ENVFIX_RELAY": "off"}) as plain:
+            yield Pair(relayed, plain)
+
+
+@dataclass
+class Pair:
+    relayed: Interpreter
+    plain: Interpreter
 
     def same(self, function, *arguments):
         """Checks that the function gives the same result relayed as plain, and returns that."""
@@ -94,3 +100,13 @@ def approximately(value):
     if isinstance(value, list):
         return [approximately(each) for each in value]
     return pytest.approx(value, rel=1e-4, abs=1e-6) if isinstance(value, float) else value
+
+
+def children(pid):
+    def parent(folder):
+        try:
+            return int((folder / "stat").read_text().rpartition(")")[2].split()[1])
+        except OSError:
+            return None
+
+    return [int(each.name) for each in Path("/proc").glob("[0-9]*") if parent(each) == pid]
