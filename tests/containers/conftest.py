@@ -22,7 +22,7 @@ def builder(tmp_path_factory, dead_end):
 
 
 class SmallStack:
-    """Real Python and numpy, with stand-ins for TensorFlow and CUDA, as tf1.14 and tf1.15."""
+    """Real Pythons and numpy, with stand-ins for the rest: tf1.14, tf1.15 and its relay."""
 
     def __init__(self, folder, tiny, maker):
         real.gather("tf1.15", "--gpu", "7.5")
@@ -36,7 +36,20 @@ class SmallStack:
             "libdevice": "lib/libdevice.10.bc",
             "cudnn": {"7.6.5": {"packages": [tiny.cudnn], "libraries": ["lib/libcudnn.so.7"]}},
         }
-        documents = {"parts/linux-64.json": {"python": parts["python"], "cuda": {"10.0": toolkit}}}
+        toolkits = {
+            "10.0": toolkit,
+            "12.5": toolkit | {"cudnn": {"9.3.0": toolkit["cudnn"]["7.6.5"]}},
+        }
+        documents = {"parts/linux-64.json": {"python": parts["python"], "cuda": toolkits}}
+        for name, version in {
+            "1.15-relay_linux-64_py3.7": "1.15.5",
+            "2.21_linux-64_py3.10": "2.21.0",
+        }.items():
+            files = {"tensorflow/__init__.py": f"print('{version}')"}
+            documents[f"locks/tf{name}.json"] = {
+                "tensorflow": {"distribution": "tensorflow", "version": version},
+                "packages": [wheel(folder, "tensorflow", version, files)],
+            }
         for minor, version in {"1.14": "1.14.0", "1.15": "1.15.5"}.items():
             files = {"tensorflow/__init__.py": STAND_IN.read_text()}
             documents[f"locks/tf{minor}_linux-64_py3.7.json"] = {
@@ -49,9 +62,8 @@ class SmallStack:
         self.options = ["--matrices", folder, "--gpu", "7.5"]
         self.mirror = folder / "mirror"
         places = [f"--from={place}" for place in (folder, tiny.archives, real.MIRROR)]
-        maker.envfix(
-            "mirror", "1.14", "1.15", "-o", self.mirror, "--offline", *places, *self.options
-        )
+        self.gather = ["mirror", "-o", self.mirror, "--offline", *places, *self.options]
+        maker.envfix(*self.gather, "1.14", "1.15")
 
     def publish(self, name, files):
         """Adds a package that no lock has."""

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from support import real
 from support.containers import BASE, BUILDER, IMAGES, SIMULATED_CARD
 from support.gpu import GTX_1650
 from support.paths import PORTABLE, SANITIZED, SIM_DRIVER
@@ -54,6 +55,21 @@ def test_credentials_reach_neither_the_image_nor_the_terminal(builder, built):
         assert len([*root.glob("opt/env/conda-meta/*.json")]) > 20
         for secret in (PASSWORD, "someone:"):
             builder.run(shutil.which("grep"), "-rlF", secret, root / "opt", root / "home", status=1)
+
+
+def test_the_relays_image_has_its_engine_inside_the_environment(builder, small):
+    real.gather("tf2.21", "--python", "3.10", "--gpu", "7.5")
+    builder.envfix(*small.gather, "1.15", "--build", "relay")
+    options = ["--mirror", small.mirror, "--no-verify", "-t", "relay", *IMAGES, *small.options]
+    builder.envfix("image", "tf1.15", "--build", "relay", *options)
+    show = "import sys, tensorflow; print(sys.version_info[1], '_envfix_relay' in sys.modules)"
+    assert builder.inside("relay", "python", "-c", show).out == "1.15.5\n7 True\n"
+    engine = builder.inside("relay", "/opt/env/engine/bin/python", "-I", "-c", show)
+    assert (engine.out, engine.err) == ("2.21.0\n10 False\n", "")
+    with builder.files_of("relay") as root:
+        assert (root / "opt/env/engine/lib/libcudnn.so.7").readlink().is_relative_to("/opt/runtime")
+        assert not (root / "opt/env/lib/libcudnn.so.7").is_symlink()
+        builder.run(shutil.which("grep"), "-rlF", small.mirror, root / "opt", status=1)
 
 
 def test_stacks_with_one_runtime_share_its_layer_and_a_folder_serves(builder, small, built):

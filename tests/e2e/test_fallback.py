@@ -69,8 +69,16 @@ def test_a_wheel_that_differs_from_its_index_is_not_pinned(user, tiny, index):
 def test_without_the_index_it_says_how_to_bring_the_wheel(user, tiny, index):
     error = tiny.install(user, *index.options, "--offline", status=1).error
     assert (error["code"], "--from" in error["hint"]) == ("no-archive", True)
+    assert error["hint"].endswith("envfix install tf1.15 --build relay")
     tiny.install(user, *index.options, "--offline", "--from", index.wheel)
     assert index.server.requests == []
+
+
+def test_an_index_that_cannot_be_reached_leads_to_the_relay(user, tiny, index):
+    index.server.faults[index.wheel.name] = [403]
+    hint = tiny.install(user, *index.options, status=1).error["hint"]
+    command = hint.partition("envfix install ")[2].split()
+    assert user.envfix("plan", *command, "--gpu", "8.6", "--json").json["build"] == "relay"
 
 
 def test_a_mirror_folder_carries_it(user, tiny, index):
@@ -140,7 +148,7 @@ def test_a_new_build_needs_only_data(user, tiny, tmp_path):
 def test_a_build_with_no_cuda_does_not_claim_the_users(user):
     for name in ["cudart", "cublas", "cufft", "curand", "cusolver", "cusparse"]:
         user.write(f"cuda/lib64/lib{name}.so.10.0.130", "")
-    options = ["--platform", "win-64", "--gpu", "8.6", "--cuda", "./cuda", "--json"]
+    options = ["--platform", "win-64", "--gpu", "12.0", "--cuda", "./cuda", "--json"]
     result = user.envfix("plan", "tf1.15", *options)
     assert [result.json[key] for key in ("build", "cuda", "cuda_from")] == ["directml", None, None]
     assert "--cuda and --cudnn have no effect" in result.err

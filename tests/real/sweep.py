@@ -13,6 +13,7 @@ from support.tiny import nvidia_wheel
 
 ROWS = CACHE / "sweep"
 RELEASES = json.loads((ROOT / "matrices/tensorflow.json").read_text())["releases"]
+ENGINE = "2.21"
 
 
 def cases():
@@ -21,11 +22,14 @@ def cases():
         minor, suffix, python = re.match(r"tf([\d.]+)(-\w+)?_linux-64_py(.*)", path.stem).groups()
         row = next(release for release in RELEASES if release["minor"] == minor)
         cuda, gpu = row["cuda"], "7.5"
-        if suffix or ("for_newer_gpus" in row and python == row["python"]["to"]):
+        if suffix == "-relay":
+            cuda = next(release for release in RELEASES if release["minor"] == ENGINE)["cuda"]
+        elif suffix or ("for_newer_gpus" in row and python == row["python"]["to"]):
             cuda = row.get("for_newer_gpus", {"cuda": "11.8"})["cuda"]
             gpu = {"11.8": "8.9", "12.9": "12.0"}[cuda]
         group = pytest.mark.xdist_group(cuda)
-        yield pytest.param(minor, python, gpu, cuda, id=path.stem, marks=group)
+        build = suffix[1:] if suffix else "pypi"
+        yield pytest.param(minor, build, python, gpu, cuda, id=path.stem, marks=group)
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +39,28 @@ def homes(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize(("minor", "python", "gpu", "cuda"), sorted(cases(), key=lambda c: c.id))
-def test_stack(user, homes, request, minor, python, gpu, cuda):
+def check(user, prefix, build):
+    """Returns the table's cells for "Trains" and "Finds CUDA"."""
+    stack_checks.check_xla_tools(user, prefix)
+    probe = stack_checks.check_probe(user, prefix)
+    if build == "nvidia":
+        return ["stand-in", "stand-in"]
+    stack_checks.check_training(user, prefix)
+    lists_gpu = stack_checks.check_libraries(user, prefix)["gpus"]
+    return ["yes, and XLA" if "XLA" in probe else "yes", "yes" if lists_gpu else "links"]
+
+
+def check_relay(user, prefix):
+    stack_checks.check_xla_tools(user, prefix / "engine")
+    stack_checks.check_training(user, prefix)
+    assert stack_checks.check_libraries(user, prefix / "engine")["gpus"]
+    return ["yes, relayed", "yes, the engine"]
+
+
+@pytest.mark.parametrize(
+    ("minor", "name", "python", "gpu", "cuda"), sorted(cases(), key=lambda c: c.id)
+)
+def test_stack(user, homes, request, minor, name, python, gpu, cuda):
     # Stacks with the same CUDA share a store, because CUDA takes the longest to unpack.
     for other in set(homes.iterdir()) - {homes / cuda}:
         shutil.rmtree(other)
@@ -45,20 +69,14 @@ def test_stack(user, homes, request, minor, python, gpu, cuda):
     (CACHE / "archives").mkdir(exist_ok=True)
     stand_in = nvidia_wheel(user.folder / "stand-in", python)
     command = ["install", minor, "--python", python, "--gpu", gpu, "--no-verify", "--json"]
+    command += ["--build", name]
     command += ["--fetch", "client", "--from", CACHE / "archives", "--from", stand_in]
     with_clients = dict.fromkeys(("http_proxy", "https_proxy", "PIP_CONFIG_FILE"), "")
     result = user.envfix(*command, env=with_clients | dict(os.environ)).json
     prefix, plan = Path(result["prefix"]), result["plan"]
     build = "{distribution} {version}".format(**plan["tensorflow"])
     try:
-        stack_checks.check_xla_tools(user, prefix)
-        probe = stack_checks.check_probe(user, prefix)
-        if plan["verdict"] == "fallback":
-            outcome = ["stand-in", "stand-in"]
-        else:
-            stack_checks.check_training(user, prefix)
-            lists_gpu = stack_checks.check_libraries(user, prefix)["gpus"]
-            outcome = ["yes, and XLA" if "XLA" in probe else "yes", "yes" if lists_gpu else "links"]
+        outcome = check_relay(user, prefix) if plan["engine"] else check(user, prefix, name)
         unmet = ", ".join(stack_checks.unmet_requirements(user, prefix))
     finally:
         user.envfix("remove", prefix)

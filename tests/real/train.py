@@ -7,7 +7,7 @@ random = numpy.random.RandomState(0)
 labels = random.randint(2, size=128)
 images = (random.rand(128, 12, 12, 1) + labels.reshape(-1, 1, 1, 1) - 1).astype("float32")
 
-model = keras.Sequential(
+model = keras.models.Sequential(
     [
         keras.layers.Conv2D(8, 3, activation="relu", input_shape=(12, 12, 1)),
         keras.layers.MaxPooling2D(),

@@ -60,6 +60,16 @@ def matrix(user, *options):
     return {row["name"]: stack(row) | {key: row[key] for key in NEEDED} for row in releases}
 
 
+def is_relay(name, decided):
+    """Only the relay takes TensorFlow 1's wheel for the CPU."""
+    return name.startswith("tf1.") and decided.get("distribution") == "tensorflow"
+
+
+def had_no_use_of_cuda(then):
+    """The relay may take the place of a refusal or of DirectML, and of nothing else."""
+    return then["verdict"] == "unsupported" or then["distribution"] == "tensorflow-directml"
+
+
 def version(text):
     return tuple(map(int, text.split(".")))
 
@@ -77,6 +87,9 @@ def assert_same_matrix(user, old, matrices, *machine):
     has_hopper = any(re.fullmatch(r"9\.0|G?H\d+", word) for word in machine)
     assert len(then) > 30
     for name in then:
+        if is_relay(name, now[name]) and not matrices:
+            assert had_no_use_of_cuda(then[name]), (name, *machine)
+            continue
         # On Windows it blamed a Kepler card, which CUDA 11.2 suits, for a driver that was too old.
         was_card_blamed = (then[name]["cause"], then[name]["cuda"]) == ("gpu-too-old", "11.8")
         if was_card_blamed and then[name]["cudnn"] == "8.9.5" and is_old_kepler:
@@ -99,8 +112,11 @@ def assert_same_matrix(user, old, matrices, *machine):
 
 
 def assert_same_plan(user, old, matrices, *arguments):
-    then = plan(old, *arguments)
-    assert plan(user, *arguments, *matrices) == then, arguments
+    then, now = plan(old, *arguments), plan(user, *arguments, *matrices)
+    if is_relay(arguments[0], now) and not matrices:
+        assert had_no_use_of_cuda(then), arguments
+    else:
+        assert now == then, arguments
     return then
 
 
@@ -123,6 +139,7 @@ def test_the_packages_of_each_kind_of_stack(user, old, matrices):
         ["tf1.15", "8.6"],
         ["tf1.15", *windows, "7.5"],
         ["tf1.15", *windows, "8.6"],
+        ["tf1.15", *windows, "12.0"],
         ["tf2.3", "7.0"],
         ["tf2.10", "8.6"],
         ["tf2.10", "8.9"],

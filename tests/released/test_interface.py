@@ -218,9 +218,9 @@ def test_plan_and_matrix(both):
             ["tf1.15"],
             ["TF-1.15", "--gpu", "GTX 1650", "--driver", "470.82", "-r", requirements],
             ["1.15", "--gpu", "8.6"],
-            ["tensorflow-gpu==1.15.2", "--gpu", "8.6", "--platform", "win-64"],
-            ["tf1.14", "--gpu", "8.6"],
-            ["tf1.12", "--gpu", "6.1"],
+            ["tensorflow-gpu==1.15.2", "--gpu", "12.0", "--platform", "win-64"],
+            ["tf2.0", "--gpu", "8.6"],
+            ["tf2.10", "--gpu", "6.1", "--python", "3.8"],
             ["tf2.4", "--gpu", "8.9"],
             ["tf2.10", "--gpu", "9.0", "--python", "3.7"],
             ["tf2", "--gpu", "7.5"],
@@ -400,7 +400,7 @@ def test_errors(both, tiny, old_tiny, offline, tmp_path):
         Foreign(user, "venv")
     both.error("not-ours", "remove", "./venv")
     both.error("exists", "install", "tf1.15", *offline, "--gpu", "8.6")
-    both.error("unsupported", "install", "tf1.14", "--gpu", "8.6", "--offline")
+    both.error("unsupported", "install", "tf2.0", "--gpu", "8.6", "--offline")
     both.error("client", "kernel", "tf1.15", env={"PIP_NO_INDEX": "1"})
 
     both.json("clean")
