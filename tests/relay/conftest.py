@@ -1,3 +1,4 @@
+import fcntl
 import os
 from functools import cache
 
@@ -13,21 +14,37 @@ MAXWELL = ("--gpu", "5.2")
 
 
 @pytest.fixture(scope="session")
-def environment(tmp_path_factory, dead_end):
-    """Gives the real, relayed environment of a release. All workers share them."""
+def owner(tmp_path_factory, dead_end):
+    """All of pytest's workers share this user's store and environments."""
     owner = User(tmp_path_factory.mktemp("relay"), dead_end, RELEASE)
-    owner.env["no_proxy"] += ",localhost"  # for tf.train.Server
     owner.env |= real.ON_CPU | {"ENVFIX_HOME": tmp_path_factory.getbasetemp().parent / "relay"}
+    owner.env["no_proxy"] += ",localhost"  # for tf.train.Server
+    return owner
 
+
+@pytest.fixture(scope="session")
+def install(owner):
     @cache
+    def install(name, *stack):
+        options = ["--offline", "--mirror", real.MIRROR, "--no-verify", "--json"]
+        with open(owner.env["ENVFIX_HOME"].with_suffix(".lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            real.gather(*stack)
+            return owner.envfix("install", *stack, "-n", name, *options).json["prefix"]
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def environment(owner, install):
+    """Gives the real, relayed environment of a release."""
+
     def environment(release, engine="2.21"):
         if trial := os.environ.get("TRIAL"):
             return Environment(owner, f"{trial}{release[2:]}" + "e10" * (engine == "2.10"))
-        stack = (f"tf{release}", "--build", "relay", *(BLACKWELL if engine == "2.21" else MAXWELL))
-        real.gather(*stack)
-        options = ["--offline", "--mirror", real.MIRROR, "--no-verify", "--json"]
-        result = owner.envfix("install", *stack, "-n", f"tf{release}-on-{engine}", *options)
-        return Environment(owner, result.json["prefix"])
+        card = BLACKWELL if engine == "2.21" else MAXWELL
+        name = f"tf{release}-on-{engine}"
+        return Environment(owner, install(name, f"tf{release}", "--build", "relay", *card))
 
     return environment
 

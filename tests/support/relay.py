@@ -68,6 +68,7 @@ class Environment:
         self.user = user
         self.prefix = Path(prefix)
         self.python = self.prefix / "bin/python"
+        self.engine_python = self.prefix / "engine/bin/python"
 
     def start(self, env=None, **options):
         return Interpreter(self.user, self.python, env, **options)

@@ -11,7 +11,7 @@ from tensorflow.python.client import device_lib
 from tensorflow.python.framework import kernels
 
 from ..wire.channel import Header, Message, Part, as_part
-from ..wire.link import Link, RemoteError
+from ..wire.link import INTERNAL, Link, RemoteError
 from . import callbacks
 from .session import Session
 
@@ -53,7 +53,10 @@ class Service:
         }, []
 
     def list_local_devices(self, parts: List[Part]) -> Message:
-        devices = device_lib.list_local_devices(ConfigProto.FromString(parts[0].tobytes()))
+        try:
+            devices = device_lib.list_local_devices(ConfigProto.FromString(parts[0].tobytes()))
+        except RuntimeError as error:  # This function drops the error's code.
+            raise RemoteError(INTERNAL, str(error)) from None
         return {}, [as_part(device.SerializeToString()) for device in devices]
 
     def mark_output(self, parts: List[Part]) -> None:
