@@ -22,6 +22,18 @@ static void put_tensorflow(cJSON *result, const struct installed *tensorflow)
     json_put_string(item, "oldest_cudnn", is_known ? tensorflow->build.oldest_cudnn : NULL);
 }
 
+static void put_engine(cJSON *result, const struct doctor_result *engine)
+{
+    if (!engine) {
+        cJSON_AddNullToObject(result, "engine");
+        return;
+    }
+    cJSON *item = cJSON_AddObjectToObject(result, "engine");
+    json_put_string(item, "prefix", engine->environment->prefix);
+    json_put_string(item, "python", engine->sites.python);
+    put_tensorflow(item, &engine->tensorflow);
+}
+
 static void put_libraries(cJSON *list, const struct libraries *libraries)
 {
     EACH (library, libraries->all) {
@@ -41,11 +53,13 @@ static void print_json(struct pool *pool, const struct doctor_result *result)
     json_put_string(json, "prefix", result->environment->prefix);
     json_put_string(json, "python", result->sites.python);
     put_tensorflow(json, &result->tensorflow);
+    put_engine(json, result->engine);
+    const struct doctor_result *computer = result->engine ? result->engine : result;
     cJSON *libraries = cJSON_AddArrayToObject(json, "libraries");
-    if (result->tensorflow.has_cuda)
-        put_libraries(libraries, &result->libraries);
+    if (computer->tensorflow.has_cuda)
+        put_libraries(libraries, &computer->libraries);
     if (system_is_windows)
-        put_libraries(cJSON_AddArrayToObject(json, "bare_libraries"), &result->bare_libraries);
+        put_libraries(cJSON_AddArrayToObject(json, "bare_libraries"), &computer->bare_libraries);
     output_json(json);
 }
 
@@ -72,17 +86,10 @@ static void print_libraries(struct pool *pool, const struct libraries *libraries
     output_table(cells, 4);
 }
 
-static void print_text(struct pool *pool, const struct doctor_result *result)
+static void print_runtime(struct pool *pool, const struct doctor_result *result)
 {
-    const struct installed *tensorflow = &result->tensorflow;
-    const struct build *build = &tensorflow->build;
-    output_labelled(STYLE_BOLD, "Python:     ", "%s, %s",
-                    result->sites.python ? result->sites.python : "?", result->environment->python);
-    if (tensorflow->distribution)
-        output_labelled(STYLE_BOLD, "TensorFlow: ", "%s %s, from %s",
-                        tensorflow->distribution->project, tensorflow->distribution->version,
-                        tensorflow->is_from_conda ? "conda" : "pip");
-    if (tensorflow->has_cuda && result->libraries.all.count) {
+    const struct build *build = &result->tensorflow.build;
+    if (result->tensorflow.has_cuda && result->libraries.all.count) {
         output_labelled(STYLE_BOLD, "Needs:      ", "CUDA %s, cuDNN %s",
                         build->runtime.cuda->version, compat_describe_accepted_cudnn(pool, build));
         print_libraries(pool, &result->libraries);
@@ -91,6 +98,22 @@ static void print_text(struct pool *pool, const struct doctor_result *result)
         output_heading("\nStarted without activation, as by an IDE:");
         print_libraries(pool, &result->bare_libraries);
     }
+}
+
+static void print_text(struct pool *pool, const struct doctor_result *result)
+{
+    const struct installed *tensorflow = &result->tensorflow;
+    const struct doctor_result *engine = result->engine;
+    output_labelled(STYLE_BOLD, "Python:     ", "%s, %s",
+                    result->sites.python ? result->sites.python : "?", result->environment->python);
+    if (tensorflow->distribution)
+        output_labelled(STYLE_BOLD, "TensorFlow: ", "%s %s, from %s",
+                        tensorflow->distribution->project, tensorflow->distribution->version,
+                        tensorflow->is_from_conda ? "conda" : "pip");
+    if (engine)
+        output_labelled(STYLE_BOLD, "Engine:     ", "TensorFlow %s, in %s",
+                        engine->environment->stack.tensorflow, engine->environment->prefix);
+    print_runtime(pool, engine ? engine : result);
     output_findings(result->findings);
     if (!result->findings.count)
         output_line("\n%s", advice_sentence(pool, SENTENCE("healthy"), NO_FACTS));

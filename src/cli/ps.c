@@ -13,6 +13,17 @@ struct listing {
     bool has_outside_process;
 };
 
+static void add_engine(struct listing *listing, cJSON *owner, unsigned long pid,
+                       const char *command)
+{
+    struct pool *pool = listing->pool;
+    cJSON *engine = cJSON_AddObjectToObject(owner, "engine");
+    json_put_count(engine, "pid", pid);
+    json_put_string(engine, "command", command);
+    STRINGS_ADD(pool, &listing->cells, "", text_format(pool, "%lu", pid), "", "", "", "",
+                "\\_ its engine, which holds that memory and ends with it");
+}
+
 static void add_holder(struct listing *listing, size_t gpu, const struct holder *holder)
 {
     struct pool *pool = listing->pool;
@@ -21,7 +32,7 @@ static void add_holder(struct listing *listing, size_t gpu, const struct holder 
     listing->has_outside_process |= !process->exists;
 
     cJSON *item = json_append_object(listing->processes);
-    json_put_count(item, "pid", holder->pid);
+    json_put_count(item, "pid", facts.pid);
     json_put_count(item, "gpu", gpu);
     json_put_count_if(item, "memory_mib", holder->size_known, holder->memory_mib);
     json_put_string(item, "user", process->user);
@@ -32,7 +43,7 @@ static void add_holder(struct listing *listing, size_t gpu, const struct holder 
     json_put_string(item, "kill_command", facts.kill_command);
 
     STRINGS_ADD(pool, &listing->cells, text_format(pool, "%zu", gpu),
-                text_format(pool, "%lu", holder->pid), process->user ? process->user : "?",
+                text_format(pool, "%lu", facts.pid), process->user ? process->user : "?",
                 process->exists ? human_duration(pool, process->age_s) : "?",
                 holder->size_known
                     ? text_format(pool, "%llu MiB", (unsigned long long)holder->memory_mib)
@@ -40,6 +51,10 @@ static void add_holder(struct listing *listing, size_t gpu, const struct holder 
                 facts.kill_command ? facts.kill_command : "-",
                 text_format(pool, "%s%.100s", facts.is_jupyter_kernel ? "Jupyter kernel: " : "",
                             process->command ? process->command : "?"));
+    if (facts.engine_command)
+        add_engine(listing, item, holder->pid, facts.engine_command);
+    else
+        cJSON_AddNullToObject(item, "engine");
 }
 
 static void print_text(const struct listing *listing, usage_list gpus, finding_list findings)

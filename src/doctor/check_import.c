@@ -30,8 +30,12 @@ static struct command_line import_command(struct pool *pool, const struct enviro
     /* `envfix run` unsets PYTHONHOME, but the user's own start of Python does not. */
     STRINGS_ADD(pool, &command.variables, "PYTHONDONTWRITEBYTECODE=1", "PYTHONINSPECT",
                 home ? text_format(pool, "PYTHONHOME=%s", home) : NULL);
-    STRINGS_ADD(pool, &command.arguments, environment->python, "-c",
-                embedded_find("src/doctor/try_import.py"));
+    /* The relay's engine never imports Keras, whose settings are meant for the program's own. */
+    STRINGS_ADD(pool, &command.variables,
+                environment->is_isolated ? "KERAS_BACKEND=tensorflow" : NULL);
+    STRINGS_ADD(pool, &command.arguments, environment->python,
+                environment->is_isolated ? "-I" : NULL, environment->is_isolated ? "-B" : NULL,
+                "-c", embedded_find("src/doctor/try_import.py"));
     strings_add_all(pool, &command.arguments, without);
     return command;
 }

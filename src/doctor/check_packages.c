@@ -143,6 +143,7 @@ static void examine_place(struct doctor *doctor)
 void check_packages(struct doctor *doctor)
 {
     examine_place(doctor);
-    examine_build(doctor);
+    if (!doctor->result->is_relayed)
+        examine_build(doctor);
     examine_dependencies(doctor);
 }

@@ -1,6 +1,7 @@
 #include "doctor/doctor.h"
 
 #include "doctor/checks.h"
+#include "env/relay.h"
 #include "format/pe.h"
 #include "format/version.h"
 #include "install/binaries.h"
@@ -76,11 +77,13 @@ static bool examine_tensorflow(struct doctor *doctor, struct error *err)
     struct doctor_result *result = doctor->result;
     const struct build *build = doctor->build;
     const struct system_facts *system = &result->machine->system;
-    if (build->needs_avx && !system->avx && text_equal(system->platform, build->platform))
+    if (build->needs_avx && !system->avx && !result->is_relayed &&
+        text_equal(system->platform, build->platform))
         ADD_ERROR(doctor, CAUSE("cpu-no-avx"), NULL, "this CPU has no AVX");
     stack_add_facts(&doctor->facts, build->minor);
     check_packages(doctor);
-    bool can_use_cuda = !build->is_cpu_only && !result->tensorflow.uses_directml;
+    bool can_use_cuda =
+        !build->is_cpu_only && !result->tensorflow.uses_directml && !result->is_relayed;
     if (can_use_cuda && build->runtime.cuda && !check_runtime(doctor, err))
         return false;
     if (!build->runtime.cuda && result->tensorflow.has_cuda)
@@ -141,33 +144,100 @@ static bool examine_machine(struct doctor *doctor, struct error *err)
     return true;
 }
 
-bool doctor_examine(struct pool *pool, const struct matrix *matrix, const struct machine *machine,
-                    const struct environment *environment, struct doctor_result *result,
-                    struct error *err)
+/* Reads the result's environment, which has a Python. */
+static struct doctor start_doctor(struct pool *pool, struct json traps,
+                                  struct doctor_result *result)
 {
-    *result =
-        (struct doctor_result){.matrix = matrix, .machine = machine, .environment = environment};
+    const struct environment *environment = result->environment;
     struct installed *tensorflow = &result->tensorflow;
-    struct doctor doctor = {.pool = pool, .result = result, .build = &tensorflow->build};
-    if (!environment_check_python(environment, err))
-        return false;
-    if (!data_load(pool, matrix->folder, "traps.json", &doctor.traps, err))
-        return false;
+    struct doctor doctor = {
+        .pool = pool, .result = result, .build = &tensorflow->build, .traps = traps};
     bool is_conda = fs_is_folder(path_join(pool, environment->prefix, "conda-meta"));
     doctor.facts = FACTS(pool, {"environment", environment_argument(environment)},
                          {"prefix", environment->prefix}, {"python", environment->python},
                          {"windows", FACT_IF(system_is_windows)}, {"conda", FACT_IF(is_conda)});
     result->sites = site_packages_read(pool, environment);
-    *tensorflow = tensorflow_inspect(pool, matrix, environment, &result->sites);
+    *tensorflow = tensorflow_inspect(pool, result->matrix, environment, &result->sites);
     result->imports =
         imports_resolve(pool, environment, &result->sites, tensorflow, START_ACTIVATED);
+    return doctor;
+}
+
+/* Whether one of the engine's findings is about the machine or the shell, and not its own files. */
+static bool is_from_outside(const struct finding *finding)
+{
+    if (finding->fix && text_after(finding->fix, "repair-"))
+        return false;
+    return TEXT_MATCHES_ANY(finding->cause, CAUSE("gpu-too-new"), CAUSE("gpu-too-old"),
+                            CAUSE("driver-too-old"), CAUSE("cpu-no-avx"), CAUSE("msvc-runtime"),
+                            CAUSE("memory-growth-off"), CAUSE("timeout")) ||
+           text_equal(finding->fix, FIX("unset-preload"));
+}
+
+/* The engine is all envfix's own, so a rebuild mends whatever is wrong in it, and one finding is
+ * enough. `is_explained` says that an earlier one has named the damage. */
+static void adopt_findings(struct doctor *doctor, finding_list findings, bool is_explained)
+{
+    EACH (finding, findings) {
+        if (is_from_outside(finding)) {
+            finding->evidence = text_format(doctor->pool, "in the engine: %s", finding->evidence);
+            LIST_ADD(doctor->pool, &doctor->result->findings, *finding);
+        } else if (finding->severity == SEVERITY_ERROR && !is_explained) {
+            ADD_ERROR(doctor, CAUSE("relay-engine"), NULL, "%s", finding->evidence);
+            is_explained = true;
+        }
+    }
+}
+
+static bool examine_relay(struct doctor *doctor, const struct environment *engine,
+                          struct error *err)
+{
+    struct pool *pool = doctor->pool;
+    struct doctor_result *result = doctor->result;
+    bool is_explained = finding_has_error(result->findings);
+    struct finding fault;
+    if (relay_find_fault(pool, result->environment, engine, doctor->facts, &fault)) {
+        LIST_ADD(pool, &result->findings, fault);
+        return true;
+    }
+    struct doctor_result *inner = POOL_NEW(pool, struct doctor_result);
+    *inner = (struct doctor_result){
+        .matrix = result->matrix, .machine = result->machine, .environment = engine};
+    struct doctor of_engine = start_doctor(pool, doctor->traps, inner);
+    /* Fixes name the environment and the release that the user knows. */
+    of_engine.facts =
+        FACTS(pool, {"relayed", ""}, {"environment", environment_argument(result->environment)},
+              {"python", engine->python}, {"windows", FACT_IF(system_is_windows)});
+    stack_add_facts(&of_engine.facts, result->environment->stack.tensorflow);
+    if (!examine_python(&of_engine, err))
+        return false;
+    result->engine = inner;
+    adopt_findings(doctor, inner->findings, is_explained);
+    return true;
+}
+
+bool doctor_examine(struct pool *pool, const struct matrix *matrix, const struct machine *machine,
+                    const struct environment *environment, struct doctor_result *result,
+                    struct error *err)
+{
+    const struct environment *engine = relay_open_engine(pool, environment);
+    struct json traps;
+    *result = (struct doctor_result){
+        .matrix = matrix, .machine = machine, .environment = environment, .is_relayed = engine};
+    if (!environment_check_python(environment, err))
+        return false;
+    if (!data_load(pool, matrix->folder, "traps.json", &traps, err))
+        return false;
+    struct doctor doctor = start_doctor(pool, traps, result);
 
     examine_prefix(&doctor);
+    if (engine && !examine_relay(&doctor, engine, err))
+        return false;
     if (!examine_python(&doctor, err))
         return false;
     if (!examine_machine(&doctor, err))
         return false;
-    return json_check(doctor.traps, err);
+    return json_check(traps, err);
 }
 
 bool doctor_examine_project(struct pool *pool, const char *folder, struct doctor_result *result,
@@ -177,6 +247,8 @@ bool doctor_examine_project(struct pool *pool, const char *folder, struct doctor
     const struct project *project = project_read(pool, result->matrix, folder, err);
     if (!project)
         return false;
-    LIST_ADD_ALL(pool, &result->findings, warnings_for(project, cuda ? cuda->version : NULL));
+    finding_list warnings = result->is_relayed ? warnings_for_relay(project)
+                                               : warnings_for(project, cuda ? cuda->version : NULL);
+    LIST_ADD_ALL(pool, &result->findings, warnings);
     return true;
 }

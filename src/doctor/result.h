@@ -42,6 +42,9 @@ struct doctor_result {
     const struct machine *machine;
     const struct environment *environment;
 
+    bool is_relayed;
+    const struct doctor_result *engine; /* the relay's, if it could be examined; or NULL */
+
     struct site_packages sites;
     struct installed tensorflow;
     struct imports *imports;

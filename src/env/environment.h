@@ -20,6 +20,7 @@ struct environment {
     const char *prefix;      /* absolute */
     const char *python;      /* its interpreter, or NULL */
     bool is_named_by_python; /* the prefix has several, and the user picked this one */
+    bool is_isolated;        /* its Python is started with -I, as the relay's engine is */
     bool is_ours;            /* envfix made it */
                              /* Only when `is_ours`: */
     struct stack stack;

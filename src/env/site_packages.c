@@ -119,7 +119,8 @@ struct site_packages site_packages_read(struct pool *pool, const struct environm
                                                                 : NULL};
     if (!sites.python)
         return sites;
-    EACH (folder, text_split(pool, system_variable("PYTHONPATH"), system_path_separator))
+    const char *python_path = environment->is_isolated ? NULL : system_variable("PYTHONPATH");
+    EACH (folder, text_split(pool, python_path, system_path_separator))
         site_packages_add_folder(pool, &sites, fs_resolve(pool, *folder));
     strings_add_all(pool, &sites.python_path, sites.folders);
 

@@ -32,6 +32,18 @@ static bool could_have_written(const struct matrix *matrix, const struct build *
                                  text_replace(facts->pool, asks_for, ".", ""));
 }
 
+/* A relayed log has TensorFlow 1's lines, and the engine's, which that could not have written. */
+static void infer_relay(struct facts *facts)
+{
+    const char *version = facts_get(facts, "version");
+    bool is_front = (version && version_field(version, 0) == 1) || facts_get(facts, "tf1-files");
+    facts_note_if(facts, "relayed",
+                  (is_front && facts_get(facts, "tf2-lines")) ||
+                      (facts_get(facts, "old-python") && facts_get(facts, "recent-lines")));
+    /* That the engine had fallen back to the CPU does not explain its death. */
+    facts_note_if(facts, "needs-no-gpu", facts_get(facts, "engine-died"));
+}
+
 static void infer_release(const struct matrix *matrix, struct facts *facts)
 {
     struct pool *pool = facts->pool;
@@ -125,7 +137,10 @@ bool explain_finish(const struct explainer *explainer, struct facts known,
     struct facts facts = scanner_finish(explainer->scanner);
     EACH (fact, known.known)
         facts_set(&facts, fact->key, fact->value);
-    infer_release(explainer->matrix, &facts);
+    infer_relay(&facts);
+    /* The version that a relayed log names says nothing of its CUDA. */
+    if (!facts_get(&facts, "relayed"))
+        infer_release(explainer->matrix, &facts);
     infer_card(&facts);
     infer_jit(explainer->matrix, &facts);
     infer_driver(&facts);

@@ -1,6 +1,7 @@
 #include "host/usage.h"
 
 #include "host/probe.h"
+#include "platform/parent.h"
 #include "platform/system.h"
 
 #include <string.h>
@@ -178,19 +179,33 @@ static bool is_desktop_program(const char *command)
         "dwm.exe", "explorer.exe", "csrss.exe", "winlogon.exe", "logonui.exe", "*host.exe");
 }
 
+/* The owner's id is also among the engine's arguments, but as its own container numbers it. */
+static void turn_to_owner(struct pool *pool, struct holder_facts *facts)
+{
+    const char *command = facts->process.command;
+    if (!command || !text_matches(command, "* -I *_envfix_relay*engine*__main__.py*"))
+        return;
+    unsigned long pid = process_parent_id(facts->pid);
+    struct process_facts owner = process_inspect(pool, pid);
+    if (owner.command)
+        *facts = (struct holder_facts){.pid = pid, .engine_command = command, .process = owner};
+}
+
 struct holder_facts usage_inspect(struct pool *pool, const struct holder *holder)
 {
     struct process_facts process = process_inspect(pool, holder->pid);
     /* NVML gives the host's pids, which in a container may belong to unrelated processes. */
     struct system_facts system = system_describe(pool);
     if (!process.exists || (!process.has_gpu_driver && (system.container || system.wsl)))
-        return (struct holder_facts){.is_desktop = holder->draws};
-    struct holder_facts facts = {.process = process};
+        return (struct holder_facts){.pid = holder->pid, .is_desktop = holder->draws};
+    struct holder_facts facts = {.pid = holder->pid, .process = process};
+    turn_to_owner(pool, &facts);
+    process = facts.process;
     facts.is_jupyter_kernel = process.command && strstr(process.command, "ipykernel");
     if (!facts.is_jupyter_kernel)
         facts.is_desktop =
             holder->draws || (process.command && is_desktop_program(process.command));
     if (process.command && !facts.is_desktop)
-        facts.kill_command = process_kill_command(pool, holder->pid);
+        facts.kill_command = process_kill_command(pool, facts.pid);
     return facts;
 }

@@ -56,7 +56,10 @@ bool usage_is_large(const struct gpu_usage *usage, uint64_t memory_mib);
 /* Whether nothing but a desktop holds much of the card. False when that cannot be told. */
 bool usage_is_idle(const struct gpu_usage *usage);
 
+/* For the relay's engine these describe the program that owns it, which is the one to end. */
 struct holder_facts {
+    unsigned long pid;
+    const char *engine_command;   /* the holder's own, if it is such an engine; or NULL */
     struct process_facts process; /* does not exist when the pid is not of this system's */
     bool is_jupyter_kernel;
     bool is_desktop;          /* or a window on it, or a server that other programs depend on */

@@ -138,6 +138,15 @@ static struct plan try_release(const struct chooser *chooser, size_t release)
 static release_set with_locks(const struct chooser *chooser, release_set among)
 {
     for (size_t i = 0; i < chooser->release_count; i++)
+        if (!matrix_can_install(chooser->matrix, &chooser->matrix->releases.items[i]))
+            among &= ~release_bit(i);
+    return among;
+}
+
+/* Those that can do without the relay on some card. */
+static release_set with_plain_locks(const struct chooser *chooser, release_set among)
+{
+    for (size_t i = 0; i < chooser->release_count; i++)
         if (!matrix_lock(chooser->matrix, chooser->matrix->releases.items[i].builds.items, NULL))
             among &= ~release_bit(i);
     return among;
@@ -178,8 +187,10 @@ static void apply_claim(struct chooser *chooser, const struct claim *claim)
     release_set narrowed = chooser->wanted & allowed;
     bool is_pinned = chooser->decider && chooser->decider->rank == CLAIM_PIN;
     bool is_met = narrowed;
-    /* A note or hint may narrow the pinned releases, unless it leaves none that has a lock. */
-    if (claim->rank != CLAIM_PIN && is_pinned && !with_locks(chooser, narrowed))
+    /* A note or hint may narrow the pinned releases, unless it leaves only those that need the
+     * relay where the pin does not. */
+    if (claim->rank != CLAIM_PIN && is_pinned && with_plain_locks(chooser, chooser->wanted) &&
+        !with_plain_locks(chooser, narrowed))
         is_met = false;
     bool narrows = is_met && narrowed != chooser->wanted;
     if (narrows)

@@ -126,8 +126,10 @@ static void add_use(struct scan *scan, const struct token *token, const char *na
                     const char *quote)
 {
     const struct knowledge *knowledge = &scan->project->knowledge;
-    if (text_ends_with(name, ".load_op_library"))
+    if (text_ends_with(name, ".load_op_library")) {
         add_hazard(scan, HAZARD_CUSTOM_OPS, token, quote);
+        add_hazard(scan, HAZARD_LOADS_OPS, token, quote);
+    }
     bool is_guarded = scan->guard == GUARD_VERSION;
     rule_set new_rules = knowledge_rules_for(knowledge, name) & ~scan->matched[scan->guard];
     for (enum guard guard = scan->guard; guard < GUARD_COUNT; guard++)
@@ -246,6 +248,9 @@ static void read_name(struct scan *scan, const struct token *token)
     if (!name)
         return;
     add_use(scan, token, name, token_text(scan->pool, token));
+    if (is_call && TEXT_MATCHES_ANY(name, "*.enable_eager_execution", "*.enable_v2_behavior",
+                                    "tensorflow.contrib.eager.run"))
+        add_hazard(scan, HAZARD_EAGER, token, token_text(scan->pool, token));
     if (is_call)
         read_call(scan, token, name);
 }

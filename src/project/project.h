@@ -46,10 +46,14 @@ struct import {
 };
 
 enum hazard_kind {
-    HAZARD_CUSTOM_OPS,
+    HAZARD_CUSTOM_OPS, /* CUDA source, or a library of operations */
     HAZARD_MEMORY_FRACTION,
     HAZARD_VISIBLE_DEVICES,
     HAZARD_PYTHON_2,
+    /* The rest matter only to the relay. */
+    HAZARD_LOADS_OPS,
+    HAZARD_CUDA_CODE,
+    HAZARD_EAGER,
     HAZARD_KINDS,
 };
 

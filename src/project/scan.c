@@ -4,6 +4,7 @@
 #include "platform/fs.h"
 #include "project/readers.h"
 #include "project/walk.h"
+#include "util/file.h"
 
 #include <string.h>
 
@@ -62,6 +63,20 @@ static void select_third_party(struct project *project, const struct project_fil
     }
 }
 
+/* nvcc compiles source of any name, and that source may not be in the project. */
+static void find_nvcc(struct project *project, const char *file)
+{
+    SCOPED_POOL(scratch);
+    struct strings lines = text_lines(scratch, file_text_or_empty(scratch, project->folder, file));
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *command = text_slice(scratch, lines.items[i], strcspn(lines.items[i], "#"));
+        if (walk_path_mentions(text_replace(scratch, command, "\t", " "),
+                               "nvcc $(nvcc) ${nvcc} $nvcc") &&
+            !TEXT_MATCHES_ANY(command, "*--version*", "* -V*", "*which nvcc*"))
+            project_add_hazard(project, HAZARD_CUDA_CODE, file, i + 1, "nvcc");
+    }
+}
+
 struct project *project_read(struct pool *pool, const struct matrix *matrix, const char *folder,
                              struct error *err)
 {
@@ -80,10 +95,16 @@ struct project *project_read(struct pool *pool, const struct matrix *matrix, con
     declared_read(project, files.declarations);
     EACH (file, files.notes)
         notes_read(project, *file);
-    EACH (file, files.kernels)
+    EACH (file, files.kernels) {
         project_add_hazard(project, HAZARD_CUSTOM_OPS, *file, 1, "CUDA source");
+        project_add_hazard(project, HAZARD_CUDA_CODE, *file, 1, "CUDA source");
+    }
     EACH (file, files.code)
         code_read(project, *file, &imports);
+    if (project->hazards[HAZARD_LOADS_OPS].places.count) {
+        EACH (file, files.builds)
+            find_nvcc(project, *file);
+    }
     select_third_party(project, &files, imports);
     return project;
 }

@@ -50,6 +50,14 @@ static struct strings *list_for(struct walk *walk, const char *path, const char 
     return TEXT_MATCHES_ANY(name, "*.md", "*.rst", "*.sh", "*.bat") ? &walk->other_notes : NULL;
 }
 
+/* `list` may be NULL. */
+static void add_file(struct walk *walk, struct strings *list, const char *path)
+{
+    SCOPED_POOL(scratch);
+    if (list && fs_is_file(path_join(scratch, walk->root, path)))
+        STRINGS_ADD(walk->pool, list, text_copy(walk->pool, path));
+}
+
 static void add_modules(struct walk *walk, const char *path, bool with_folders)
 {
     EACH (part, text_split(walk->pool, with_folders ? path : path_name(path), "/"))
@@ -93,9 +101,10 @@ static void visit(struct walk *walk, const char *folder)
             add_modules(walk, path, !has_modules);
             has_modules = true;
         }
-        struct strings *list = list_for(walk, path, text_lower(scratch, entry->name), depth);
-        if (list && fs_is_file(path_join(scratch, walk->root, path)))
-            STRINGS_ADD(walk->pool, list, text_copy(walk->pool, path));
+        const char *name = text_lower(scratch, entry->name);
+        add_file(walk, list_for(walk, path, name, depth), path);
+        if (TEXT_MATCHES_ANY(name, "makefile*", "*.sh", "*.bat"))
+            add_file(walk, &walk->files.builds, path);
     }
 }
 

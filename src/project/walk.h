@@ -9,6 +9,7 @@ struct project_files {
     struct strings declarations; /* files that may list its dependencies */
     struct strings notes;        /* Dockerfiles, then READMEs, then other prose and scripts */
     struct strings kernels;      /* CUDA source */
+    struct strings builds;       /* Makefiles and shell scripts, at any depth */
     struct strings modules;      /* every name that could be imported from inside it, sorted */
 };
 

@@ -8,11 +8,12 @@ enum { MAX_PLACES = 3, MAX_OBSTACLES = 10 };
 static const struct {
     const char *cause;
     const char *fix;
-} meanings[HAZARD_KINDS] = {
+} meanings[] = {
     [HAZARD_CUSTOM_OPS] = {CAUSE("custom-ops"), FIX("custom-ops")},
     [HAZARD_MEMORY_FRACTION] = {CAUSE("gpu-memory"), FIX("fixed-fraction")},
     [HAZARD_VISIBLE_DEVICES] = {CAUSE("no-device"), FIX("fixed-devices")},
     [HAZARD_PYTHON_2] = {CAUSE("python-2"), FIX("python-2")},
+    [HAZARD_EAGER] = {CAUSE("not-relayed"), FIX("eager")},
 };
 
 static const char *describe(struct pool *pool, const struct hazard *hazard)
@@ -27,6 +28,16 @@ static const char *describe(struct pool *pool, const struct hazard *hazard)
     return text.data;
 }
 
+static void add_warning(const struct project *project, enum hazard_kind kind, struct facts facts,
+                        finding_list *findings)
+{
+    const struct hazard *hazard = &project->hazards[kind];
+    if (hazard->places.count)
+        LIST_ADD(project->pool, findings,
+                 finding_warning(meanings[kind].cause, meanings[kind].fix,
+                                 describe(project->pool, hazard), facts));
+}
+
 finding_list warnings_for(const struct project *project, const char *cuda)
 {
     struct pool *pool = project->pool;
@@ -34,11 +45,36 @@ finding_list warnings_for(const struct project *project, const char *cuda)
     struct facts facts =
         FACTS(pool, {"toolkit", cuda}, {"gcc", gcc}, {"windows", FACT_IF(system_is_windows)});
     finding_list findings = {0};
-    for (size_t kind = 0; kind < HAZARD_KINDS; kind++)
-        if (project->hazards[kind].places.count)
-            LIST_ADD(pool, &findings,
-                     finding_warning(meanings[kind].cause, meanings[kind].fix,
-                                     describe(pool, &project->hazards[kind]), facts));
+    for (enum hazard_kind kind = HAZARD_CUSTOM_OPS; kind <= HAZARD_PYTHON_2; kind++)
+        add_warning(project, kind, facts, &findings);
+    return findings;
+}
+
+/* CUDA code that TensorFlow never loads, such as a Cython module's, does not concern the relay. */
+static struct finding judge_operations(const struct project *project, struct facts facts)
+{
+    struct pool *pool = project->pool;
+    const struct hazard *cuda = &project->hazards[HAZARD_CUDA_CODE];
+    const char *loads = describe(pool, &project->hazards[HAZARD_LOADS_OPS]);
+    if (cuda->places.count)
+        return finding_warning(CAUSE("not-relayed"), FIX("cuda-operation"),
+                               text_format(pool, "%s; %s", loads, describe(pool, cuda)), facts);
+    return (struct finding){.cause = CAUSE("not-relayed"),
+                            .severity = SEVERITY_INFO,
+                            .evidence = loads,
+                            .fix = FIX("cpu-operation"),
+                            .facts = facts};
+}
+
+finding_list warnings_for_relay(const struct project *project)
+{
+    struct facts facts = FACTS(project->pool, {"windows", FACT_IF(system_is_windows)});
+    finding_list findings = {0};
+    add_warning(project, HAZARD_EAGER, facts, &findings);
+    if (project->hazards[HAZARD_LOADS_OPS].places.count)
+        LIST_ADD(project->pool, &findings, judge_operations(project, facts));
+    for (enum hazard_kind kind = HAZARD_MEMORY_FRACTION; kind <= HAZARD_PYTHON_2; kind++)
+        add_warning(project, kind, facts, &findings);
     return findings;
 }
 

@@ -8,6 +8,9 @@
 /* `cuda` is the version that the environment has, or NULL. The project's pool owns the text. */
 finding_list warnings_for(const struct project *project, const char *cuda);
 
+/* The same for a relayed environment, which adds what the relay cannot run. */
+finding_list warnings_for_relay(const struct project *project);
+
 /* One finding for the obstacles that are sure to run, and one for the rest. The first is an error
  * if `refuses`. */
 finding_list warnings_for_obstacles(struct pool *pool, claim_list obstacles,

@@ -188,7 +188,10 @@ static bool load_lock(struct pool *pool, struct repair_plan *plan, struct error 
     const struct doctor_result *result = plan->doctor_result;
     const struct matrix *matrix = result->matrix;
     const struct build *build = &result->tensorflow.build;
-    const struct lock_name *name = matrix_lock(matrix, build, result->sites.python);
+    const struct release *release = matrix_release(matrix, build->minor);
+    if (result->is_relayed)
+        build = release ? release_find_build(release, build->platform, BUILD_RELAY) : NULL;
+    const struct lock_name *name = build ? matrix_lock(matrix, build, result->sites.python) : NULL;
     if (name)
         plan->lock = lock_load(pool, matrix, (struct lock_choice){.name = name}, err);
     return !name || plan->lock;

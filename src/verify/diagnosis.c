@@ -38,6 +38,8 @@ static const struct {
     {"load", VENDOR_NOT_LOADED, CAUSE("library-missing")},
     {"compare", 0, CAUSE("wrong-result")},
     {"build", 0, CAUSE("cpu-build")},
+    {"card", 0, CAUSE("no-device")},
+    {"relay", 0, CAUSE("relay-engine")},
     {"find", 0, CAUSE("python-deps")},
 };
 
@@ -62,7 +64,9 @@ static bool explain_output(struct pool *pool, const struct failure *failure, str
     const struct matrix *matrix = failure->target->matrix;
     if (!explain_text(pool, matrix, answer->text, known, finding, err))
         return false;
-    if (!text_equal(finding->cause, CAUSE("undetermined")))
+    /* The engine's death is an error in the program, which quotes only the end of its log. */
+    if (!text_equal(finding->cause, CAUSE("undetermined")) &&
+        !text_equal(finding->cause, CAUSE("crash")))
         return true;
     bool was_compiling = strstr(failure->worker->probe->step, "XLA") ||
                          text_equal(answer->failed_kernels, "generated") ||
@@ -115,6 +119,8 @@ static bool identify_cause(struct pool *pool, const struct failure *failure,
     if (!cause && !text_equal(finding->cause, CAUSE("undetermined")))
         return true;
     const char *fix = text_equal(cause, finding->cause) ? finding->fix : NULL;
+    if (text_equal(answer->call, "card"))
+        fix = FIX("other-card");
     if (!cause)
         cause = answer->state == PROBE_DIED ? CAUSE("crash") : cause_of_circumstances(failure);
     const char *line = text_slice(pool, answer->text, strcspn(answer->text, "\n"));
@@ -129,9 +135,11 @@ struct finding diagnosis_of_holder(struct pool *pool, const struct gpu_usage *us
     struct holder_facts facts = usage_inspect(pool, holder);
     struct text evidence = {.pool = pool};
     text_addf(&evidence, "%s %lu", facts.is_jupyter_kernel ? "Jupyter kernel" : "process",
-              holder->pid);
+              facts.pid);
     if (facts.process.user && facts.process.command)
         text_addf(&evidence, " (%s: %.80s)", facts.process.user, facts.process.command);
+    if (facts.engine_command)
+        text_addf(&evidence, ", through its engine %lu,", holder->pid);
     if (holder->size_known)
         text_addf(&evidence, " holds %llu of the card's %llu MiB",
                   (unsigned long long)holder->memory_mib, (unsigned long long)usage->total_mib);

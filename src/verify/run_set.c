@@ -1,5 +1,6 @@
 #include "verify/run_set.h"
 
+#include "env/relay.h"
 #include "host/layout.h"
 #include "verify/diagnosis.h"
 
@@ -22,7 +23,7 @@ struct run_set {
 
 static unsigned long worker_id(const struct run_set *set)
 {
-    return set->worker->probe->process->id;
+    return set->worker->gpu_process_id;
 }
 
 static void add_warning(struct run_set *set, const char *cause, const char *fix,
@@ -410,17 +411,24 @@ static bool run_alongside(struct run_set *set, struct error *err)
 static void check_files(struct run_set *set)
 {
     const struct run_set_plan *plan = set->plan;
+    const struct verify_target *target = plan->target;
     bool is_native = plan->level == LEVEL_NATIVE;
+    struct finding fault;
     if (plan->skip_because)
         skip_the_rest(set, plan->skip_because);
-    else if (is_native && plan->target->uses_directml)
+    else if (target->engine &&
+             relay_find_fault(set->pool, target->environment, target->engine,
+                              verify_target_facts(set->pool, target, plan->gpu), &fault))
+        record_failure(set, RUN_FIRST, fault);
+    else if (is_native && target->uses_directml)
         mark_rest_not_applicable(set, "DirectML uses no cuDNN");
     else
         check_card(set, plan->cudnn_version);
-    if (!set->halted && is_native && plan->target->missing)
+    if (!set->halted && is_native && target->missing)
         fail_run(set, RUN_FIRST, CAUSE("library-missing"), NULL,
-                 text_format(set->pool, "this environment's Python would not find %s",
-                             plan->target->missing));
+                 text_format(set->pool, "%s would not find %s",
+                             target->engine ? "the relay's engine" : "this environment's Python",
+                             target->missing));
 }
 
 bool run_set_execute(struct pool *pool, const struct run_set_plan *plan, struct report *report,

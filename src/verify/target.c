@@ -1,6 +1,7 @@
 #include "verify/target.h"
 
 #include "env/imports.h"
+#include "env/relay.h"
 #include "env/toolkit.h"
 #include "format/version.h"
 #include "host/layout.h"
@@ -64,7 +65,8 @@ static const struct toolkit *find_toolkit(const struct matrix *matrix,
         loader_find(&imports->loader, imports_requester(imports, name), name);
     const struct toolkit *found =
         cudart ? toolkit_of_cudart(matrix, sites, needed, cudart->path, cudart->version) : NULL;
-    const char *installed = target->environment->is_ours ? target->environment->stack.cuda : NULL;
+    const struct environment *computer = verify_target_computer(target);
+    const char *installed = computer->is_ours ? computer->stack.cuda : NULL;
     const struct toolkit *ours = installed ? matrix_toolkit(matrix, installed) : NULL;
     if (found)
         return found;
@@ -79,24 +81,36 @@ bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
 {
     if (!environment_check_python(environment, err))
         return false;
-    struct site_packages sites = site_packages_read(pool, environment);
+    const struct environment *engine = relay_open_engine(pool, environment);
+    const struct environment *computer = engine ? engine : environment;
+    if (!computer->python) {
+        *target =
+            (struct verify_target){.matrix = matrix, .environment = environment, .engine = engine};
+        return true;
+    }
+    struct site_packages sites = site_packages_read(pool, computer);
     struct installed *tensorflow = POOL_NEW(pool, struct installed);
-    *tensorflow = tensorflow_inspect(pool, matrix, environment, &sites);
+    *tensorflow = tensorflow_inspect(pool, matrix, computer, &sites);
     *target = (struct verify_target){
         .matrix = matrix,
         .environment = environment,
+        .engine = engine,
         .tensorflow = tensorflow->distribution ? tensorflow->distribution->version : NULL,
         .uses_directml = tensorflow->uses_directml,
         .build = tensorflow->build.runtime.cuda ? &tensorflow->build : NULL,
     };
     EACH (distribution, sites.distributions)
         target->lists_tensorflow |= matrix_is_tensorflow(distribution->project);
-    struct imports *imports =
-        imports_resolve(pool, environment, &sites, tensorflow, START_ACTIVATED);
+    struct imports *imports = imports_resolve(pool, computer, &sites, tensorflow, START_ACTIVATED);
     find_libraries(pool, matrix, imports, target);
     if (target->build && tensorflow->has_cuda)
         target->cuda = find_toolkit(matrix, &sites, imports, target);
     return true;
+}
+
+const struct environment *verify_target_computer(const struct verify_target *target)
+{
+    return target->engine ? target->engine : target->environment;
 }
 
 struct facts verify_target_facts(struct pool *pool, const struct verify_target *target,
@@ -105,7 +119,8 @@ struct facts verify_target_facts(struct pool *pool, const struct verify_target *
     const struct environment *environment = target->environment;
     const char *version = environment->is_ours ? environment->stack.tensorflow : target->tensorflow;
     struct facts facts = FACTS(pool, {"verifying", ""}, {"windows", FACT_IF(system_is_windows)},
-                               {"environment", environment_argument(environment)});
+                               {"environment", environment_argument(environment)},
+                               {"relayed", FACT_IF(target->engine)});
     stack_add_facts(&facts, version);
     card_add_facts(&facts, gpu ? gpu->capability : NULL);
     if (environment->is_ours)

@@ -1,4 +1,5 @@
-/* The environment under test, and the cuDNN and cuBLAS that its Python would load. */
+/* The environment under test, and the cuDNN and cuBLAS that its Python would load. Under the relay,
+ * the TensorFlow and the libraries are the engine's. */
 #pragma once
 
 #include "env/environment.h"
@@ -7,9 +8,10 @@
 struct verify_target {
     const struct matrix *matrix;
     const struct environment *environment;
-    const char *tensorflow;    /* its version, or NULL */
-    const struct build *build; /* what that needs, or NULL when it cannot be told */
-    bool lists_tensorflow;     /* by its metadata, even if every file has gone */
+    const struct environment *engine; /* the relay's, or NULL */
+    const char *tensorflow;           /* its version, or NULL */
+    const struct build *build;        /* what that needs, or NULL when it cannot be told */
+    bool lists_tensorflow;            /* by its metadata, even if every file has gone */
     bool uses_directml;
     /* The CUDA that it gets; where no file says, the newest that it could be. NULL for a CPU
      * build, and when `build` is. */
@@ -26,6 +28,9 @@ struct verify_target {
 bool verify_target_inspect(struct pool *pool, const struct matrix *matrix,
                            const struct environment *environment, struct verify_target *target,
                            struct error *err);
+
+/* The one whose Python loads CUDA: the engine, or else the environment itself. */
+const struct environment *verify_target_computer(const struct verify_target *target);
 
 /* A new set of what the fixes for a failed check ask about, with "verifying" among them. `gpu` is
  * NULL on the CPU. */

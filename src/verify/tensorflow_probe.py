@@ -5,6 +5,9 @@ sessions, which both have, because only they can tell where each operation reall
 
 A kernel is built in, generated at its first use, or compiled by XLA. Each kind can fail alone, so
 each has a step of its own.
+
+Under the relay the sessions run in the engine, so the kernels, the libraries and the card are that
+process's. The engine starts with the first request, and so sees the variables that it has set.
 """
 
 import ctypes
@@ -33,6 +36,9 @@ CONVOLUTIONS = {"Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter"}
 XLA_CLUSTERS = {"_XlaRun", "XlaLaunch"}
 XLA_CALLS = {"PartitionedCall"}
 REWRITER_OFF = 2
+# The engine's version, where the environment must be relayed.
+ENGINE = os.environ.pop("ENVFIX_PROBE_ENGINE", "")
+PROCESS_QUERY_AND_READ = 0x410
 
 
 class CheckError(Exception):
@@ -50,31 +56,51 @@ def emit_kernels_step(kind: str, device: str) -> None:
     emit("step", name=f"running {kind} kernels on the {device}", kernels=kernels)
 
 
-def loaded_on_windows() -> Set[str]:
+def release_of(version: str) -> Tuple[int, ...]:
+    return tuple(int(field) for field in version.split(".")[:2])
+
+
+def engine_pid() -> Optional[int]:
+    return importlib.import_module("_envfix_relay.front.process").engine().pid if ENGINE else None
+
+
+def loaded_on_windows(pid: int) -> Set[str]:
     system: Any = vars(ctypes)["windll"].kernel32
     modules = (ctypes.c_void_p * 4096)()
     size = ctypes.c_uint32()
-    this_process = ctypes.c_void_p(-1)
-    system.K32EnumProcessModules(this_process, modules, ctypes.sizeof(modules), ctypes.byref(size))
+    process = ctypes.c_void_p(system.OpenProcess(PROCESS_QUERY_AND_READ, False, pid))
+    system.K32EnumProcessModules(process, modules, ctypes.sizeof(modules), ctypes.byref(size))
     name = ctypes.create_unicode_buffer(4096)
     return {
         name.value.replace("\\", "/")
         for module in modules
-        if module and system.GetModuleFileNameW(ctypes.c_void_p(module), name, len(name))
+        if module and system.K32GetModuleFileNameExW(process, ctypes.c_void_p(module), name, len(name))
     }
 
 
-def loaded_on_linux() -> Set[str]:
+def loaded_on_linux(pid: Optional[int]) -> Set[str]:
     try:
-        with open("/proc/self/maps", "rb") as maps:
+        with open(f"/proc/{pid or 'self'}/maps", "rb") as maps:
             return {line.split(None, 5)[-1].strip().decode("utf-8", "replace") for line in maps}
     except OSError:
         return set()
 
 
-def cuda_libraries() -> List[str]:
-    paths = loaded_on_windows() if os.name == "nt" else loaded_on_linux()
+def cuda_libraries(pid: Optional[int] = None) -> List[str]:
+    """Of that process, or else of this one."""
+    paths = loaded_on_windows(pid or os.getpid()) if os.name == "nt" else loaded_on_linux(pid)
     return sorted(path for path in paths if CUDA_LIBRARY.match(os.path.basename(path)))
+
+
+def check_engines_card(cuda: Any, device: ctypes.c_int) -> None:
+    """The engine knows its card only by the address on the bus."""
+    address = ctypes.create_string_buffer(64)
+    cuda.cuDeviceGetPCIBusId(address, len(address), device)
+    expected = address.value.decode().lower()
+    devices = importlib.import_module("tensorflow.python.client.device_lib").list_local_devices()
+    cards = [each.physical_device_desc for each in devices if each.device_type == "GPU"]
+    if not cards or expected not in cards[0].lower():
+        raise CheckError("card", f"the engine trained on {cards[:1]}, and not on {expected}")
 
 
 def gpu_uuid() -> Optional[str]:
@@ -84,6 +110,8 @@ def gpu_uuid() -> Optional[str]:
     uuid = ctypes.create_string_buffer(16)
     if cuda.cuInit(0) or cuda.cuDeviceGet(ctypes.byref(device), 0):
         raise CheckError("placement", "the driver shows this process no GPU")
+    if ENGINE:
+        check_engines_card(cuda, device)
     for call in ("cuDeviceGetUuid_v2", "cuDeviceGetUuid"):
         if hasattr(cuda, call) and getattr(cuda, call)(uuid, device) == 0:
             digits = uuid.raw.hex()
@@ -121,9 +149,13 @@ class Trainer:
         if getattr(self.tf, "__file__", None) is None and not hasattr(self.tf, "__version__"):
             raise ImportError("TensorFlow has files missing: it imports as an empty package")
         self.np: Any = importlib.import_module("numpy")
-        self.version = tuple(int(field) for field in self.tf.__version__.split(".")[:2])
+        if ENGINE and "_envfix_relay" not in sys.modules:
+            raise CheckError("relay", "Python has started without the relay")
+        self.version = release_of(self.tf.__version__)
+        self.kernels_version = release_of(ENGINE) if ENGINE else self.version
         self.v1: Any = self.tf.compat.v1 if self.version >= (1, 13) else self.tf
-        self.grows = os.environ.get(GROWTH) == "true" and self.version >= FIRST_GROWTH_VARIABLE
+        reads_variable = self.kernels_version >= FIRST_GROWTH_VARIABLE
+        self.grows = reads_variable and os.environ.get(GROWTH) == "true"
 
     def data(self) -> Dict[str, Any]:
         random = self.np.random.RandomState(1)
@@ -244,9 +276,10 @@ class Trainer:
             raise CheckError("build", f"TensorFlow {self.tf.__version__} was built without CUDA")
         losses = self.check_training(device, "built-in")
         summary = f"loss {losses[0]:.3f} to {losses[-1]:.3f}"
+        if self.kernels_version >= FIRST_TO_COMPILE:
+            self.check_generated(device)
         if self.version < FIRST_TO_COMPILE:
-            return summary
-        self.check_generated(device)
+            return f"{summary}, relayed to TensorFlow {ENGINE}" if ENGINE else summary
         self.check_training(device, "XLA")
         return summary + ", also under XLA"
 
@@ -281,7 +314,8 @@ def main() -> None:
             text = trainer.check(device)
             emit("step", name="asking which card it was")
             uuid = gpu_uuid() if device == "GPU" else None
-            emit("passed", text=text, uuid=uuid, libraries=cuda_libraries())
+            engine = engine_pid()
+            emit("passed", text=text, uuid=uuid, engine=engine, libraries=cuda_libraries(engine))
         except Exception as error:
             report_failure("train", error)
 

@@ -12,7 +12,7 @@
 /* The record holds the size that the cache had. A new driver starts its cache afresh. */
 static const char *record_path(struct pool *pool, const struct warm_up_job *job)
 {
-    const struct stack *stack = &job->target->environment->stack;
+    const struct stack *stack = &verify_target_computer(job->target)->stack;
     struct strings facts = {0};
     STRINGS_ADD(
         pool, &facts, job->cache.folder, job->machine->driver, job->gpu->capability, stack->build,

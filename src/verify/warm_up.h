@@ -1,7 +1,8 @@
 /* Has the driver compile the kernels of ordinary training, so that the user's first run need not.
  *
  * A finished warm-up leaves a record in HOME/warm-ups. Like the driver's cache, it serves every
- * environment with the same libraries, and every card of the same capability. */
+ * environment with the same libraries, and every card of the same capability. Under the relay it
+ * runs in the engine's own Python, which has the same kernels. */
 #pragma once
 
 #include "verify/ptx_cache.h"

@@ -9,7 +9,7 @@ static struct command_line native_command(struct pool *pool, const struct verify
                                           bool has_gpu)
 {
     struct command_line command = probe_own_command(pool, "native");
-    command.variables = environment_command(pool, target->environment).variables;
+    command.variables = environment_command(pool, verify_target_computer(target)).variables;
     STRINGS_ADD(pool, &command.arguments, target->cudnn, target->cublas);
     strings_add_all(pool, &command.arguments, target->closure);
     /* Without a GPU, nothing would make cuDNN open its parts. */
@@ -18,21 +18,31 @@ static struct command_line native_command(struct pool *pool, const struct verify
     return command;
 }
 
-static struct command_line python_command(struct pool *pool, const struct verify_target *target,
+static struct command_line python_command(struct pool *pool, const struct environment *environment,
                                           const char *program)
 {
-    struct command_line command = environment_command(pool, target->environment);
+    struct command_line command = environment_command(pool, environment);
     /* -B leaves no bytecode in somebody else's environment. -c puts the current folder first on the
      * path, where a json.py of the user's could be. That entry is replaced rather than removed: a
      * namespace package such as google looks for its parts afresh only if the path has changed
      * since start-up, as it has for every script. */
     STRINGS_ADD(
-        pool, &command.arguments, target->environment->python,
-        target->environment->is_ours ? NULL : "-B", "-c",
+        pool, &command.arguments, environment->python, environment->is_isolated ? "-I" : NULL,
+        environment->is_ours ? NULL : "-B", "-c",
         "import sys; sys.path[:] = [p or sys.prefix + '/no-such-folder' for p in sys.path]; "
         "import os; exec(os.environ.pop('ENVFIX_PROBE'))");
     STRINGS_ADD(pool, &command.variables, "TF_CPP_MIN_LOG_LEVEL=0",
                 text_format(pool, "ENVFIX_PROBE=%s", embedded_find(program)));
+    return command;
+}
+
+static struct command_line tensorflow_command(struct pool *pool, const struct verify_target *target)
+{
+    struct command_line command =
+        python_command(pool, target->environment, "src/verify/tensorflow_probe.py");
+    STRINGS_ADD(pool, &command.variables,
+                text_format(pool, "ENVFIX_PROBE_ENGINE=%s",
+                            target->engine ? target->engine->stack.tensorflow : ""));
     return command;
 }
 
@@ -47,6 +57,8 @@ static void take_event(struct worker *worker, struct json event)
         .uuid = json_string_or(json_get(event, "uuid"), NULL),
         .outsider = json_string_or(json_get(event, "outsider"), NULL),
     };
+    worker->gpu_process_id =
+        (unsigned long)json_count_or(json_get(event, "engine"), worker->gpu_process_id);
     if (json_get(event, "libraries").node)
         worker->libraries = json_strings(json_get(event, "libraries"));
     /* Windows reports a path in whatever letter case it was asked for. */
@@ -98,22 +110,24 @@ static struct worker *start(struct pool *pool, struct command_line command, cons
     worker->probe = probe_start(pool, command, limit_s, err);
     if (!worker->probe)
         return NULL;
+    worker->gpu_process_id = worker->probe->process->id;
     return await_answer(worker, err) ? worker : NULL;
 }
 
 struct worker *worker_start(struct pool *pool, const struct verify_target *target, enum level level,
                             const struct gpu *gpu, unsigned limit_s, struct error *err)
 {
-    struct command_line command =
-        level == LEVEL_NATIVE ? native_command(pool, target, gpu)
-                              : python_command(pool, target, "src/verify/tensorflow_probe.py");
+    struct command_line command = level == LEVEL_NATIVE ? native_command(pool, target, gpu)
+                                                        : tensorflow_command(pool, target);
     return start(pool, command, gpu, limit_s, err);
 }
 
 struct worker *worker_start_warm_up(struct pool *pool, const struct verify_target *target,
                                     const struct gpu *gpu, unsigned limit_s, struct error *err)
 {
-    return start(pool, python_command(pool, target, "src/verify/warm_up.py"), gpu, limit_s, err);
+    struct command_line command =
+        python_command(pool, verify_target_computer(target), "src/verify/warm_up.py");
+    return start(pool, command, gpu, limit_s, err);
 }
 
 bool worker_ask(struct worker *worker, const char *request, struct error *err)

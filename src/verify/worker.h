@@ -4,7 +4,8 @@
  * "version" and "libraries", and perhaps "cuda" and "grows". Then they answer each input line
  * ("GPU", "GPU growth", "DML" or "CPU") with "passed" or "failure". They are shown one GPU at most,
  * and a pass on it has the "uuid" of the card that they really got. The warm-up's program differs
- * only in its requests: its "ready" lists them, as "steps". */
+ * only in its requests: its "ready" lists them, as "steps". Under the relay, a pass also has the
+ * process id of the "engine", and the libraries and the card are that one's. */
 #pragma once
 
 #include "host/probe.h"
@@ -37,6 +38,7 @@ struct worker {
     bool takes_all_memory;
     struct strings libraries;
     struct strings steps;
+    unsigned long gpu_process_id; /* the child's own, or once it has passed, its engine's */
 };
 
 /* Waits until it is ready or has failed. `gpu` is NULL for the CPU. These fail only when no
