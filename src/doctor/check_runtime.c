@@ -184,6 +184,23 @@ static void examine_libraries(struct doctor *doctor, bool is_worth_mending)
                   compat_describe_accepted_cudnn(doctor->pool, doctor->build));
 }
 
+/* The GPU build of TensorFlow 1 would be no better on a card that is too new, and could not even be
+ * imported without its CUDA. */
+static void prefer_relay_to_gpu_build(struct doctor *doctor, bool suits_cards)
+{
+    struct doctor_result *result = doctor->result;
+    const struct release *release = matrix_release(result->matrix, doctor->build->minor);
+    bool has_runtime = result->runtime || (result->libraries.usable_cuda.count &&
+                                           result->libraries.usable_cudnn.count);
+    if (result->tensorflow.has_cuda || (suits_cards && has_runtime) || !release ||
+        !release_find_build(release, doctor->build->platform, BUILD_RELAY))
+        return;
+    result->needs.gpu_build = false;
+    EACH (finding, result->findings)
+        if (text_equal(finding->fix, FIX("repair-build")))
+            finding->fix = FIX("relay-instead");
+}
+
 static void examine_xla(struct doctor *doctor)
 {
     struct doctor_result *result = doctor->result;
@@ -234,7 +251,9 @@ bool check_runtime(struct doctor *doctor, struct error *err)
     if (!libraries_examine(doctor->pool, result, result->imports, &result->libraries, err))
         return false;
     choose_runtime(doctor, runtimes);
-    examine_libraries(doctor, examine_cards(doctor));
+    bool suits_cards = examine_cards(doctor);
+    examine_libraries(doctor, suits_cards);
+    prefer_relay_to_gpu_build(doctor, suits_cards);
     examine_xla(doctor);
     examine_ptxas(doctor);
     return true;

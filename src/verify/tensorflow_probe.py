@@ -74,7 +74,8 @@ def loaded_on_windows(pid: int) -> Set[str]:
     return {
         name.value.replace("\\", "/")
         for module in modules
-        if module and system.K32GetModuleFileNameExW(process, ctypes.c_void_p(module), name, len(name))
+        if module
+        and system.K32GetModuleFileNameExW(process, ctypes.c_void_p(module), name, len(name))
     }
 
 

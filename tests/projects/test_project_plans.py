@@ -32,6 +32,7 @@ def check_shape(user, name):
     project = found["project"]
     minor = ".".join(found["tensorflow"]["version"].split(".")[:2])
     assert f"{minor} {found['python']}" == shape["stack"]
+    assert found["build"] == shape.get("build", "pypi")
     assert found["requirements"] == shape.get("pip", found["requirements"])
     places = [f"{'' if e['met'] else '!'}{e['file']}:{e['line']}" for e in project["evidence"]]
     assert set(shape.get("evidence", [])) <= set(places)

@@ -200,6 +200,12 @@ def _claim_memory(grows):
     _allocate(MODEL_BYTES if grows else max(greed, MODEL_BYTES))
 
 
+def _bus_address():
+    address = ctypes.create_string_buffer(64)
+    _state.cuda.cuDeviceGetPCIBusId(address, len(address), 0)
+    return address.value.decode()
+
+
 def _start_cudnn():
     if _load("libcudnn.so.7", "cudnn64_7.dll").cudnnCreate(ctypes.byref(ctypes.c_void_p())):
         print("Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR", file=sys.stderr)
