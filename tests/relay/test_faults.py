@@ -92,6 +92,30 @@ def test_ctrl_c_interrupts_a_step_and_leaves_the_session_usable(environment, kin
             assert relayed.receive() == [7, True]
 
 
+def test_ctrl_c_while_the_graph_is_being_sent_loses_nothing(relayed):
+    def program(tf, np):
+        import os
+        import signal
+        import time
+
+        session, x = tf.Session(), tf.constant(1)
+        ask = session._session._ask
+
+        def ask_and_interrupt(*arguments):
+            del session._session._ask
+            ask(*arguments)
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.2)
+
+        session._session._ask = ask_and_interrupt
+        try:
+            session.run(x)
+        except KeyboardInterrupt:
+            return session.run(x + 1)
+
+    assert relayed(program) == 2
+
+
 def test_a_signal_handler_sees_the_variables_between_steps(relayed):
     def program(tf, np):
         import os
@@ -133,8 +157,9 @@ def test_when_the_engine_dies_every_step_says_why(relayed, death, reason):
         if not loader:
             time.sleep(600)
         errors = [ThreadPoolExecutor().submit(failure, session.run, never).result()]
-        errors += [failure(session.run, never), failure(tf.Session)]
+        errors.append(failure(session.run, never))
         os.kill(loader, 9)
+        os.waitpid(loader, 0)
         session.close()
         return errors
 
@@ -146,6 +171,7 @@ def test_when_the_engine_dies_every_step_says_why(relayed, death, reason):
         assert name == "InternalError"
         assert message.startswith("The relay's engine was killed")
         assert reason in message
+    assert engine_of(relayed) != engine
 
 
 def test_an_engine_that_cannot_start_says_why(environment, tmp_path):

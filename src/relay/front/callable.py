@@ -5,6 +5,7 @@ import itertools
 from typing import Any, Dict, List, Set
 
 from .nodes import SUFFIX, source_of
+from .threads import to_its_end
 
 _numbers = itertools.count()
 
@@ -58,7 +59,7 @@ class Callable:
             copy.name += suffix
             copy.input[:] = [redirect(each) for each in copy.input]
             copies.append(copy)
-        self._session._session.add_nodes(graph, copies)
+        to_its_end(self._session._session.add_nodes, graph, copies)
         self._fetches = [redirect(name) for name in self._fetches]
         self._targets = [redirect("^" + name)[1:] for name in self._targets]
 

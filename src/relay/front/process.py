@@ -17,6 +17,7 @@ from ..wire import system
 from ..wire.channel import Header, Message, Part
 from ..wire.link import Call, Link, RemoteError
 from . import local, patches
+from .threads import in_background, is_main_thread
 
 PROGRAM = os.path.join(os.path.dirname(os.path.dirname(__file__)), "engine", "__main__.py")
 LAST_LINES = 10
@@ -31,16 +32,6 @@ FORKED = (
 )
 
 
-def _in_background(function: Any, *arguments: Any) -> threading.Thread:
-    thread = threading.Thread(target=function, args=arguments, name="envfix-relay", daemon=True)
-    thread.start()
-    return thread
-
-
-def is_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
-
-
 class Engine:
     """Its calls raise TensorFlow's own errors, whatever goes wrong."""
 
@@ -53,13 +44,17 @@ class Engine:
         self._last_lines: Deque[bytes] = collections.deque(maxlen=LAST_LINES)
         self._output_marks = threading.Semaphore(0)
         started: "Future[None]" = Future()
-        self._keeper = _in_background(self._keep, started)
+        self._keeper = in_background(self._keep, started)
         started.result()
         atexit.register(self._stop)
 
     @property
     def pid(self) -> int:
         return self._process.pid
+
+    @property
+    def has_ended(self) -> bool:
+        return self._process.returncode is not None
 
     def _keep(self, started: "Future[None]") -> None:
         """Has a thread to itself, since the engine ends with the thread that started it."""
@@ -73,8 +68,8 @@ class Engine:
             started.set_exception(errors_impl.InternalError(None, None, text))
             return
         self._link = Link(ours, self._process.pid, local.answer)
-        _in_background(self._link.serve)
-        reader = _in_background(self._forward_output, self._process.stderr)
+        in_background(self._link.serve)
+        reader = in_background(self._forward_output, self._process.stderr)
         started.set_result(None)
         self._process.wait()
         self._link.disconnect()
@@ -124,13 +119,13 @@ class Engine:
             request["folder"] = os.getcwd()
         try:
             return self._link.start(request, parts)
-        except (EOFError, ConnectionError) as error:
+        except (EOFError, OSError) as error:
             raise self._explain(error) from None
 
     def finish(self, call: Call) -> Message:
         try:
             return call.result()
-        except (EOFError, ConnectionError, RemoteError) as error:
+        except (EOFError, OSError, RemoteError) as error:
             raise self._explain(error) from None
 
     def ask(self, do: str, *parts: Part, **fields: Any) -> Message:
@@ -157,9 +152,10 @@ _locks: Dict[int, Any] = {}
 
 
 def engine() -> Engine:
+    """This process's engine. If that has died, its sessions are lost, and a new one starts."""
     pid = os.getpid()
     with _locks.setdefault(pid, threading.RLock()):
-        if pid not in _engines:
+        if pid not in _engines or _engines[pid].has_ended:
             _engines[pid] = Engine()
         _engines[pid].describe()
         return _engines[pid]

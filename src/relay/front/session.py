@@ -15,7 +15,8 @@ from ..wire.channel import Header, Message, Part, as_part
 from ..wire.link import Call
 from . import messages
 from .interrupt import Interrupter
-from .process import engine, is_main_thread
+from .process import engine
+from .threads import is_main_thread, to_its_end
 from .translate import Translator
 
 # After Ctrl-C, a step has this long to end, on top of twice the time that the last one took.
@@ -70,8 +71,12 @@ class Session:
 
     def extend(self, graph: Any) -> None:
         """Sends what the graph has gained. As in TensorFlow 1, a node is never sent twice."""
-        if graph.version == self._sent_version:
-            return
+        with self._lock:
+            is_whole = graph.version == self._sent_version
+        if not is_whole:
+            to_its_end(self._send_growth, graph)
+
+    def _send_growth(self, graph: Any) -> None:
         # From 1.9 the graph has a lock that keeps out half-made nodes.
         with self._lock, getattr(graph, "_session_run_lock", threading.Lock)():
             version = graph.version
@@ -159,8 +164,9 @@ class Session:
         watchers = self._watch(step["feeds"], list(ends)) if can_watch else []
         step["targets"] = step["targets"] + watchers
         started = time.monotonic()
-        call = self._step = self._engine.start(step, parts)
+        call = None
         try:
+            call = self._step = self._engine.start(step, parts)
             reply = self._finish(call)
         except errors_impl.OpError:
             raise
@@ -168,7 +174,8 @@ class Session:
             if watchers:
                 cancel = self._interrupter.cancel()
                 self._ask("run", layouts=[], feeds=[], fetches=[], targets=[cancel])
-            call.wait(self._patience.get(ends, GRACE_SECONDS))
+            if call:
+                call.wait(self._patience.get(ends, GRACE_SECONDS))
             raise
         finally:
             self._step = outer
@@ -178,9 +185,13 @@ class Session:
     def _watch(self, feeds: List[str], ends: List[str]) -> List[str]:
         watchers, nodes = self._interrupter.watch(feeds, ends)
         if nodes:
+            to_its_end(self._send_watchers, nodes)
+        return watchers
+
+    def _send_watchers(self, nodes: List[Any]) -> None:
+        with self._lock:
             graph = GraphDef(node=nodes, versions=self._versions)
             self._ask("extend", as_part(graph.SerializeToString()))
-        return watchers
 
 
 def _pack(values: List[Any]) -> Tuple[List[tensors.Layout], List[Part]]:
