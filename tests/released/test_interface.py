@@ -231,8 +231,9 @@ def test_plan_and_matrix(both):
     }
     rows = table_rows((both.source / "docs/matrix.md").read_text(), "Verdict")
     assert verdicts == {verdict for row in rows for verdict in quoted(row[0])}
-    both.json("matrix")
-    both.json("matrix", "--gpu", "RTX 4090", "--platform", "win-64")
+    # The relay has changed other rows on purpose. test_decisions.py compares whole matrices.
+    both.json("matrix", "tf1.14")
+    both.json("matrix", "tf2.10", "--gpu", "RTX 4090", "--platform", "win-64")
     both.json("matrix", "tf1.15", "--gpu", "8.6")
     both.assert_all_keys_were_compared("plan", "matrix")
 
