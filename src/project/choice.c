@@ -238,12 +238,31 @@ static void add_code_evidence(struct chooser *chooser, size_t chosen)
     }
 }
 
+/* Whether a release after `wanted` runs here, and has or restores every name in the code. */
+static bool can_move_up(struct chooser *chooser, size_t wanted)
+{
+    release_set later = 0;
+    for (size_t i = wanted + 1; i < chooser->release_count; i++)
+        later |= release_bit(i);
+    EACH (claim, chooser->claims)
+        if (claim->rank == CLAIM_CODE && limits_release(claim) && !claim->is_restored)
+            later &= allowed_by(chooser, claim);
+    return usable_releases(chooser, later);
+}
+
+/* Code that may be for TensorFlow 2 may count on eager execution, which the relay lacks. */
+static bool is_better_moved(struct chooser *chooser, size_t wanted, size_t ready)
+{
+    return version_field(minor_of(chooser, wanted), 0) == 2 &&
+           try_release(chooser, ready).stack.engine.tensorflow && can_move_up(chooser, wanted);
+}
+
 static size_t choose_release(struct chooser *chooser)
 {
     release_set ready = usable_releases(chooser, chooser->wanted);
-    if (ready)
-        return newest_in(ready);
     size_t wanted = newest_in(chooser->wanted);
+    if (ready && !is_better_moved(chooser, wanted, newest_in(ready)))
+        return newest_in(ready);
     struct plan plan = try_release(chooser, wanted);
     /* An old driver, or --python, is no reason to leave the project's version. */
     bool is_card_at_fault = text_equal(plan.cause, CAUSE("gpu-too-new")) ||

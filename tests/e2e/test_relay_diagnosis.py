@@ -308,9 +308,9 @@ def test_repair_swaps_in_no_gpu_build_whose_cuda_cannot_be_had(user):
 VERSION = "TensorFlow version 1.12.3\n"
 RECENT = "WARNING: All log messages before absl::InitializeLog() is called are written to STDERR\n"
 FRAME = '  File "/env/lib/python3.6/site-packages/tensorflow/python/client/session.py", line 929\n'
-CARD = "Created device /job:localhost/replica:0/task:0/device:GPU:0 with 22000 MB memory:  -> device: 0"
+CARD = "Created device /job:localhost/replica:0/task:0/device:GPU:0 with 22000 MB memory"
 AMPERE = f"{CARD}, name: NVIDIA GeForce RTX 3090, compute capability: 8.6\n"
-COMPILING = (ROOT / "tests/logs/16-no-kernels-cc12.log").read_text()
+COMPILING = "not built with CUDA kernel binaries compatible, compute capability 12.0"
 DIED = "InternalError: The relay's engine was killed by SIG{}. Its last output was:\n"
 
 
