@@ -1,5 +1,6 @@
 #include "host/cudnn_version.h"
 
+#include "base/path.h"
 #include "host/probe.h"
 #include "platform/library.h"
 #include "platform/system.h"
@@ -52,6 +53,10 @@ void cudnn_version_probe(const char *path)
 {
     size_t (*get_version)(void);
     size_t (*get_cuda_version)(void);
+    /* cuDNN 9 gets its version from this part, and might otherwise find another cuDNN's. */
+    SCOPED_POOL(scratch);
+    library_open(path_join(scratch, path_parent(scratch, path), "libcudnn_graph.so.9"),
+                 IGNORED_ERROR);
     void *library = library_open(path, IGNORED_ERROR);
     if (!library || !library_bind(library, "cudnnGetVersion", &get_version))
         return;

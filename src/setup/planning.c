@@ -368,7 +368,8 @@ bool planning_add_project(struct planning *planning, struct error *err)
     strings_add_all(pool, &reasons, plan->reasons);
     strings_add_all(pool, &reasons, dependencies->reasons);
     plan->reasons = reasons;
-    planning->warnings = warnings_for(project, plan->stack.cuda);
+    planning->warnings = plan->stack.engine.tensorflow ? warnings_for_relay(project)
+                                                       : warnings_for(project, plan->stack.cuda);
     add_obstacles(planning);
     return knowledge_check(&project->knowledge, err);
 }

@@ -1,5 +1,7 @@
 """envfix's own commands, on real relayed environments."""
 
+import subprocess
+
 import pytest
 from support.gpu import RTX_5090, plug_in
 from support.user import User
@@ -48,6 +50,14 @@ def test_doctor_and_repair_find_nothing_whatever_the_programs_keras_uses(environ
     assert result["engine"]["tensorflow"]["version"].startswith("2.21.")
     assert not {"cpu-build", "memory-growth-off"} & {f["cause"] for f in result["findings"]}
     assert ask(relayed, "repair", "--dry-run", status=0)["changes"] == []
+
+
+def test_doctor_takes_cudnns_version_from_the_engines_own_files(environment, tmp_path):
+    command = ["gcc", "-shared", "-xc", "-", "-o", tmp_path / "libcudnn_graph.so.9"]
+    subprocess.run(command, input=b"long cudnnGetVersion(void) { return 99900; }", check=True)
+    result = ask(environment("1.12"), "doctor", env={"LD_LIBRARY_PATH": tmp_path}, status=0)
+    versions = {each["name"]: each["version"] for each in result["libraries"]}
+    assert versions["libcudnn.so.9"] == "9.10.2"
 
 
 def test_run_explains_a_refusal(environment):

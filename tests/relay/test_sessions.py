@@ -13,8 +13,9 @@ def test_every_type_of_tensor_passes_both_ways(tf1):
         holders = [tf.placeholder(tf.as_dtype(value.dtype)) for value in values]
         with tf.Session() as session:
             results = session.run(
-                [tf.identity(each) for each in holders], dict(zip(holders, values))
-            )  # noqa: B905
+                [tf.identity(each) for each in holders],
+                {each: values[i] for i, each in enumerate(holders)},
+            )
             results += session.run([tf.quantize_v2([1.0, 2.0], 0, 4, tf.qint8).output])
         assert all(each.flags.writeable for each in results if isinstance(each, np.ndarray))
         return [[type(each).__name__, str(np.asarray(each).dtype), each] for each in results]

@@ -202,7 +202,7 @@ def _pack(values: List[Any]) -> Tuple[List[tensors.Layout], List[Part]]:
 
 
 def _unpack(reply: Header, parts: List[Part]) -> List[Any]:
-    """A scalar is no array, and quantized numbers are plain integers, as TensorFlow 1 gives them."""
+    """As in TensorFlow 1, a scalar is no array, and quantized numbers are plain integers."""
     arrays = tensors.unpack(reply["layouts"], parts)
     arrays = [each.view(each.dtype[0]) if _is_quantized(each) else each for each in arrays]
     return [each if each.ndim else each[()] for each in arrays]

@@ -17,7 +17,7 @@ def in_background(function: Callable[..., Any], *arguments: Any) -> threading.Th
 
 
 def to_its_end(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Calls the function. Ctrl-C interrupts the wait for it, but never leaves its work half done."""
+    """Calls the function. Ctrl-C interrupts the wait for it, and not its work."""
     if not is_main_thread():
         return function(*arguments)
     outcome: "Future[Any]" = Future()
