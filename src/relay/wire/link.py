@@ -4,7 +4,6 @@ Each call has a channel to itself, and each channel has a thread that serves it,
 blocks holds up no other. New channels travel over the one connection that the child inherits.
 """
 
-import multiprocessing
 import threading
 import traceback
 import weakref
@@ -88,7 +87,7 @@ class Link:
                 system.disconnect(channel.connection)
 
     def _open_channel(self) -> Channel:
-        ours, theirs = multiprocessing.Pipe()
+        ours, theirs = system.new_connections()
         channel = Channel(ours)
         with self._lock, theirs:
             self._channels.add(channel)

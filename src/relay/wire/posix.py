@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import multiprocessing
 import os
 import signal
 import socket
@@ -9,7 +10,7 @@ import subprocess
 from contextlib import suppress
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
-from typing import List
+from typing import List, Tuple
 
 _SYS_MEMFD_CREATE = 319  # glibc has a function for it only from 2.27.
 _MFD_CLOEXEC = 1
@@ -32,6 +33,11 @@ def _receive_descriptor(through: Connection) -> int:
         descriptor = reduction.recvfds(carrier, 1)[0]
     os.set_inheritable(descriptor, False)
     return descriptor
+
+
+def new_connections() -> Tuple[Connection, Connection]:
+    """The end to keep, and the end to send. A signal that raises nothing disturbs neither."""
+    return multiprocessing.Pipe()
 
 
 def send_connection(through: Connection, connection: Connection, peer_pid: int) -> None:
