@@ -7,7 +7,7 @@ import pytest
 import zstandard
 from support import wine
 from support.archives import make_zip
-from support.gpu import GTX_1650, RTX_3090, plug_in
+from support.gpu import GTX_1650, RTX_5090, plug_in
 from support.paths import INSPECT, RELEASE, ROOT
 from support.server import Server
 from support.user import User
@@ -150,8 +150,8 @@ def test_a_rebuild_and_a_removal_keep_the_users_files_and_shared_dlls_read_only(
     assert not (prefix / "python310.dll").stat().st_mode & 0o222
 
 
-def test_directml_takes_the_place_of_cuda_10_on_a_newer_card(user, small, prefix):
-    plug_in(user, RTX_3090)
+def test_directml_takes_the_place_of_cuda_10_on_a_card_too_new_for_the_relay(user, small, prefix):
+    plug_in(user, RTX_5090)
     result = small.install(user, "-p", user.home / "dml").json
     assert (result["plan"]["verdict"], result["plan"]["cuda"]) == ("fallback", None)
     assert [(check["level"], check["status"]) for check in result["verify"]["checks"]] == [
