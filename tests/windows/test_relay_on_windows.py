@@ -250,7 +250,7 @@ def test_memory_that_has_gone_with_its_sender_is_not_read_as_zeros(tf15):
     assert tf15.relayed(program) == "EOFError"
 
 
-def test_when_the_engine_dies_every_step_says_why(user):
+def test_when_the_engine_dies_its_steps_say_why_and_a_new_session_works(tf12):
     def program(tf, np):
         import os
         from concurrent.futures import ThreadPoolExecutor
@@ -261,27 +261,30 @@ def test_when_the_engine_dies_every_step_says_why(user):
         kill = tf.py_func(lambda: os.kill(engine().pid, 9), [], [])
         with tf.control_dependencies([kill]):
             never = tf.FIFOQueue(1, tf.int32).dequeue()
-        errors = [failure(session.run, never)]
+        # Enough of them to use up the idle channels, and to open new ones.
+        errors = [failure(session.run, never) for _ in range(30)]
         errors += [ThreadPoolExecutor().submit(failure, session.run, never).result()]
-        return errors + [failure(tf.Session) for _ in range(3)]
+        return errors, tf.Session().run(tf.constant(7))
 
-    with WindowsEnvironment(user, "1.12").start() as relayed:
-        for name, message in relayed(program):
-            assert name == "InternalError"
-            assert message.startswith("The relay's engine ended with status 9.")
+    errors, result = tf12.relayed(program)
+    assert result == 7
+    for name, message in errors:
+        assert name == "InternalError"
+        assert message.startswith("The relay's engine ended with status 9.")
 
 
-def test_the_engine_goes_with_a_killed_program(user):
+def test_the_engine_goes_with_a_killed_program(tf15):
+    """It must be the last to use that program."""
+
     def program(tf, np):
         with tf.control_dependencies([tf.py_func(lambda: report("running"), [], [])]):
             endless = tf.while_loop(lambda i: True, lambda i: i + 1, [0])
         tf.Session().run(endless)
 
-    with WindowsEnvironment(user, "1.12").start() as relayed:
-        assert relayed(program) == "running"
-        assert "engine" in processes(relayed)
-        os.kill(processes(relayed)["program"], signal.SIGKILL)
-        wait_until(lambda: not processes(relayed))
+    assert tf15.relayed(program) == "running"
+    assert "engine" in processes(tf15.relayed)
+    os.kill(processes(tf15.relayed)["program"], signal.SIGKILL)
+    wait_until(lambda: not processes(tf15.relayed))
 
 
 WITHOUT_STREAMS = """
