@@ -53,12 +53,14 @@ class Reporter(unittest.TestResult):
 
 
 def run_tests(program: Any) -> None:
+    is_relayed = "_envfix_relay.front.session_api" in sys.modules
+    if is_relayed == ("ENVFIX_RELAY" in os.environ):
+        raise RuntimeError(f"The relay is {'on' if is_relayed else 'off'}, and should not be.")
     tests = {name_of(test): test for test in flatten(program.test)}
     send(list(tests))
     chosen = json.loads(sys.stdin.readline())
     reporter = Reporter()
-    # The relay works below these two, so only the plain run needs them.
-    if os.environ.get("ENVFIX_RELAY") == "off":
+    if not is_relayed:
         session = sys.modules["tensorflow.python.client.session"].BaseSession
         reporter.count_calls(session, "_do_call")
         reporter.count_calls(session._Callable, "__call__")
