@@ -1,7 +1,7 @@
 """Reads and writes NodeDefs by the definitions in the program's own TensorFlow."""
 
 import re
-from typing import Any, Dict, List, Sequence
+from typing import Any, Callable, Dict, List, Sequence
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.node_def_pb2 import NodeDef
@@ -113,13 +113,15 @@ class Editor:
     def inputs(self, names: Sequence[str]) -> None:
         self.node.input[:] = [*names, *control_inputs(self.node)]
 
-    def known_shape(self, index: int) -> Any:
-        """The sizes of an original input, as a list, or None if even their number is unknown."""
+    def tensor(self, index: int) -> Any:
+        """The program's own Tensor for an original input. None within a function."""
         if self.function:
             return None
-        operation = self._graph.get_operation_by_name(ADDED_NAME.sub("", self.node.name))
-        shape = operation.inputs[index].shape
-        return None if shape.ndims is None else shape.as_list()
+        return self._graph.get_operation_by_name(ADDED_NAME.sub("", self.node.name)).inputs[index]
+
+    def type_of(self, index: int) -> Any:
+        """The DType of an original input."""
+        return dtypes.as_dtype(input_types(self._original)[index])
 
     def output(self, node: Any, index: int = 0) -> str:
         """How an input names an output of an added node's first output argument."""
@@ -140,6 +142,9 @@ class Editor:
         tensor = AttrValue(tensor=tensor_util.make_tensor_proto(value, dtype))
         return self.add("Const", self._in_same_loop(), dtype=dtype, value=tensor)
 
+    def run_after(self, node: Any) -> None:
+        self.node.input.append("^" + node.name)
+
     def become(self, operation: str, inputs: Sequence[str], **attributes: Any) -> None:
         """Keeps only the node's name, device, control inputs and colocation."""
         self.node.op = operation
@@ -156,6 +161,28 @@ class Editor:
         """A node with no inputs would be outside every loop. An Identity lets its input be fed."""
         first = data_inputs(self._original)[:1]
         if first and not self._anchor:
-            dtype = dtypes.as_dtype(input_types(self._original)[0])
-            self._anchor = ["^" + self.add_node("Identity", first, T=dtype).name]
+            is_variable = definition_of(self._original.op).input_arg[0].is_ref
+            copy = "RefIdentity" if is_variable else "Identity"
+            self._anchor = ["^" + self.add_node(copy, first, T=self.type_of(0)).name]
         return self._anchor or control_inputs(self._original)
+
+
+# It changes its node in place, and keeps the names of its output arguments.
+Rewrite = Callable[[Editor], None]
+
+
+def renamed(operation: str) -> Rewrite:
+    def rewrite(editor: Editor) -> None:
+        editor.node.op = operation
+
+    return rewrite
+
+
+def with_more_inputs(old_count: int, *values: Any, dtype: Any = dtypes.int32) -> Rewrite:
+    """For an operation that gained inputs within TensorFlow 1."""
+
+    def rewrite(editor: Editor) -> None:
+        if len(editor.inputs) == old_count:
+            editor.inputs += [editor.constant(value, dtype) for value in values]
+
+    return rewrite

@@ -1,32 +1,13 @@
-"""Operations of TensorFlow 1 that the engine has under another name, or with other inputs.
+"""Operations of TensorFlow 1 that the engine has under another name, or with other inputs."""
 
-A rewrite changes its node in place, and keeps the names of its output arguments.
-"""
+from typing import Any, Dict
 
-from typing import Any, Callable, Dict
+from tensorflow.python.framework import dtypes, tensor_util
 
-from tensorflow.python.framework import dtypes
+from . import checks, datasets
+from .nodes import Editor, Rewrite, attribute, control_inputs, with_more_inputs
 
-from .nodes import Editor, attribute
-
-Rewrite = Callable[[Editor], None]
-
-
-def _renamed(operation: str) -> Rewrite:
-    def rewrite(editor: Editor) -> None:
-        editor.node.op = operation
-
-    return rewrite
-
-
-def _with_more_inputs(old_count: int, *values: Any, dtype: Any = dtypes.int32) -> Rewrite:
-    """For an operation that gained inputs within TensorFlow 1."""
-
-    def rewrite(editor: Editor) -> None:
-        if len(editor.inputs) == old_count:
-            editor.inputs += [editor.constant(value, dtype) for value in values]
-
-    return rewrite
+REDUCTIONS = ("All", "Any", "EuclideanNorm", "Max", "Mean", "Min", "Prod", "Sum")
 
 
 def _projective_transform(editor: Editor) -> None:
@@ -46,40 +27,62 @@ def _dense_hash_table(editor: Editor) -> None:
         editor.inputs += [editor.add("Add", [editor.inputs[0], step], T=dtype)]
 
 
-def _sliding_window(editor: Editor) -> None:
-    _with_more_inputs(3, 1, dtype=dtypes.int64)(editor)
-    editor.node.op = "SlidingWindowDataset"
+def _reduction(editor: Editor) -> None:
+    """TensorFlow 1 let an axis be named twice, perhaps once from each end."""
+    tensor = editor.tensor(1)
+    if tensor is None or tensor.op.type != "Const" or tensor.shape.num_elements() < 2:
+        return
+    axes = tensor_util.constant_value(tensor).ravel().tolist()
+    known_rank = editor.tensor(0).shape.ndims
+    if known_rank:
+        may_repeat = len({axis % known_rank for axis in axes}) < len(axes)
+    else:
+        may_repeat = len(set(axes)) < len(axes) or min(axes) < 0 <= max(axes)
+    if may_repeat:
+        int32 = dtypes.int32
+        rank = editor.add("Rank", editor.inputs[:1], T=editor.type_of(0))
+        is_negative = editor.constant([int(axis < 0) for axis in axes], int32)
+        offsets = editor.add("Mul", [is_negative, rank], T=int32)
+        positive = editor.add("Add", [editor.constant(axes, int32), offsets], T=int32)
+        editor.inputs = [editor.inputs[0], editor.add("Unique", [positive], T=int32)]
+        editor.set(Tidx=int32)
 
 
-def _window(editor: Editor) -> None:
-    if len(editor.inputs) == 2:
-        stride, drops = editor.constant(1, dtypes.int64), editor.constant(False, dtypes.bool)
-        editor.inputs += [editor.inputs[1], stride, drops]
+def _zeros_for_new_variable(editor: Editor, is_initialized: str, shape: Any, dtype: Any) -> str:
+    is_new = editor.add("LogicalNot", [is_initialized])
+    editor.run_after(checks.require(editor, is_new, "input is already initialized"))
+    sizes, zero = editor.constant(shape, dtypes.int32), editor.constant(0, dtype)
+    return editor.add("Fill", [sizes, zero], T=dtype)
 
 
-def _map_and_batch(editor: Editor) -> None:
-    captured = len(attribute(editor.node, "Targuments").list.type)
-    _with_more_inputs(3 + captured, False, dtype=dtypes.bool)(editor)
+def _zero_initializer(editor: Editor) -> None:
+    dtype, shape = editor.type_of(0), editor.tensor(0).shape.as_list()
+    is_initialized = editor.add("IsVariableInitialized", editor.inputs, dtype=dtype)
+    zeros = _zeros_for_new_variable(editor, is_initialized, shape, dtype)
+    editor.become("Assign", [*editor.inputs, zeros], T=dtype)
 
 
-def _sink(editor: Editor) -> None:
-    """It only marked the end of a pipeline for the optimizer."""
-    editor.inputs += [editor.constant(-1, dtypes.int64)]
-    editor.node.op = "TakeDataset"
+def _zero_resource_initializer(editor: Editor) -> None:
+    dtype = dtypes.as_dtype(attribute(editor.node, "dtype").type)
+    shape = [each.size for each in attribute(editor.node, "shape").shape.dim]
+    is_initialized = editor.add("VarIsInitializedOp", editor.inputs)
+    zeros = _zeros_for_new_variable(editor, is_initialized, shape, dtype)
+    inputs = [*editor.inputs, zeros, *control_inputs(editor.node)]
+    editor.run_after(editor.add_node("AssignVariableOp", inputs, dtype=dtype))
+    editor.become("Identity", editor.inputs, T=dtypes.resource)
 
 
 BY_OPERATION: Dict[str, Rewrite] = {
-    "EmptyTensorList": _with_more_inputs(1, -1),
-    "ExperimentalNumaMapAndBatchDataset": _renamed("MapAndBatchDataset"),
+    **checks.BY_OPERATION,
+    **datasets.BY_OPERATION,
+    **dict.fromkeys(REDUCTIONS, _reduction),
+    "EmptyTensorList": with_more_inputs(1, -1),
     "ImageProjectiveTransform": _projective_transform,
-    "MapAndBatchDataset": _map_and_batch,
-    "MapAndBatchDatasetV2": _renamed("MapAndBatchDataset"),
     "MutableDenseHashTableV2": _dense_hash_table,
-    "SinkDataset": _sink,
-    "SlideDataset": _sliding_window,
-    "TensorListGather": _with_more_inputs(2, -1),
-    "TensorListGetItem": _with_more_inputs(2, -1),
-    "TensorListPopBack": _with_more_inputs(1, -1),
-    "TensorListStack": _with_more_inputs(1, -1),
-    "WindowDataset": _window,
+    "TensorListGather": with_more_inputs(2, -1),
+    "TensorListGetItem": with_more_inputs(2, -1),
+    "TensorListPopBack": with_more_inputs(1, -1),
+    "TensorListStack": with_more_inputs(1, -1),
+    "ZeroInitializer": _zero_initializer,
+    "ZeroVarInitializer": _zero_resource_initializer,
 }

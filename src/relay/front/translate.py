@@ -12,7 +12,7 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.types_pb2 import DT_INT64, DT_RESOURCE, DT_STRING, DT_VARIANT
 from tensorflow.python.framework import dtypes, errors_impl
 
-from . import local, nodes, patches, rewrites
+from . import datasets, local, nodes, patches, rewrites
 from .nodes import Editor
 
 # They belong with the program: its functions, and its own standard output.
@@ -66,6 +66,7 @@ class Translator:
                 node.input[:] = [renamed.get(name, name) for name in node.input]
             for key, name in list(function.ret.items()):
                 function.ret[key] = renamed.get(name, name)
+            datasets.rewrite_factory(function)
 
     def translate(self, node: Any, function: str = "") -> List[Any]:
         """Changes the node in place, and returns the nodes that it now needs."""
@@ -128,8 +129,7 @@ class Translator:
         # The other inputs still say when, and in which branch or loop, the operation runs.
         for source, dtype, fed in zip(editor.inputs, inputs, is_fed):
             if not fed:
-                gate = editor.add_node("Identity", [source], T=dtypes.as_dtype(dtype))
-                node.input.append("^" + gate.name)
+                editor.run_after(editor.add_node("Identity", [source], T=dtypes.as_dtype(dtype)))
         fed_inputs = [source for source, fed in zip(editor.inputs, is_fed) if fed]
         fed_types = [dtype for dtype, fed in zip(inputs, is_fed) if fed]
         token = f"local:{local.register(self._callbacks[-1])}"
@@ -186,4 +186,4 @@ def _become_callback(
         editor.become("IdentityN", results, T=nodes.types(output_types))
     else:
         editor.become("NoOp", [])
-        editor.node.input.append("^" + call.name)
+        editor.run_after(call)
