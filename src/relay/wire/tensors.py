@@ -45,7 +45,9 @@ def pack(values: Sequence[Any]) -> Tuple[List[Layout], List[Part]]:
     """TypeError means that a value cannot be a tensor."""
     layouts: List[Layout] = []
     parts = []
-    for array in map(np.asarray, values):
+    for value in values:
+        # numpy's own type for strings drops zeros at the end.
+        array = np.asarray(value, object if isinstance(value, bytes) else None)
         number = _type_number(array.dtype)
         layouts.append((number, () if number == DT_RESOURCE else array.shape))
         if number == DT_STRING:
