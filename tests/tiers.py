@@ -17,6 +17,7 @@ DEFAULT = [
     "real/test_tf1.py::test_with_no_gpu_*",
     "real/test_tf1.py::test_a_keras_cnn_trains_*",
     "real/test_tf1.py::test_a_driver_that_lists_a_gpu_*",
+    "relay/test_sessions.py::*?1.15?",
     "faults/test_interruptions.py::test_replacing_an_environment?9?",
     "fuzz/test_fuzz.py::test_target?requirements?",
     "windows/test_program.py::test_it_needs_only_*",
