@@ -141,6 +141,24 @@ def test_a_graph_may_grow_and_be_edited_after_a_run(tf1):
     assert tf1.same(program) == [-1, [-2], -50]
 
 
+def test_a_target_may_lie_within_a_loop(tf15):
+    def program(tf, np):
+        count, steps = tf.Variable(0), []
+
+        def body(i):
+            steps.append(count.assign_add(i).op)
+            return i + 1
+
+        tf.while_loop(lambda i: i < 4, body, [0])
+        with tf.Session() as session:
+            session.run(count.initializer)
+            tf.get_default_graph()._unfetchable_ops.clear()  # As in a graph that was imported.
+            session.run(steps)
+            return session.run(count)
+
+    assert tf15.same(program) == 6
+
+
 def test_files_follow_the_working_folder(tf1, tmp_path):
     def program(tf, np, folders):
         import os

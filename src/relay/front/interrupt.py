@@ -17,6 +17,7 @@ from .nodes import SUFFIX, new_constant, new_node, source_of, types
 MAY_NEVER_END = re.compile(
     "Queue(De|En)queue|ReaderRead|BarrierTakeMany|.*AccumulatorTakeGradient|LoopCond|.*While$"
 )
+CHANGE_OF_DEPTH = {"Enter": 1, "RefEnter": 1, "Exit": -1, "RefExit": -1}
 CPU = "/device:CPU:0"
 
 
@@ -25,6 +26,7 @@ class Interrupter:
 
     def __init__(self) -> None:
         self._endless: Set[str] = set()  # The nodes that may never end, or depend on one.
+        self._depths: Dict[str, int] = {}  # For a node within loops: how many.
         self._watchers: Dict[FrozenSet[str], List[str]] = {}
         self._queues = 0
 
@@ -34,17 +36,22 @@ class Interrupter:
 
     def note(self, nodes: Iterable[Any]) -> None:
         """Takes every node of the graph, each after its inputs."""
-        endless = self._endless
         for node in nodes:
-            follows = endless and any(source_of(name) in endless for name in node.input)
-            if follows or MAY_NEVER_END.match(node.op):
-                endless.add(node.name)
+            sources = list(map(source_of, node.input)) if self._endless or self._depths else []
+            if MAY_NEVER_END.match(node.op) or not self._endless.isdisjoint(sources):
+                self._endless.add(node.name)
+            depth = max((self._depths.get(source, 0) for source in sources), default=0)
+            depth += CHANGE_OF_DEPTH.get(node.op, 0)
+            if depth:
+                self._depths[node.name] = depth
 
     def watch(self, feeds: List[str], ends: List[str]) -> Tuple[List[str], List[Any]]:
         """The targets to add to a step with these fetches and targets, and their new nodes."""
         if not self._endless:
             return [], []
-        watched = frozenset(source_of(end) for end in ends if end not in feeds) & self._endless
+        sources = {source_of(end) for end in ends if end not in feeds} & self._endless
+        # Nothing outside a loop can wait for a node within it.
+        watched = frozenset(source for source in sources if source not in self._depths)
         if not watched or watched in self._watchers:
             return self._watchers.get(watched, []), []
         name, one_int = f"{self._queue}_{len(self._watchers)}", types([DT_INT32])
