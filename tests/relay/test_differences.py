@@ -27,6 +27,14 @@ def test_a_map_does_not_run_ahead_of_the_program(tf1):
     assert tf1.same(program) == [1, 2]
 
 
+def test_a_string_keeps_its_trailing_zeros(tf15):
+    def program(tf, np):
+        longer = tf.py_func(lambda text: text + b"\0", [b"a\0"], tf.string)
+        return list(tf.Session().run(longer))
+
+    assert tf15.same(program) == [ord("a"), 0, 0]
+
+
 def test_an_axis_may_be_named_twice(tf1):
     def program(tf, np):
         x = tf.placeholder(tf.float32)
@@ -105,6 +113,7 @@ def test_the_zero_initializer_works_once(tf15, is_resource):
 FAULTS = {
     "tf.concat([x, [[1.0]]], 0)": "Dimensions of inputs should match",
     "tf.Variable(1, use_resource=True).read_value()": "Error while reading resource variable",
+    "tf.reduce_sum(x, tf.range(tf.rank(x)))[:]": "Index out of range using input dim 0",
     "tf.summary.scalar('name', x)": "tags and values not the same shape",
     "tf.scatter_nd([[0], [1]], x, [2, 2])": "Outer dimensions of indices and update must match",
     "tf.contrib.nn.nth_element(x, 2)": "Input must have at least n+1 columns",

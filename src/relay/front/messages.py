@@ -26,6 +26,7 @@ REWORDED = {
     ),
     r"^(\d+) nodes in a cycle": r"Graph is invalid, contains a cycle with \1 nodes",
     r"Dimension \d+ in both shapes must be equal(?=: shape)": "Dimensions of inputs should match",
+    r"Attempting to slice scalar input\.": "Index out of range using input dim 0",
     "tags and values are not the": "tags and values not the",
     "output_shape must be rank 1": "output_shape should be a vector",
     "Input must be at least rank 1 but is rank 0": "Input must be >= 1-D, got shape []",
