@@ -7,7 +7,6 @@ import importlib
 import statistics
 import sys
 import time
-
 from typing import Any, Callable  # noqa: UP035, since it also runs on Python 3.7
 
 import numpy as np

@@ -4,8 +4,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from support.archives import make_tar, wheel
@@ -223,13 +221,7 @@ def test_a_mirror_serves_each_card_that_the_engine_suits(user, relay):
 def test_the_clients_are_asked_once_for_each_python(user, relay):
     user.envfix("mirror", *relay.spec, *relay.places, "-o", "usb", env={"ENVFIX_HOME": "x"})
     with Server(user.home / "usb") as mirror:
-        for client, settings in {
-            shutil.which("micromamba"): f"MAMBA_CHANNEL_ALIAS={mirror.url}",
-            Path(sys.executable).with_name("pip"): f"PIP_INDEX_URL={mirror.url}/pypi/simple",
-        }.items():
-            wrapper = user.folder / "bin" / Path(client).name
-            wrapper.write_text(f'#!/bin/sh\n{settings} exec "{client}" "$@"\n')
-            wrapper.chmod(0o755)
+        user.provide_clients(mirror.url)
         said = user.envfix("install", *relay.spec, "--fetch", "client", "--no-verify").err
     assert said.count("Asking micromamba") == said.count("Asking pip") == 2
     assert (user.prefix() / SITE_PACKAGES / "either.py").read_text() == "V = 1.0"

@@ -4,7 +4,6 @@ import json
 import os
 import pty
 import re
-import shutil
 import socket
 import sys
 from pathlib import Path
@@ -187,14 +186,7 @@ def test_a_private_certificate_authority(user, tiny, tmp_path):
 
 @pytest.mark.parametrize("mode", ["client", "direct"])
 def test_the_users_own_clients(user, tiny, mirror, mode):
-    """Only the clients are told of the mirror, in ways that envfix does not read."""
-    for client, settings in {
-        shutil.which("micromamba"): f"MAMBA_CHANNEL_ALIAS={mirror.url}",
-        Path(sys.executable).with_name("pip"): f"PIP_INDEX_URL={mirror.url}/pypi/simple",
-    }.items():
-        wrapper = user.folder / "bin" / Path(client).name
-        wrapper.write_text(f'#!/bin/sh\n{settings} exec "{client}" "$@"\n')
-        wrapper.chmod(0o755)
+    user.provide_clients(mirror.url)
     result = tiny.install(user, "--fetch", mode)
     assert ("Asking micromamba" in result.err) == ("Asking pip" in result.err) == (mode == "client")
     assert mirror.offsets(CUDNN) == mirror.offsets(BULKY) == [0]

@@ -1,5 +1,4 @@
 import fcntl
-import os
 from functools import cache
 
 import pytest
@@ -40,8 +39,6 @@ def environment(owner, install):
     """Gives the real, relayed environment of a release."""
 
     def environment(release, engine="2.21"):
-        if trial := os.environ.get("TRIAL"):
-            return Environment(owner, f"{trial}{release[2:]}" + "e10" * (engine == "2.10"))
         card = BLACKWELL if engine == "2.21" else MAXWELL
         name = f"tf{release}-on-{engine}"
         return Environment(owner, install(name, f"tf{release}", "--build", "relay", *card))

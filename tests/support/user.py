@@ -71,6 +71,16 @@ class User:
     def provide(self, tool):
         (self.folder / "bin" / tool).symlink_to(shutil.which(tool))
 
+    def provide_clients(self, mirror_url):
+        """The real micromamba and pip, told of the mirror in ways that envfix does not read."""
+        for client, settings in {
+            shutil.which("micromamba"): f"MAMBA_CHANNEL_ALIAS={mirror_url}",
+            Path(sys.executable).with_name("pip"): f"PIP_INDEX_URL={mirror_url}/pypi/simple",
+        }.items():
+            wrapper = self.folder / "bin" / Path(client).name
+            wrapper.write_text(f'#!/bin/sh\n{settings} exec "{client}" "$@"\n')
+            wrapper.chmod(0o755)
+
     def start(self, *command, env=None, **options):
         options = {"stdin": subprocess.DEVNULL, "cwd": self.home} | self.process_options | options
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
