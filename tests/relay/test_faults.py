@@ -92,6 +92,27 @@ def test_ctrl_c_interrupts_a_step_and_leaves_the_session_usable(environment, kin
             assert relayed.receive() == [7, True]
 
 
+def test_a_signal_that_breaks_no_wait_still_interrupts(relayed):
+    """So it is when the signal comes just before the wait, or when another thread takes it."""
+
+    def program(tf, np):
+        import _thread
+        import threading
+        import time
+
+        def interrupt_and_block():
+            time.sleep(0.3)
+            _thread.interrupt_main()
+            threading.Event().wait()
+
+        try:
+            tf.Session().run(tf.py_func(interrupt_and_block, [], []))
+        except KeyboardInterrupt:
+            return "interrupted"
+
+    assert relayed(program) == "interrupted"
+
+
 def test_ctrl_c_while_the_graph_is_being_sent_loses_nothing(relayed):
     def program(tf, np):
         import os
@@ -241,14 +262,14 @@ def test_a_forked_process_has_its_own_engine_and_leaves_its_parents_alone(relaye
     def program(tf, np):
         import multiprocessing
 
-        variable = tf.Variable(tf.py_func(lambda: 5, [], tf.int64), validate_shape=False)
+        variable = tf.Variable(5)
         session, results = tf.Session(), multiprocessing.Queue()
         session.run(variable.initializer)
 
         def child():
             results.put(failure(session.run, variable)[1])
             session.close()
-            results.put(tf.Session().run(variable.initial_value))
+            results.put(tf.Session().run(tf.py_func(lambda: 5, [], tf.int64)))
 
         multiprocessing.Process(target=child).start()
         return [results.get(), results.get(), session.run(variable)]

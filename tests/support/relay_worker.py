@@ -36,7 +36,9 @@ def failure(function, *arguments, **keywords):
 
 
 builtins.report, builtins.failure = report, failure
+home = os.getcwd()
 for line in sys.stdin:
+    os.chdir(home)
     source, name, arguments = json.loads(line)
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     names = {"__name__": "program"}

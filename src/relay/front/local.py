@@ -109,7 +109,7 @@ class LocalSession:
 
     def _open(self) -> Any:
         config = ConfigProto(use_per_session_threads=True, inter_op_parallelism_threads=THREADS)
-        # One operation leaves nothing to optimize, and trying aborts in a forked process.
+        # One operation leaves nothing to optimize.
         config.graph_options.optimizer_options.opt_level = OptimizerOptions.L0
         rewriting = config.graph_options.rewrite_options
         if hasattr(rewriting, "disable_meta_optimizer"):

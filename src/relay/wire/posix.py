@@ -4,17 +4,30 @@ import ctypes
 import mmap
 import multiprocessing
 import os
+import select
 import signal
 import socket
 import subprocess
 from contextlib import suppress
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
-from typing import List, Tuple
+from typing import List, Optional, Tuple
 
 _SYS_MEMFD_CREATE = 319  # glibc has a function for it only from 2.27.
 _MFD_CLOEXEC = 1
 _PR_SET_PDEATHSIG = 1
+_SIGNAL_DELAY_MILLISECONDS = 100
+
+
+class _WakefulConnection(Connection):
+    """A signal that comes just before a read does not end it, so this looks up now and then."""
+
+    def recv_bytes(self, maxlength: Optional[int] = None) -> bytes:
+        readable = select.poll()
+        readable.register(self, select.POLLIN)
+        while not readable.poll(_SIGNAL_DELAY_MILLISECONDS):
+            pass
+        return super().recv_bytes(maxlength)
 
 
 def _as_socket(connection: Connection) -> socket.socket:
@@ -37,7 +50,9 @@ def _receive_descriptor(through: Connection) -> int:
 
 def new_connections() -> Tuple[Connection, Connection]:
     """The end to keep, and the end to send. A signal that raises nothing disturbs neither."""
-    return multiprocessing.Pipe()
+    ours, theirs = multiprocessing.Pipe()
+    with ours:
+        return _WakefulConnection(os.dup(ours.fileno())), theirs
 
 
 def send_connection(through: Connection, connection: Connection, peer_pid: int) -> None:
