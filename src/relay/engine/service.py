@@ -16,6 +16,7 @@ from . import callbacks
 from .session import Session
 
 CANCELLED = 1
+AWAKE_SECONDS = 0.0003
 # The engine replaces it before it looks for kernels.
 WITHOUT_KERNELS = ["AccumulateNV2"]
 
@@ -29,7 +30,7 @@ class Service:
         callbacks.install(self._link, self._sessions)
 
     def serve(self) -> None:
-        self._link.serve()
+        self._link.serve(AWAKE_SECONDS)
 
     def _answer(self, request: Header, parts: List[Part]) -> Message:
         if "folder" in request:

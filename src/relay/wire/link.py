@@ -60,6 +60,7 @@ class Link:
         self._control = control
         self._peer_pid = peer_pid
         self._handler = handler
+        self._awake_seconds = 0.0
         self._idle: List[Channel] = []
         self._channels: "weakref.WeakSet[Channel]" = weakref.WeakSet()
         # Reentrant, since the garbage collector may close a session at any point.
@@ -73,8 +74,12 @@ class Link:
         channel.send(header, parts)
         return Call(channel, self._idle)
 
-    def serve(self) -> None:
-        """Answers the peer's calls, and returns when the peer has gone."""
+    def serve(self, awake_seconds: float = 0) -> None:
+        """Answers the peer's calls, and returns when the peer has gone.
+
+        After each answer, a thread stays awake so long. Waking up takes longer than a small step.
+        """
+        self._awake_seconds = awake_seconds
         with suppress(EOFError, OSError):
             while True:
                 channel = Channel(system.receive_connection(self._control))
@@ -98,6 +103,8 @@ class Link:
         with suppress(EOFError, OSError), channel.connection:
             while True:
                 channel.send(*self._answer(*channel.receive()))
+                if self._awake_seconds:
+                    system.stay_awake(channel.connection, self._awake_seconds)
 
     def _answer(self, header: Header, parts: List[Part]) -> Message:
         try:

@@ -8,6 +8,7 @@ import select
 import signal
 import socket
 import subprocess
+import time
 from contextlib import suppress
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
@@ -62,6 +63,14 @@ def send_connection(through: Connection, connection: Connection, peer_pid: int) 
 
 def receive_connection(through: Connection) -> Connection:
     return Connection(_receive_descriptor(through))
+
+
+def stay_awake(connection: Connection, seconds: float) -> None:
+    """Waits that long at most for a message, without giving up the core."""
+    readable, end = select.poll(), time.perf_counter() + seconds
+    readable.register(connection, select.POLLIN)
+    while not readable.poll(0) and time.perf_counter() < end:
+        os.sched_yield()
 
 
 def disconnect(connection: Connection) -> None:

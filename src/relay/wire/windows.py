@@ -82,6 +82,10 @@ def receive_connection(through: PipeConnection) -> PipeConnection:
     return PipeConnection(int(through.recv_bytes()))
 
 
+def stay_awake(connection: PipeConnection, seconds: float) -> None:
+    """It only saves time, and whether it does so on Windows has not been measured."""
+
+
 def disconnect(connection: PipeConnection) -> None:
     """No third process can inherit a connection, so it always breaks when the peer ends."""
 
