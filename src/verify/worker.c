@@ -26,11 +26,12 @@ static struct command_line python_command(struct pool *pool, const struct enviro
      * path, where a json.py of the user's could be. That entry is replaced rather than removed: a
      * namespace package such as google looks for its parts afresh only if the path has changed
      * since start-up, as it has for every script. */
-    STRINGS_ADD(
-        pool, &command.arguments, environment->python, environment->is_isolated ? "-I" : NULL,
-        environment->is_ours ? NULL : "-B", "-c",
+    const char *start =
         "import sys; sys.path[:] = [p or sys.prefix + '/no-such-folder' for p in sys.path]; "
-        "import os; exec(os.environ.pop('ENVFIX_PROBE'))");
+        "import os; exec(os.environ.pop('ENVFIX_PROBE'))";
+    STRINGS_ADD(pool, &command.arguments, environment->python,
+                environment->is_isolated ? "-I" : NULL, environment->is_ours ? NULL : "-B", "-c",
+                start);
     STRINGS_ADD(pool, &command.variables, "TF_CPP_MIN_LOG_LEVEL=0",
                 text_format(pool, "ENVFIX_PROBE=%s", embedded_find(program)));
     return command;
