@@ -160,6 +160,7 @@ def test_a_dockerfile_has_the_dependencies_and_finds_the_package(user):
 def test_every_locked_release_has_its_requirements_on_record():
     wheels = json.loads((ROOT / "matrices/wheels.json").read_text())
     locked = {path.name.split("_")[0][2:] for path in ROOT.glob("matrices/locks/*.json")}
+    locked = {name.removesuffix("-relay") for name in locked}
     assert set(wheels["tensorflow"]) == {minor for minor in locked if "-" not in minor}
     assert all("numpy" in line for line in wheels["tensorflow"].values())
 
