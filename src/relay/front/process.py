@@ -38,7 +38,6 @@ class Engine:
     def __init__(self) -> None:
         self.owner_pid = os.getpid()
         self.sessions: Set[int] = set()  # Those that are open.
-        self._folder = ""
         self._description: Optional[Header] = None
         self._is_stopping = False
         self._last_lines: Deque[bytes] = collections.deque(maxlen=LAST_LINES)
@@ -55,6 +54,10 @@ class Engine:
     @property
     def has_ended(self) -> bool:
         return self._process.returncode is not None
+
+    @property
+    def has_gpu(self) -> bool:
+        return any(":GPU:" in name for name in self.describe()["devices"])
 
     def _keep(self, started: "Future[None]") -> None:
         """Has a thread to itself, since the engine ends with the thread that started it."""
@@ -135,8 +138,7 @@ class Engine:
         """Its physical "devices", and the "operations" that it has kernels for."""
         if self._description is None:
             self._description = self.ask("describe")[0]
-            has_gpu = any(":GPU:" in name for name in self._description["devices"])
-            if not has_gpu and not patches.hides_gpus():
+            if not self.has_gpu and not patches.hides_gpus():
                 patches.tell_user(NO_GPU)
         return self._description
 

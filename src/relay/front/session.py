@@ -108,9 +108,8 @@ class Session:
             self._sent_functions.update(names)
 
     def _start_translating(self, graph: Any) -> Translator:
-        description = self._engine.describe()
-        has_gpu = any(":GPU:" in name for name in description["devices"])
-        self._translator = Translator(graph, self._number, description["operations"], has_gpu)
+        operations = self._engine.describe()["operations"]
+        self._translator = Translator(graph, self._number, operations, self._engine.has_gpu)
         if self._target:  # A server's datasets outlive the session, and may still call Python.
             vars(graph).setdefault("_envfix_translators", []).append(self._translator)
         return self._translator
