@@ -18,11 +18,6 @@ struct command_line requirements_pip_command(struct pool *pool,
                                              const struct environment *environment,
                                              const struct sources *sources, const char *verb);
 
-/* Makes the package in `folder` importable from there, without its dependencies. */
-bool requirements_install_folder(const struct environment *environment,
-                                 const struct sources *sources, const char *folder,
-                                 struct error *err);
-
 bool requirements_install(const struct environment *environment, const struct sources *sources,
                           requirement_list requirements, struct error *err);
 

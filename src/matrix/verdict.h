@@ -17,6 +17,7 @@ struct plan_request {
     const char *project;          /* its folder, for the commands that the plan suggests; or NULL */
     const struct component *cuda; /* the user's own, or NULL; the matrix knows its version */
     const struct component *cudnn; /* likewise */
+    const struct stack *earlier;   /* of the project's lock or environment, or NULL */
 };
 
 /* Borrows from the matrix, the request and the machine. */

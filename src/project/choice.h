@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrix/plan.h"
+#include "project/date.h"
 #include "project/project.h"
 
 struct evidence {
@@ -15,6 +16,7 @@ struct choice {
     bool is_moved;                  /* from the TensorFlow 2 that it asks for to another */
     claim_list obstacles;           /* code that cannot work, because the project has been moved */
     struct strings reasons;
+    struct project_date date; /* the caller sets it, if the user, a lock or an environment does */
 };
 
 /* Fills in the release, Python, Keras and `written_for` where the request has none. Fails for a

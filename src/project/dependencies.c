@@ -293,5 +293,6 @@ struct dependencies dependencies_resolve(const struct project *project,
     }
     EACH (need, resolver.needs)
         LIST_ADD(pool, &resolver.result.requirements, as_requirement(&resolver, need));
+    resolver.result.for_solver = resolver.result.requirements;
     return resolver.result;
 }

@@ -20,7 +20,9 @@ struct resolved_import {
 
 /* The project's pool owns it. */
 struct dependencies {
-    requirement_list requirements;
+    requirement_list requirements; /* for pip, with the limits that stand for the date */
+    requirement_list for_solver;   /* the same packages, without those limits */
+    struct strings programs;       /* the conda-forge packages of programs, such as ffmpeg */
     LIST(struct resolved_import) imports;
     struct strings reasons;
     /* For a pin on Keras that is known to work: the stack's constraint, and the wider one to take
@@ -32,6 +34,7 @@ struct dependencies {
 struct dependency_target {
     const char *minor;
     const char *era; /* the release whose limits on other packages suit the code */
+    const char *day; /* the project's date */
     const struct lock *lock;
     requirement_list user_lines; /* from -r, which take the place of the project's own */
     bool is_moved;               /* the project asks for another TensorFlow */

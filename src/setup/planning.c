@@ -92,7 +92,7 @@ bool planning_read_spec(struct planning *planning, const char *spec, struct erro
                               .build = options->build,
                               .keras = options->keras ? version_field(options->keras, 0) : 0};
     planning->project = NULL;
-    planning->choice = (struct choice){0};
+    planning->choice = (struct choice){.date = {.day = options->as_of, .evidence = "--as-of"}};
     if (!check_version("--python", request->python, "3.7", err))
         return false;
     if (!read_written_for(planning, err))
@@ -352,6 +352,7 @@ bool planning_add_project(struct planning *planning, struct error *err)
         return true;
     struct dependency_target target = {.minor = plan->build->minor,
                                        .era = era_of(&planning->matrix, plan),
+                                       .day = planning->choice.date.day,
                                        .lock = plan->lock,
                                        .user_lines = planning->requirements,
                                        .is_moved =

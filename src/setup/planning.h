@@ -12,6 +12,7 @@ struct plan_options {
     const char *build;
     const char *keras;
     const char *written_for;
+    const char *as_of;
     const char *cuda;
     const char *cudnn;
     struct strings requirements;
@@ -20,6 +21,7 @@ struct plan_options {
     const char *driver;
     struct strings gpus;
     bool allow_unsupported;
+    bool locked;
 };
 
 /* Start from planning_open. The pool owns all of it. */

@@ -8,7 +8,8 @@
 #include "install/requirements.h"
 #include "install/settings_files.h"
 #include "platform/fs.h"
-#include "project/import_check.h"
+#include "project/package.h"
+#include "project/proof.h"
 #include "verify/verify.h"
 
 #include <string.h>
@@ -125,11 +126,13 @@ bool setup_add_requirements(struct setup *setup, struct error *err)
         return false;
     if (!project)
         return true;
-    if (project->is_package &&
-        !requirements_install_folder(environment, job->sources, project->folder, err))
+    if (!project_install(project, environment, job->sources, err))
         return false;
-    return import_check(planning->pool, environment, job->sources, dependencies,
-                        &setup->failed_imports, err);
+    struct proof proof;
+    if (!proof_make(planning->pool, environment, project, dependencies, &proof, err))
+        return false;
+    setup->failed_imports = proof.findings;
+    return true;
 }
 
 /* Changes when the driver or the cards do, and with them what a check would find. */

@@ -1,10 +1,8 @@
-#include "project/import_check.h"
+#include "project/proof.h"
 
 #include "base/embedded.h"
 #include "base/human.h"
-#include "env/site_packages.h"
 #include "host/program.h"
-#include "install/requirements.h"
 #include "util/log.h"
 
 #include <string.h>
@@ -16,7 +14,7 @@ static bool try_imports(struct pool *pool, const struct environment *environment
     for (size_t done = 0; done < modules.count;) {
         struct command_line command = environment_command(pool, environment);
         STRINGS_ADD(pool, &command.arguments, environment->python, "-I", "-B", "-c",
-                    embedded_find("src/project/import_check.py"));
+                    embedded_find("src/project/proof.py"));
         strings_add_all(pool, &command.arguments, strings_from(modules, done));
         STRINGS_ADD(pool, &command.variables, "CUDA_VISIBLE_DEVICES=-1");
         struct process *python = program_run(pool, command, err);
@@ -35,22 +33,6 @@ static bool try_imports(struct pool *pool, const struct environment *environment
     return true;
 }
 
-/* The two builds of one version have the same files, so this one simply replaces the other's. */
-static bool take_headless_opencv(struct pool *pool, const struct environment *environment,
-                                 const struct sources *sources, struct error *err)
-{
-    struct site_packages sites = site_packages_read(pool, environment);
-    requirement_list lines = {0};
-    EACH (each, sites.distributions)
-        if (text_matches(each->project, "opencv*-python"))
-            LIST_ADD(pool, &lines,
-                     {.text = text_format(pool, "%s-headless==%s", each->project, each->version)});
-    if (lines.count)
-        log_info("OpenCV's windows need libraries that this machine lacks, so it takes %s.",
-                 lines.items[0].text);
-    return requirements_install(environment, sources, lines, err);
-}
-
 static struct finding describe(struct pool *pool, const struct environment *environment,
                                const struct resolved_import *resolved, const char *fault)
 {
@@ -64,10 +46,12 @@ static struct finding describe(struct pool *pool, const struct environment *envi
         FACTS(pool, {"environment", environment_argument(environment)}, {"statement", statement}));
 }
 
-bool import_check(struct pool *pool, const struct environment *environment,
-                  const struct sources *sources, const struct dependencies *dependencies,
-                  finding_list *findings, struct error *err)
+bool proof_make(struct pool *pool, const struct environment *environment,
+                const struct project *project, const struct dependencies *dependencies,
+                struct proof *proof, struct error *err)
 {
+    (void)project;
+    *proof = (struct proof){0};
     struct strings modules = {0};
     setting_list faults = {0};
     /* Importing TensorFlow is the training check's job. */
@@ -78,20 +62,13 @@ bool import_check(struct pool *pool, const struct environment *environment,
         log_info("Trying the project's %s.", human_count(pool, modules.count, "import"));
     if (!try_imports(pool, environment, modules, &faults, err))
         return false;
-    EACH (fault, faults) {
-        if (!text_matches(fault->value, "ImportError: lib*.so*cannot open shared object*"))
-            continue;
-        faults = (setting_list){0};
-        if (!take_headless_opencv(pool, environment, sources, err))
-            return false;
-        if (!try_imports(pool, environment, modules, &faults, err))
-            return false;
-        break;
-    }
+    EACH (fault, faults)
+        proof->lacks_desktop |=
+            text_matches(fault->value, "ImportError: lib*.so*cannot open shared object*");
     EACH (each, dependencies->imports) {
         const char *fault = settings_last(faults, each->import->module);
         if (fault && *fault)
-            LIST_ADD(pool, findings, describe(pool, environment, each, fault));
+            LIST_ADD(pool, &proof->findings, describe(pool, environment, each, fault));
     }
     return true;
 }

@@ -1,0 +1,17 @@
+/* After an installation: whether the project's code can be imported. */
+#pragma once
+
+#include "cause/finding.h"
+#include "env/environment.h"
+#include "project/dependencies.h"
+
+struct proof {
+    finding_list findings; /* an error is something that stops the project */
+    /* What the caller can mend, before it asks again: */
+    struct strings lacking; /* requirements to add */
+    bool lacks_desktop;     /* OpenCV needs the build that opens no windows */
+};
+
+bool proof_make(struct pool *pool, const struct environment *environment,
+                const struct project *project, const struct dependencies *dependencies,
+                struct proof *proof, struct error *err);
