@@ -7,6 +7,7 @@
 #define ENVIRONMENT_MANIFEST "etc/envfix/environment.json"
 #define ENVIRONMENT_LOCK "etc/envfix/lock.json"
 #define ENVIRONMENT_REQUEST "etc/envfix/request.json"
+#define ENVIRONMENT_RECORD "etc/envfix/packages.json"
 #define ENVIRONMENT_HISTORY "conda-meta/history"
 #define ENVIRONMENT_PINS "conda-meta/pinned"
 #define ENVIRONMENT_CONSTRAINTS "etc/envfix/constraints.txt"

@@ -41,6 +41,23 @@ bool request_add(const char *prefix, const struct request *request, bool replace
     return file_replace(path_join(scratch, prefix, ENVIRONMENT_REQUEST), after, err);
 }
 
+bool record_save(const char *prefix, const struct record *record, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    cJSON *document = json_new_document(scratch);
+    solution_put(document, &record->solution);
+    cJSON_AddBoolToObject(document, "solved", record->is_solved);
+    json_put_strings(document, "added", record->added);
+    json_put_string(document, "proved", record->proved);
+    cJSON *list = cJSON_AddArrayToObject(document, "files");
+    EACH (file, record->files) {
+        cJSON *item = json_append_object(list);
+        json_put_string(item, "path", file->key);
+        json_put_string(item, "sha256", file->value);
+    }
+    return json_save(path_join(scratch, prefix, ENVIRONMENT_RECORD), document, err);
+}
+
 bool own_files_save(const char *root, own_file_list files, struct error *err)
 {
     SCOPED_POOL(scratch);

@@ -1,9 +1,10 @@
-/* Writes what envfix records about a prefix: its manifest, its request, the list of envfix's own
- * files, and its entry in the registry. env/ reads them. */
+/* Writes what envfix records about a prefix: its manifest, its request, its packages, the list of
+ * envfix's own files, and its entry in the registry. env/ reads them. */
 #pragma once
 
 #include "env/environment.h"
 #include "env/own_files.h"
+#include "env/record.h"
 
 /* The content of ENVIRONMENT_MANIFEST. The pool owns it. */
 cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct stack *stack);
@@ -11,6 +12,8 @@ cJSON *environment_manifest(struct pool *pool, const char *prefix, const struct 
 /* Merges `request` into the prefix's. The recorded project and options stay unless `replaces`. */
 bool request_add(const char *prefix, const struct request *request, bool replaces,
                  struct error *err);
+
+bool record_save(const char *prefix, const struct record *record, struct error *err);
 
 bool own_files_save(const char *root, own_file_list files, struct error *err);
 /* Writes the list for a prefix from the first release, which has none. */

@@ -82,9 +82,12 @@ static struct component read_component(const struct reader *reader, struct json 
     struct json libraries = json_get(object, "libraries");
     struct json licences = json_get(object, "licences");
     struct component component = {.constraints = json_strings(json_get(object, "constraints"))};
-    JSON_EACH (package, json_get(object, "packages"))
-        LIST_ADD(pool, &component.packages,
-                 package_read(find_archive(reader, package), reader->python));
+    JSON_EACH (name, json_get(object, "packages")) {
+        struct package package = package_read(find_archive(reader, name), reader->python);
+        if (package_is_wheel(&package) && package.file && !text_ends_with(package.file, ".whl"))
+            json_reject(json_get(package.entry, "file"), "a .whl file");
+        LIST_ADD(pool, &component.packages, package);
+    }
     if (libraries.node)
         JSON_EACH (library, libraries)
             STRINGS_ADD(pool, &component.libraries, read_path(pool, library));

@@ -50,14 +50,11 @@ struct package package_read(struct json entry, const char *python)
     package.file = package_read_word(json_get(entry, "file"));
     package.sha256 = json_string(json_get(entry, "sha256"));
     package.size = json_count(json_get(entry, "size"));
-    package.unpacked_size = json_count(json_get(entry, "unpacked_size"));
+    package.unpacked_size = json_count_or(json_get(entry, "unpacked_size"), 0);
     if (!sha256_is_valid(package.sha256))
         json_reject(json_get(entry, "sha256"), "64 lower-case hexadecimal digits");
-    if (package.source != SOURCE_CONDA_FORGE) {
-        if (!text_ends_with(package.file, ".whl"))
-            json_reject(json_get(entry, "file"), "a .whl file");
+    if (package.source != SOURCE_CONDA_FORGE)
         return package;
-    }
     package.build = package_read_word(json_get(entry, "build"));
     if (!text_ends_with(package.file, ".conda") && !text_ends_with(package.file, ".tar.bz2"))
         json_reject(json_get(entry, "file"), "a .conda or .tar.bz2 file");
