@@ -4,9 +4,11 @@
 #include "base/human.h"
 #include "base/unicode.h"
 #include "install/extras.h"
+#include "install/pins.h"
 #include "install/records.h"
 #include "install/requirements.h"
 #include "util/data.h"
+#include "util/log.h"
 
 #include <string.h>
 
@@ -202,6 +204,56 @@ static bool add_requirements(struct pool *pool, const struct lock *lock, require
     return true;
 }
 
+static bool has_spare(const struct solution *solution, const struct pin *pin)
+{
+    EACH (other, solution->pins)
+        if (other->is_spare && text_equal(text_after(other->name, pin->name), "-headless"))
+            return true;
+    return false;
+}
+
+/* pip checks hashes only in a file where every line has one, and builds before it installs. So the
+ * wheels, the source archives and the repositories each get a step. */
+static bool add_solution(struct pool *pool, struct image_contents contents, setting_list *blanks,
+                         struct error *err)
+{
+    enum { WHEELS, SOURCES, REPOSITORIES, KINDS };
+    static const char *const names[] = {"LOCKED_WHEELS", "LOCKED_SOURCES", "LOCKED_REPOSITORIES"};
+    struct strings lines[KINDS] = {0};
+    EACH (pin, contents.solution->pins) {
+        const char *text = pin_requirement(pool, pin, contents.addresses);
+        struct requirement line = {.text = text, .place = pin->name};
+        if (!text)
+            log_warning("the image lacks %s, which comes from a folder or an address", pin->name);
+        if (!text || has_spare(contents.solution, pin))
+            continue;
+        if (!check_self_contained(pool, &line, err))
+            return false;
+        bool is_wheel = pin->file && text_ends_with(pin->file, ".whl");
+        STRINGS_ADD(pool, &lines[is_wheel ? WHEELS : pin->sha256 ? SOURCES : REPOSITORIES], text);
+    }
+    for (size_t i = 0; i < KINDS; i++)
+        if (lines[i].count)
+            LIST_ADD(
+                pool, blanks,
+                {names[i], write_file(pool, BUILD "/locked.txt", text_join(pool, lines[i], "\n"))});
+    return true;
+}
+
+static void add_programs(struct pool *pool, struct image_contents contents, setting_list *blanks)
+{
+    struct strings names = contents.solution ? contents.solution->program_names : contents.programs;
+    struct strings words = {0};
+    EACH (name, names)
+        STRINGS_ADD(pool, &words, human_quote_posix(pool, *name));
+    if (!names.count)
+        return;
+    LIST_ADD(pool, blanks,
+             {"PROGRAMS", contents.solution
+                              ? conda_packages(pool, contents.solution->programs)
+                              : text_format(pool, "    %s", text_join(pool, words, " "))});
+}
+
 /* The template's blanks for the stack in one prefix. `index` has the unpinned wheels. */
 static bool describe_prefix(struct staging *staging, const struct lock *lock, const char *index,
                             setting_list *blanks, struct error *err)
@@ -263,6 +315,9 @@ bool steps_write(struct pool *pool, const struct matrix *matrix, const struct lo
     LIST_ADD(pool, &own,
              {"CLIENTS", text_format(pool, "mkdir -p " BUILD " /opt/runtime\n%s", clients)});
     LIST_ADD(pool, &own, {"REQUIREMENTS", users_files});
+    if (contents.solution && !add_solution(pool, contents, &own, err))
+        return false;
+    add_programs(pool, contents, &own);
     if (contents.expects_package)
         LIST_ADD(pool, &own, {"PROJECT", write_file(pool, project_path, "/work\n/work/src")});
 

@@ -3,6 +3,7 @@
 
 #include "format/requirements_file.h"
 #include "matrix/plan.h"
+#include "matrix/solution.h"
 
 /* The text of an embedded file in images/templates. */
 const char *template_find(const char *name);
@@ -13,7 +14,10 @@ char *template_fill(struct pool *pool, const char *template, setting_list values
 /* What an image has beside its stack. */
 struct image_contents {
     requirement_list requirements;
-    bool expects_package; /* one that is mounted at /work */
+    const struct solution *solution; /* from a lock, or NULL */
+    setting_list addresses;          /* of its packages that have no file */
+    struct strings programs;         /* by name, if there is no solution */
+    bool expects_package;            /* one that is mounted at /work */
 };
 
 /* Each step is a comment and then commands, a line each unless a backslash continues it. Text from

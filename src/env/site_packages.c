@@ -139,6 +139,14 @@ struct site_packages site_packages_read(struct pool *pool, const struct environm
     return sites;
 }
 
+struct site_packages site_packages_read_own(struct pool *pool,
+                                            const struct environment *environment)
+{
+    struct environment isolated = *environment;
+    isolated.is_isolated = true;
+    return site_packages_read(pool, &isolated);
+}
+
 const struct distribution *site_packages_find(const struct site_packages *sites,
                                               const char *project)
 {

@@ -21,6 +21,9 @@ struct site_packages {
 typedef LIST(struct dependency) dependency_list;
 
 struct site_packages site_packages_read(struct pool *pool, const struct environment *environment);
+/* The same without PYTHONPATH: for one of envfix's environments, only what is in its prefix. */
+struct site_packages site_packages_read_own(struct pool *pool,
+                                            const struct environment *environment);
 /* The program that really runs: on Windows, a venv's python.exe only starts it. */
 const char *site_packages_interpreter(struct pool *pool, const struct environment *environment);
 /* Adds what one more folder holds. */

@@ -118,16 +118,29 @@ static bool setting_is_one_of(struct pool *pool, const char *value, const char *
     return value && strings_contain(text_split(pool, words, " "), text_lower(pool, value));
 }
 
-static void add_pip_mirrors(struct pool *pool, struct sources *sources, setting_list settings)
+static struct pip_indexes read_pip_indexes(struct pool *pool, setting_list settings)
 {
+    struct pip_indexes indexes = {
+        .main = settings_last(settings, "index-url"),
+        .extra = setting_words(pool, settings, "extra-index-url"),
+        .is_off =
+            setting_is_one_of(pool, settings_last(settings, "no-index"), "1 true yes on y t")};
     EACH (link, setting_words(pool, settings, "find-links"))
-        if (!url_is_remote(*link))
-            LIST_ADD(pool, &sources->caches, url_to_path(pool, user_file_expand(pool, *link)));
+        LIST_ADD(pool, &indexes.links,
+                 url_is_remote(*link) ? *link : url_to_path(pool, user_file_expand(pool, *link)));
+    return indexes;
+}
 
-    if (setting_is_one_of(pool, settings_last(settings, "no-index"), "1 true yes on y t"))
+static void add_pip_mirrors(struct pool *pool, struct sources *sources)
+{
+    const struct pip_indexes *indexes = &sources->indexes;
+    EACH (link, indexes->links)
+        if (!url_is_remote(*link))
+            LIST_ADD(pool, &sources->caches, *link);
+    if (indexes->is_off)
         return;
-    add_mirror(pool, sources, SOURCE_PYPI, settings_last(settings, "index-url"), false);
-    EACH (location, setting_words(pool, settings, "extra-index-url"))
+    add_mirror(pool, sources, SOURCE_PYPI, indexes->main, false);
+    EACH (location, indexes->extra)
         add_mirror(pool, sources, SOURCE_PYPI, *location, false);
 }
 
@@ -239,7 +252,8 @@ bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct sour
     sources->routes[SOURCE_CONDA_FORGE].network = network_from_conda(pool, conda.settings);
     sources->routes[SOURCE_PYPI].network = network_from_pip(pool, pip);
     add_conda_mirrors(pool, sources, &conda);
-    add_pip_mirrors(pool, sources, pip);
+    sources->indexes = read_pip_indexes(pool, pip);
+    add_pip_mirrors(pool, sources);
     if (!options.offline && options.mode != FETCH_MIRRORS)
         add_clients(pool, sources, presets, chosen);
     add_nvidia_route(pool, sources, json_string_or(json_get(presets, "nvidia"), NULL));

@@ -31,11 +31,20 @@ struct route {
     struct network network;
 };
 
+/* Where the user's pip looks for packages that no lock names. */
+struct pip_indexes {
+    const char *main; /* NULL for the usual one */
+    struct strings extra;
+    struct strings links; /* pages or folders of files */
+    bool is_off;          /* only the links count */
+};
+
 struct sources {
     struct source_options options;
     struct strings chosen_paths; /* --from */
     struct strings caches;
     struct route routes[SOURCE_COUNT];
+    struct pip_indexes indexes;
 };
 
 /* Reads files, but starts no program and contacts nobody. */

@@ -203,7 +203,7 @@ bool install_stack(const struct install_job *job, struct install_result *result,
             return false;
         return reuse(job, result, err);
     }
-    result->changed = true;
+    result->changed = result->was_built = true;
     if (!check_may_build(job, &present, err))
         return false;
     return build(job, &present, result, err);

@@ -11,7 +11,8 @@ struct install_job {
     const struct lock *lock;
     const struct sources *sources;
     struct request request;
-    bool force; /* rebuild an environment of ours that is there */
+    struct strings dropped; /* packages that a rebuild leaves behind, to be installed anew */
+    bool force;             /* rebuild an environment of ours that is there */
 };
 
 /* HOME/envs/NAME for a name that envfix derived, not the user. Characters that a prefix cannot have
@@ -24,6 +25,7 @@ char *install_default_prefix(struct pool *pool, const char *home, const char *na
 bool install_check_prefix(const char *prefix, struct error *err);
 
 struct install_result {
+    bool was_built;
     bool changed;            /* it was built, or had a binary restored */
     const struct lock *lock; /* the job's, with the hashes that were learned */
     struct kept kept;        /* the caller sets its pool, which owns that lock too */

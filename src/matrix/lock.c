@@ -43,6 +43,25 @@ const struct lock *lock_with_constraint(struct pool *pool, const struct lock *lo
     return lock_new(pool, &draft);
 }
 
+const struct lock *lock_with_licences(struct pool *pool, const struct lock *lock,
+                                      const struct lock *from)
+{
+    struct lock draft = *lock;
+    for (size_t i = 0; i < COMPONENT_COUNT; i++)
+        draft.components[i].licences = from ? from->components[i].licences : (licence_list){0};
+    if (lock->engine)
+        draft.engine = lock_with_licences(pool, lock->engine, from ? from->engine : NULL);
+    return lock_new(pool, &draft);
+}
+
+bool lock_has_same_archives(const struct lock *a, const struct lock *b)
+{
+    bool is_same = a->archives.count == b->archives.count;
+    for (size_t i = 0; is_same && i < a->archives.count; i++)
+        is_same = text_equal(a->archives.items[i].sha256, b->archives.items[i].sha256);
+    return is_same;
+}
+
 struct reader {
     struct pool *pool;
     struct json catalogue;
@@ -255,7 +274,7 @@ void lock_put_licences(cJSON *object, licence_list licences)
     }
 }
 
-static void put_lock(cJSON *object, const struct lock *lock)
+void lock_put(cJSON *object, const struct lock *lock)
 {
     cJSON *target = cJSON_AddObjectToObject(object, "target");
     json_put_string(target, "platform", lock->target.platform);
@@ -265,18 +284,17 @@ static void put_lock(cJSON *object, const struct lock *lock)
     for (size_t i = 0; i < COMPONENT_COUNT; i++)
         put_component(cJSON_AddObjectToObject(components, component_ids[i]), &lock->components[i]);
     if (lock->engine)
-        put_lock(cJSON_AddObjectToObject(object, "engine_lock"), lock->engine);
+        lock_put(cJSON_AddObjectToObject(object, "engine_lock"), lock->engine);
 }
 
 char *lock_print(struct pool *pool, const struct lock *lock)
 {
     cJSON *document = json_new_document(pool);
-    put_lock(document, lock);
+    lock_put(document, lock);
     return json_print(pool, document, true);
 }
 
-static const struct lock *read_saved(struct pool *pool, struct json root,
-                                     const struct lock *current)
+const struct lock *lock_read(struct pool *pool, struct json root, const struct lock *current)
 {
     struct json target = json_get(root, "target");
     struct lock draft = {
@@ -288,14 +306,15 @@ static const struct lock *read_saved(struct pool *pool, struct json root,
         .pool = pool, .platform = draft.target.platform, .python = draft.stack.python};
     for (size_t i = 0; i < COMPONENT_COUNT; i++) {
         struct json object = json_get(json_get(root, "components"), component_ids[i]);
-        if (json_get(object, "origin").node)
+        if (json_get(object, "origin").node && current)
             draft.components[i] = current->components[i];
         else
             draft.components[i] = i == COMPONENT_XLA ? read_xla(&reader, object, object)
                                                      : read_component(&reader, object);
     }
-    if (current->engine)
-        draft.engine = read_saved(pool, json_get(root, "engine_lock"), current->engine);
+    if (draft.stack.engine.tensorflow)
+        draft.engine =
+            lock_read(pool, json_get(root, "engine_lock"), current ? current->engine : NULL);
     return lock_new(pool, &draft);
 }
 
@@ -306,8 +325,23 @@ const struct lock *lock_load_saved(struct pool *pool, const char *path, const st
     if (!json_load(pool, path, &root, err))
         return NULL;
     json_expect_format(root);
-    const struct lock *lock = read_saved(pool, root, current);
+    const struct lock *lock = lock_read(pool, root, current);
     return json_check(root, err) ? lock : NULL;
+}
+
+bool lock_load_tool(struct pool *pool, const struct matrix *matrix, struct python_target target,
+                    const char *name, struct tool *tool, struct error *err)
+{
+    struct reader reader = {.pool = pool, .platform = target.platform, .python = target.python};
+    struct json shared;
+    if (!load_shared(&reader, matrix, target.platform, &shared, err))
+        return false;
+    struct json object = json_get(json_get(shared, "tools"), name);
+    *tool = (struct tool){0};
+    if (object.node)
+        *tool = (struct tool){.packages = read_component(&reader, object).packages,
+                              .program = read_path(pool, json_get(object, "program"))};
+    return json_check(shared, err) && json_check(reader.catalogue, err);
 }
 
 bool lock_load_runtimes(struct pool *pool, const struct matrix *matrix, const char *platform,

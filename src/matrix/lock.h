@@ -69,6 +69,12 @@ const struct lock *lock_new(struct pool *pool, const struct lock *draft);
 const struct lock *lock_with_constraint(struct pool *pool, const struct lock *lock,
                                         const char *from, const char *to);
 
+/* A lock that has the licences of `from`, or none if that is NULL. */
+const struct lock *lock_with_licences(struct pool *pool, const struct lock *lock,
+                                      const struct lock *from);
+
+bool lock_has_same_archives(const struct lock *a, const struct lock *b);
+
 struct lock_choice {
     const struct lock_name *name;
     const struct lock_name *engine;    /* for the relay, or NULL; the next three are then its */
@@ -89,10 +95,23 @@ void lock_put_licences(cJSON *object, licence_list licences);
 /* The lock as one JSON document, which needs no other file. */
 char *lock_print(struct pool *pool, const struct lock *lock);
 
-/* Reads what lock_print wrote. The user's own CUDA and cuDNN come from `current`, since their files
- * are outside the prefix and may have changed. */
+/* The same keys, in an object of the caller's. */
+void lock_put(cJSON *object, const struct lock *lock);
+
+/* These read that back. The user's own CUDA and cuDNN come from `current`, since their files are
+ * outside the prefix and may have changed. With no `current`, they have no libraries. */
+const struct lock *lock_read(struct pool *pool, struct json root, const struct lock *current);
 const struct lock *lock_load_saved(struct pool *pool, const char *path, const struct lock *current,
                                    struct error *err);
+
+/* A program that envfix runs, such as the solver, and pins like the parts of a stack. */
+struct tool {
+    package_list packages; /* empty when the platform has none */
+    const char *program;   /* its path in the first of them */
+};
+
+bool lock_load_tool(struct pool *pool, const struct matrix *matrix, struct python_target target,
+                    const char *name, struct tool *tool, struct error *err);
 
 struct runtime_components {
     struct runtime runtime;

@@ -1,6 +1,5 @@
 #include "matrix/solution.h"
 
-#include "base/unicode.h"
 #include "format/url.h"
 #include "util/sha256.h"
 
@@ -17,8 +16,10 @@ const char *solution_line(struct pool *pool, const struct requirement *requireme
                           const char *folder)
 {
     const char *text = requirement->text;
-    if (!requirement->is_option && !solution_is_direct(requirement))
-        return text;
+    if (!requirement->is_option && !solution_is_direct(requirement)) {
+        const char *hashes = strstr(text, " --");
+        return hashes ? text_slice(pool, text, (size_t)(hashes - text)) : text;
+    }
     if (folder)
         text = text_replace(pool, text_replace(pool, text, url_from_path(pool, folder), "."),
                             folder, ".");
@@ -28,12 +29,30 @@ const char *solution_line(struct pool *pool, const struct requirement *requireme
                        sha256_of(text, strlen(text)).hex);
 }
 
+bool solution_is_plain_line(const char *line)
+{
+    return strspn(line, TEXT_LETTERS TEXT_DIGITS "@") && !strpbrk(line, "\n\r/\\:$") &&
+           !strstr(line, " -");
+}
+
 const struct pin *pin_find(pin_list pins, const char *name)
 {
     EACH (pin, pins)
         if (text_equal(pin->name, name))
             return pin;
     return NULL;
+}
+
+static int compare_pins(const void *left, const void *right)
+{
+    const struct pin *a = left;
+    const struct pin *b = right;
+    return strcmp(a->name, b->name);
+}
+
+void pin_sort(pin_list pins)
+{
+    LIST_SORT(pins, compare_pins);
 }
 
 static void put_if_set(cJSON *object, const char *key, const char *value)
@@ -94,13 +113,11 @@ static struct pin read_pin(struct json entry)
     return pin;
 }
 
-/* These go to the solver as lines of a file, where an option could name another index. */
-static struct strings read_requirements(struct pool *pool, struct json list)
+static struct strings read_requirements(struct json list)
 {
     struct strings lines = json_strings(list);
     EACH (line, lines)
-        if (!strspn(*line, TEXT_LETTERS TEXT_DIGITS "@") || strpbrk(*line, "\n\r/\\") ||
-            strstr(*line, " -") || !text_equal(*line, unicode_printable(pool, *line)))
+        if (!solution_is_plain_line(*line))
             json_reject(list, "a list of requirements with no address and no option");
     return lines;
 }
@@ -110,8 +127,8 @@ struct solution solution_read(struct pool *pool, struct json object)
     struct solution solution = {
         .day = read_word_or_null(json_get(object, "as_of")),
         .tensorflow = read_word_or_null(json_get(object, "given_tensorflow")),
-        .asked = read_requirements(pool, json_get(object, "requirements")),
-        .found = read_requirements(pool, json_get(object, "found_requirements")),
+        .asked = read_requirements(json_get(object, "requirements")),
+        .more = read_requirements(json_get(object, "more_requirements")),
     };
     JSON_EACH (entry, json_get(object, "packages"))
         LIST_ADD(pool, &solution.pins, read_pin(entry));
@@ -127,12 +144,8 @@ struct solution solution_read(struct pool *pool, struct json object)
     return solution;
 }
 
-void solution_put(cJSON *object, const struct solution *solution)
+void solution_put_departures(cJSON *object, const struct solution *solution)
 {
-    json_put_string(object, "as_of", solution->day);
-    put_if_set(object, "given_tensorflow", solution->tensorflow);
-    json_put_strings(object, "requirements", solution->asked);
-    json_put_strings(object, "found_requirements", solution->found);
     cJSON *list = cJSON_AddArrayToObject(object, "not_met");
     EACH (departure, solution->departures) {
         cJSON *entry = json_append_object(list);
@@ -140,7 +153,16 @@ void solution_put(cJSON *object, const struct solution *solution)
         json_put_string(entry, "takes", departure->name);
         json_put_string(entry, "reason", departure->reason);
     }
-    list = cJSON_AddArrayToObject(object, "packages");
+}
+
+void solution_put(cJSON *object, const struct solution *solution)
+{
+    json_put_string(object, "as_of", solution->day);
+    put_if_set(object, "given_tensorflow", solution->tensorflow);
+    json_put_strings(object, "requirements", solution->asked);
+    json_put_strings(object, "more_requirements", solution->more);
+    solution_put_departures(object, solution);
+    cJSON *list = cJSON_AddArrayToObject(object, "packages");
     EACH (pin, solution->pins)
         put_pin(json_append_object(list), pin);
     json_put_strings(object, "programs", solution->program_names);

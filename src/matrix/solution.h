@@ -30,7 +30,7 @@ struct solution {
     const char *day;        /* as of which the loose requirements were resolved */
     const char *tensorflow; /* the release that --tf named, or NULL */
     struct strings asked;   /* the project's requirements, as solution_line gives them */
-    struct strings found;   /* further ones, which its imports turned out to need */
+    struct strings more;    /* those of -r, and those that its imports turned out to need */
     pin_list pins;          /* sorted by name */
     LIST(struct departure) departures;
     struct strings program_names;
@@ -44,8 +44,12 @@ bool solution_is_direct(const struct requirement *requirement);
 const char *solution_line(struct pool *pool, const struct requirement *requirement,
                           const char *folder);
 
+/* Whether it is a requirement by name, or a digest. An option could name another index. */
+bool solution_is_plain_line(const char *line);
+
 /* NULL when there is none. */
 const struct pin *pin_find(pin_list pins, const char *name);
+void pin_sort(pin_list pins);
 
 /* The pins that have a file, and the programs, as a mirror holds them. */
 package_list solution_archives(struct pool *pool, const struct solution *solution,
@@ -54,3 +58,5 @@ package_list solution_archives(struct pool *pool, const struct solution *solutio
 /* A bad field is rejected in the object's document. */
 struct solution solution_read(struct pool *pool, struct json object);
 void solution_put(cJSON *object, const struct solution *solution);
+/* Adds only "not_met". */
+void solution_put_departures(cJSON *object, const struct solution *solution);

@@ -1,6 +1,6 @@
 #include "setup/planning.h"
 
-#include "env/environment.h"
+#include "env/registry.h"
 #include "fetch/user_cuda.h"
 #include "format/version.h"
 #include "host/detect.h"
@@ -8,6 +8,9 @@
 #include "platform/fs.h"
 #include "project/scan.h"
 #include "project/warnings.h"
+#include "setup/earlier.h"
+#include "setup/locked.h"
+#include "store/home.h"
 #include "util/log.h"
 
 #include <string.h>
@@ -82,6 +85,40 @@ static bool read_written_for(struct planning *planning, struct error *err)
     return error_hint(err, "For example: --written-for 2.4. For TensorFlow 1, install tf1.15.");
 }
 
+static bool check_day(const char *day, struct error *err)
+{
+    if (!day || date_is_valid(day))
+        return true;
+    error_set(err, ERROR_USAGE, "--as-of needs a day, and \"%s\" is not one", day);
+    return error_hint(err, "For example: --as-of 2021-09-01");
+}
+
+static bool holds_project(struct pool *pool, const char *folder)
+{
+    EACH (name, fs_list(pool, folder))
+        if (TEXT_MATCHES_ANY(*name, "*.py", "*.ipynb", "requirements*.txt", "pyproject.toml",
+                             "environment.y*ml", ".git"))
+            return true;
+    return false;
+}
+
+/* A project's own lock stands for that project. Any other is installed by itself. */
+static bool read_lock_spec(struct planning *planning, const char *path, struct error *err)
+{
+    struct pool *pool = planning->pool;
+    const char *folder = path_parent(pool, path);
+    planning->lock_file = lock_file_read(pool, path, err);
+    if (!planning->lock_file)
+        return false;
+    if (text_equal(path_name(path), LOCK_FILE) && holds_project(pool, folder))
+        planning->project = project_read(pool, &planning->matrix, folder, err);
+    else {
+        planning->project = locked_as_project(pool, &planning->matrix, planning->lock_file, err);
+        planning->is_lock_alone = true;
+    }
+    return planning->project != NULL;
+}
+
 bool planning_read_spec(struct planning *planning, const char *spec, struct error *err)
 {
     struct pool *pool = planning->pool;
@@ -92,16 +129,25 @@ bool planning_read_spec(struct planning *planning, const char *spec, struct erro
                               .build = options->build,
                               .keras = options->keras ? version_field(options->keras, 0) : 0};
     planning->project = NULL;
+    planning->lock_file = NULL;
+    planning->locked_solution = NULL;
+    planning->is_lock_alone = false;
+    planning->own_cuda = options->cuda;
+    planning->own_cudnn = options->cudnn;
     planning->choice = (struct choice){.date = {.day = options->as_of, .evidence = "--as-of"}};
     if (!check_version("--python", request->python, "3.7", err))
         return false;
-    if (!read_written_for(planning, err))
+    if (!read_written_for(planning, err) || !check_day(options->as_of, err))
         return false;
-    if (!fs_looks_like_path(spec)) {
+    bool is_lock = text_ends_with(spec, ".lock") && !fs_is_folder(spec);
+    if (!is_lock && !fs_looks_like_path(spec)) {
         bool is_version = spec_parse(pool, &planning->matrix, spec, &request->spec, err);
-        if (is_version && options->tensorflow) {
-            error_set(err, ERROR_USAGE, "--tf is for a project, and %s is a version already", spec);
-            return error_hint(err, "Leave out --tf. For a folder of that name, write ./%s.", spec);
+        const char *option = options->tensorflow ? "--tf" : options->as_of ? "--as-of" : NULL;
+        if (is_version && option) {
+            error_set(err, ERROR_USAGE, "%s is for a project, and %s is a version already", option,
+                      spec);
+            return error_hint(err, "Leave out %s. For a folder of that name, write ./%s.", option,
+                              spec);
         }
         if (is_version || !fs_is_folder(spec))
             return is_version;
@@ -111,11 +157,13 @@ bool planning_read_spec(struct planning *planning, const char *spec, struct erro
     if (options->tensorflow &&
         !spec_parse(pool, &planning->matrix, options->tensorflow, &request->spec, err))
         return false;
+    if (is_lock)
+        return read_lock_spec(planning, spec, err);
     planning->project = project_read(pool, &planning->matrix, spec, err);
     return planning->project != NULL;
 }
 
-static struct plan_input input_of(const struct planning *planning)
+struct plan_input planning_input(const struct planning *planning)
 {
     return (struct plan_input){.pool = planning->pool,
                                .matrix = &planning->matrix,
@@ -125,17 +173,16 @@ static struct plan_input input_of(const struct planning *planning)
 
 static bool read_user_runtime(struct planning *planning, struct error *err)
 {
-    const struct plan_options *options = planning->options;
     struct plan_request *request = &planning->request;
-    if (options->cuda)
-        request->cuda = user_cuda(planning->pool, &planning->matrix, options->cuda, err);
-    if (options->cuda && !request->cuda)
+    if (planning->own_cuda)
+        request->cuda = user_cuda(planning->pool, &planning->matrix, planning->own_cuda, err);
+    if (planning->own_cuda && !request->cuda)
         return false;
-    if (!options->cudnn)
+    if (!planning->own_cudnn)
         return true;
     /* A folder may hold several major versions, and the build decides which is meant. */
-    const char *usual = plan_decide(input_of(planning)).runtime.cudnn;
-    request->cudnn = user_cudnn(planning->pool, &planning->matrix, options->cudnn,
+    const char *usual = plan_decide(planning_input(planning)).runtime.cudnn;
+    request->cudnn = user_cudnn(planning->pool, &planning->matrix, planning->own_cudnn,
                                 usual ? version_field(usual, 0) : 0, err);
     return request->cudnn != NULL;
 }
@@ -175,20 +222,21 @@ bool planning_choose(struct planning *planning, struct error *err)
     /* A copy, because the analyzer sees no write to a struct that is also passed as const. */
     struct plan_request request = planning->request;
     if (request.spec.is_series)
-        request.spec.release = plan_newest_usable(input_of(planning));
+        request.spec.release = plan_newest_usable(planning_input(planning));
     if (planning->project && !choice_make(planning->project, &planning->matrix, &planning->machine,
                                           &request, &planning->choice, err))
         return false;
     planning->request = request;
     if (!check_older_code(&request, err) || !read_user_runtime(planning, err))
         return false;
-    planning->plan = plan_decide(input_of(planning));
+    planning->plan = plan_decide(planning_input(planning));
     if (!planning->plan.runtime.cuda && (planning->request.cuda || planning->request.cudnn)) {
         log_warning("the %s build uses no CUDA, so --cuda and --cudnn have no effect",
                     planning->plan.build->name);
         planning->request.cuda = planning->request.cudnn = NULL;
-        planning->plan = plan_decide(input_of(planning));
+        planning->plan = plan_decide(planning_input(planning));
     }
+    earlier_keep_request(planning);
     return check_build(planning, err);
 }
 
@@ -211,13 +259,26 @@ bool planning_load_lock(struct planning *planning, struct error *err)
 
 bool planning_decide(struct planning *planning, const char *spec, struct error *err)
 {
-    const struct plan_options *options = planning->options;
-    /* Bad input is reported before the driver is started, which can take seconds. */
+    struct pool *pool = planning->pool;
     if (!planning_read_spec(planning, spec, err))
         return false;
+    const char *home = home_find(pool, IGNORED_ERROR);
+    if (home && planning->project && !planning->prefix && !planning->is_for_image &&
+        !planning->is_lock_alone)
+        planning->prefix = registry_prefix_of_project(pool, home, planning->project->folder);
+    return planning_decide_rest(planning, err);
+}
+
+bool planning_decide_rest(struct planning *planning, struct error *err)
+{
+    const struct plan_options *options = planning->options;
+    /* Bad input is reported before the driver is started, which can take seconds. */
+    if (!earlier_recall(planning, err))
+        return false;
     EACH (path, options->requirements)
-        if (!requirements_file_read(planning->pool, *path, &planning->requirements, err))
+        if (!requirements_file_read(planning->pool, *path, &planning->user_requirements, err))
             return false;
+    LIST_ADD_ALL(planning->pool, &planning->requirements, planning->user_requirements);
     if (planning->is_for_image && options->platform && !text_equal(options->platform, "linux-64")) {
         error_set(err, ERROR_USAGE, "an image is always for linux-64");
         return error_hint(err, "Leave out --platform.");
@@ -230,86 +291,10 @@ bool planning_decide(struct planning *planning, const char *spec, struct error *
         planning->machine.system.platform = "linux-64";
         planning->machine.system.glibc = NULL;
     }
-    if (!planning_choose(planning, err))
+    if (!planning_choose(planning, err) || !planning_load_lock(planning, err))
         return false;
-    return planning_load_lock(planning, err);
-}
-
-/* Whether the stacks differ only in versions that envfix picks, and a later envfix may change. */
-static bool is_same_request(const struct plan *plan, const struct stack *present)
-{
-    const struct stack *planned = &plan->stack;
-    return version_is_within(present->tensorflow, plan->build->minor) &&
-           text_equal(present->build, planned->build) &&
-           text_equal(present->python, planned->python) && present->keras == planned->keras &&
-           text_equal(present->written_for, planned->written_for) &&
-           text_equal(present->cuda_from, planned->cuda_from) &&
-           text_equal(present->cudnn_from, planned->cudnn_from) &&
-           (!present->cuda_from || text_equal(present->cuda, planned->cuda)) &&
-           (!present->cudnn_from || text_equal(present->cudnn, planned->cudnn));
-}
-
-/* The plan's build, or for the relay the one with the environment's engine. NULL if that is gone.
- */
-static const struct build *build_of(const struct planning *planning, const struct stack *present)
-{
-    const struct build *planned = planning->plan.build;
-    const char *engine = present->engine.tensorflow;
-    if (!engine)
-        return planned;
-    EACH (build, planning->request.spec.release->builds)
-        if (text_equal(build->platform, planned->platform) && build->engine.tensorflow &&
-            version_is_within(build->engine.tensorflow, version_minor(planning->pool, engine)))
-            return build;
-    return NULL;
-}
-
-/* Gives the plan the environment's engine, CUDA and cuDNN, unless they suit the machine less. */
-static bool keep_runtime(struct planning *planning, const struct stack *present)
-{
-    struct plan *plan = &planning->plan;
-    const struct build *build = build_of(planning, present);
-    if (!build)
-        return false;
-    if (build == plan->build && text_equal(present->cuda, plan->stack.cuda) &&
-        text_equal(present->cudnn, plan->stack.cudnn))
-        return true;
-    if (!present->cuda || !present->cudnn)
-        return false;
-    struct runtime runtime = {.cuda = matrix_toolkit(&planning->matrix, present->cuda),
-                              .cudnn = present->cudnn,
-                              .series = matrix_cudnn(&planning->matrix, present->cudnn)};
-    if (!runtime.cuda || compat_has_later_gpu(&planning->machine, runtime.cuda))
-        return false;
-    struct plan kept = verdict_for(input_of(planning), build, runtime);
-    if (kept.verdict > plan->verdict)
-        return false;
-    kept.lock = plan->lock;
-    kept.stack = plan->stack;
-    if (plan->verdict == VERDICT_FALLBACK)
-        plan_mark_fallback(planning->pool, &kept, plan);
-    *plan = kept;
+    earlier_keep_archives(planning);
     return true;
-}
-
-void planning_keep_environment(struct planning *planning, const char *prefix)
-{
-    struct pool *pool = planning->pool;
-    struct plan *plan = &planning->plan;
-    struct environment present;
-    if (!plan->lock || !environment_open(pool, prefix, &present, IGNORED_ERROR) || !present.is_ours)
-        return;
-    if (!is_same_request(plan, &present.stack) || !keep_runtime(planning, &present.stack))
-        return;
-    /* The first release saved no lock, and today's is the closest to what it had. */
-    const struct lock *saved =
-        lock_load_saved(pool, path_join(pool, prefix, ENVIRONMENT_LOCK), plan->lock, IGNORED_ERROR);
-    struct lock draft = saved ? *saved : *plan->lock;
-    draft.stack = present.stack;
-    if (!stack_equal(&plan->stack, &present.stack))
-        LIST_ADD(pool, &plan->reasons, advice_sentence(pool, SENTENCE("keeps-lock"), NO_FACTS));
-    plan->lock = lock_new(pool, &draft);
-    plan->stack = present.stack;
 }
 
 /* The first release from the code's own that had this Python, so that its packages have wheels. */
@@ -349,12 +334,12 @@ bool planning_add_project(struct planning *planning, struct error *err)
     struct plan *plan = &planning->plan;
     struct dependencies *dependencies = &planning->dependencies;
     if (!project)
-        return true;
+        return locked_judge(planning, err);
     struct dependency_target target = {.minor = plan->build->minor,
                                        .era = era_of(&planning->matrix, plan),
                                        .day = planning->choice.date.day,
                                        .lock = plan->lock,
-                                       .user_lines = planning->requirements,
+                                       .user_lines = planning->user_requirements,
                                        .is_moved =
                                            planning->choice.is_moved || plan->stack.written_for,
                                        .is_image = planning->is_for_image};
@@ -372,14 +357,26 @@ bool planning_add_project(struct planning *planning, struct error *err)
     planning->warnings = plan->stack.engine.tensorflow ? warnings_for_relay(project)
                                                        : warnings_for(project, plan->stack.cuda);
     add_obstacles(planning);
-    return knowledge_check(&project->knowledge, err);
+    return knowledge_check(&project->knowledge, err) && locked_judge(planning, err);
+}
+
+requirement_list planning_solver_requirements(const struct planning *planning)
+{
+    requirement_list lines = {0};
+    EACH (line, planning->user_requirements)
+        if (!matrix_is_tensorflow(line->project))
+            LIST_ADD(planning->pool, &lines, *line);
+    LIST_ADD_ALL(planning->pool, &lines, planning->dependencies.for_solver);
+    return lines;
 }
 
 const char *planning_name(const struct planning *planning)
 {
-    const char *name = planning->project ? path_name(planning->project->folder) : "";
+    const char *name = planning->is_lock_alone ? planning->lock_file->name
+                       : planning->project     ? path_name(planning->project->folder)
+                                               : "";
     name += strspn(name, ".-"); /* an environment's name starts with neither */
-    return *name ? name : planning->plan.name;
+    return *name ? name : planning->plan.name ? planning->plan.name : "project";
 }
 
 char *planning_recipe(const struct planning *planning, enum recipe_format format, struct error *err)
@@ -387,6 +384,12 @@ char *planning_recipe(const struct planning *planning, enum recipe_format format
     struct image_contents contents = {.requirements = planning->requirements,
                                       .expects_package =
                                           planning->project && planning->project->is_package};
+    if (planning->locked_solution) {
+        contents.requirements = (requirement_list){0};
+        contents.solution = planning->locked_solution;
+        contents.addresses = locked_addresses(planning);
+    }
+    contents.programs = planning->dependencies.programs;
     return recipe_write(planning->pool, &planning->matrix, &planning->plan, contents, format, err);
 }
 

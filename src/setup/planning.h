@@ -2,8 +2,10 @@
 #pragma once
 
 #include "container/recipe.h"
+#include "env/record.h"
 #include "project/choice.h"
 #include "project/dependencies.h"
+#include "setup/lock_file.h"
 
 /* The values of the options of the same names. NULL means not given. */
 struct plan_options {
@@ -28,18 +30,33 @@ struct plan_options {
 struct planning {
     struct pool *pool;
     const struct plan_options *options;
-    bool is_for_image; /* the caller may set it, before deciding */
+    /* The caller may set these three, before deciding. */
+    bool is_for_image;
+    bool starts_afresh; /* the environment's stack and date do not count */
+    const char *prefix; /* of the environment; a project's own is found if it is NULL */
+
     struct matrix matrix;
     struct machine machine;
     bool is_this_machine; /* rather than one that the options describe */
     struct plan_request request;
-    requirement_list requirements; /* those of -r, then the project's */
+    const char *own_cuda; /* what --cuda and --cudnn named, now or for the environment */
+    const char *own_cudnn;
+    requirement_list user_requirements; /* those of -r */
+    requirement_list requirements;      /* those, then the project's */
     struct plan plan;
 
     const struct project *project; /* NULL when SPEC is a version; then the rest is empty */
     struct choice choice;
     struct dependencies dependencies;
     finding_list warnings;
+
+    const struct lock_file *lock_file;      /* or NULL */
+    bool is_lock_alone;                     /* SPEC is a lock with no project beside it */
+    bool has_locked_stack;                  /* the plan has the file's very archives */
+    const struct solution *locked_solution; /* the file's, if it serves as it is; or NULL */
+    const char *given_tensorflow;           /* the release that --tf named, now or earlier */
+    bool owns_prefix;                       /* an environment of this project's is there */
+    struct record record;                   /* that of the environment in `prefix` */
 };
 
 /* Loads the matrix. `matrices` is the folder that --matrices names, or NULL. */
@@ -50,18 +67,23 @@ bool planning_open(struct pool *pool, const char *matrices, const struct plan_op
  * plan is no failure. */
 bool planning_decide(struct planning *planning, const char *spec, struct error *err);
 
-/* Takes the lock of the environment in `prefix`, if that was installed for the same request and
- * still suits the machine. Call it between planning_decide and planning_add_project. */
-void planning_keep_environment(struct planning *planning, const char *prefix);
-
 /* Resolves the project's dependencies against the lock, if SPEC is a project. */
 bool planning_add_project(struct planning *planning, struct error *err);
 
-/* The steps of planning_decide, for callers that make several plans. */
+/* The steps of planning_decide, for callers that do something between them. */
 bool planning_read_spec(struct planning *planning, const char *spec, struct error *err);
+bool planning_decide_rest(struct planning *planning, struct error *err);
+
+/* And the steps of that, for callers that make several plans. */
 bool planning_describe_machine(struct planning *planning, struct error *err);
 bool planning_choose(struct planning *planning, struct error *err);
 bool planning_load_lock(struct planning *planning, struct error *err);
+
+struct plan_input planning_input(const struct planning *planning);
+
+/* Those of -r, then the project's without the limits that stand for its date. None is TensorFlow.
+ */
+requirement_list planning_solver_requirements(const struct planning *planning);
 
 /* The project's name, or else one like "tf1.15". */
 const char *planning_name(const struct planning *planning);

@@ -8,8 +8,8 @@
 #include "install/requirements.h"
 #include "install/settings_files.h"
 #include "platform/fs.h"
-#include "project/package.h"
-#include "project/proof.h"
+#include "setup/earlier.h"
+#include "util/log.h"
 #include "verify/verify.h"
 
 #include <string.h>
@@ -18,7 +18,9 @@ static struct request describe_request(const struct planning *planning)
 {
     struct pool *pool = planning->pool;
     const struct plan_options *options = planning->options;
-    struct request request = {.project = planning->project ? planning->project->folder : NULL};
+    struct request request = {.project = planning->project && !planning->is_lock_alone
+                                             ? planning->project->folder
+                                             : NULL};
     EACH (path, options->requirements)
         LIST_ADD(pool, &request.requirements, fs_resolve(pool, *path));
     if (options->machine)
@@ -41,14 +43,25 @@ bool setup_plan(struct setup *setup, const char *spec, const char *prefix, struc
     struct planning *planning = &setup->planning;
     struct pool *pool = planning->pool;
     struct install_job *job = &setup->install;
-    if (!planning_decide(planning, spec, err))
+    planning->starts_afresh = job->force;
+    if (!planning_read_spec(planning, spec, err))
         return false;
     job->request = describe_request(planning);
-    job->prefix = prefix ? fs_resolve(pool, prefix)
-                         : install_default_prefix(pool, job->home, planning_name(planning),
-                                                  job->request.project);
-    if (!job->force)
-        planning_keep_environment(planning, job->prefix);
+    const char *folder = job->request.project;
+    if (prefix)
+        planning->prefix = fs_resolve(pool, prefix);
+    else if (folder)
+        planning->prefix = registry_prefix_of_project(pool, job->home, folder);
+    if (!planning->prefix && planning->project)
+        planning->prefix = install_default_prefix(pool, job->home, planning_name(planning), folder);
+    if (!planning_decide_rest(planning, err))
+        return false;
+    /* A version's environment is named after the release that was chosen. */
+    if (!planning->prefix) {
+        planning->prefix = install_default_prefix(pool, job->home, planning_name(planning), NULL);
+        earlier_keep_archives(planning);
+    }
+    job->prefix = planning->prefix;
     if (!planning_add_project(planning, err))
         return false;
     if (!install_check_prefix(job->prefix, err))
@@ -77,12 +90,31 @@ static bool forget_old_prefix(struct setup *setup, const char *old, struct error
                       : true;
 }
 
+/* Whether the environment has other archives than the plan, and is this project's to change. */
+static bool is_outdated(const struct setup *setup, const struct environment *present)
+{
+    SCOPED_POOL(scratch);
+    const struct planning *planning = &setup->planning;
+    const struct lock *lock = setup->install.lock;
+    const char *saved_path = path_join(scratch, present->prefix, ENVIRONMENT_LOCK);
+    if (!stack_equal(&present->stack, &lock->stack))
+        return planning->owns_prefix;
+    const struct lock *saved = lock_load_saved(scratch, saved_path, lock, IGNORED_ERROR);
+    return planning->has_locked_stack && !(saved && lock_has_same_archives(saved, lock));
+}
+
 bool setup_install(struct setup *setup, struct error *err)
 {
     struct pool *pool = setup->planning.pool;
     const char *prefix = setup->install.prefix;
     struct environment before;
     const char *old = environment_open(pool, prefix, &before, err) ? before.built_for : NULL;
+    if (old && !setup->install.force && is_outdated(setup, &before)) {
+        log_info("Rebuilding the environment, which has %s.", stack_describe(pool, &before.stack));
+        setup->install.force = true;
+    }
+    if (setup->planning.project)
+        setup->install.dropped = setup->planning.record.added;
     setup->result.kept.pool = pool;
     if (!install_stack(&setup->install, &setup->result, err))
         return false;
@@ -116,23 +148,24 @@ bool setup_add_requirements(struct setup *setup, struct error *err)
         return true;
     if (!registry_lock(locked_prefix, job->home, job->prefix, err))
         return false;
-    /* pip may change what an earlier check saw. */
-    if (!registry_record(job->home, job->prefix, NULL, err))
-        return false;
     if (dependencies->keras_limit && !settings_files_widen(job->prefix, dependencies->keras_limit,
                                                            dependencies->wider_keras_limit, err))
         return false;
-    if (!requirements_install(environment, job->sources, planning->requirements, err))
+    /* New packages may change what an earlier check saw. */
+    const char *checked_on = registry_checked_on(locked_prefix, job->home, job->prefix);
+    if (!registry_record(job->home, job->prefix, NULL, err))
         return false;
     if (!project)
-        return true;
-    if (!project_install(project, environment, job->sources, err))
+        return requirements_install(environment, job->sources, planning->requirements, err);
+    struct sync_job sync = {.planning = planning,
+                            .environment = environment,
+                            .sources = job->sources,
+                            .home = job->home,
+                            .was_rebuilt = setup->result.was_built};
+    if (!sync_project(&sync, &setup->synced, err))
         return false;
-    struct proof proof;
-    if (!proof_make(planning->pool, environment, project, dependencies, &proof, err))
-        return false;
-    setup->failed_imports = proof.findings;
-    return true;
+    return setup->synced.changes.count ? true
+                                       : registry_record(job->home, job->prefix, checked_on, err);
 }
 
 /* Changes when the driver or the cards do, and with them what a check would find. */

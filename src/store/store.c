@@ -232,7 +232,7 @@ bool store_unpack(const struct store *store, const struct package *package, stru
 
 bool store_clean(const char *home, uint64_t *freed_bytes, struct error *err)
 {
-    static const char *const kinds[] = {"scratch", "partial", "trees", "archives", "locks"};
+    static const char *const kinds[] = {"scratch", "partial", "trees", "archives", "locks", "uv"};
     SCOPED_POOL(scratch);
     const char *root = path_join(scratch, home, "store");
     if (!fs_is_folder(root))

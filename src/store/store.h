@@ -5,6 +5,7 @@
  *   trees/HASH/        likewise
  *   partial/HASH       a download that can be resumed
  *   pins/              what the first fetch of an unpinned package found; `clean` keeps it
+ *   uv/                the solver's own cache
  *   locks/, scratch/
  */
 #pragma once

@@ -1,0 +1,362 @@
+#include "project/solver.h"
+
+#include "format/simple_index.h"
+#include "format/version.h"
+#include "project/date.h"
+#include "project/stack_limits.h"
+#include "util/log.h"
+
+#include <string.h>
+
+/* The tools that build from source knew no pyproject.toml before this day. */
+#define FIRST_BUILD_DAY "2020-06-01"
+
+struct solver {
+    struct pool *pool;
+    const struct solver_job *job;
+    struct solution *solution; /* for the lines that are accepted so far */
+    struct stack_limits stack;
+    bool has_dates; /* otherwise the index gives none, and limits on versions stand for them */
+    struct strings compiled;
+    struct strings constraints; /* those of the project's that still hold */
+    setting_list days;          /* of the packages that may be later than the solution's */
+    struct strings accepted;
+};
+
+/* One question, on top of what is accepted. */
+struct attempt {
+    struct strings lines;
+    const char *day; /* a later one than the solution's, or NULL */
+    bool drops_constraints;
+};
+
+static const char *later_of(const char *a, const char *b)
+{
+    return a && (!b || strcmp(a, b) > 0) ? a : b;
+}
+
+static void allow_until(struct solver *solver, const char *name, const char *day)
+{
+    EACH (each, solver->days)
+        if (text_equal(each->key, name)) {
+            each->value = later_of(each->value, day);
+            return;
+        }
+    LIST_ADD(solver->pool, &solver->days, {.key = name, .value = day});
+}
+
+static void add_caps(struct pool *pool, const struct solver *solver, const char *day,
+                     struct strings *constraints)
+{
+    struct strings days = {0};
+    STRINGS_ADD(pool, &days, day);
+    EACH (each, solver->days)
+        strings_add_once(pool, &days, later_of(each->value, day));
+    EACH (each, days) {
+        if (text_equal(*each, UV_ANY_DAY))
+            continue;
+        EACH (cap, knowledge_caps_on(solver->job->knowledge, *each)) {
+            const char *own = settings_last(solver->days, requirement_parse(pool, *cap).project);
+            if (text_equal(later_of(own, day), *each))
+                STRINGS_ADD(pool, constraints, *cap);
+        }
+    }
+}
+
+static bool ask(const struct solver *solver, struct attempt attempt, struct uv_answer *answer,
+                struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *day = later_of(attempt.day, solver->solution->day);
+    struct uv_question question = {.excluded = solver->stack.fixed, .compiled = solver->compiled};
+    strings_add_all(scratch, &question.requirements, solver->accepted);
+    strings_add_all(scratch, &question.requirements, attempt.lines);
+    strings_add_all(scratch, &question.constraints, solver->stack.constraints);
+    if (!attempt.drops_constraints)
+        strings_add_all(scratch, &question.constraints, solver->constraints);
+    LIST_ADD_ALL(scratch, &question.preferred, solver->job->earlier);
+    LIST_ADD_ALL(scratch, &question.preferred, solver->stack.preferred);
+    LIST_ADD_ALL(scratch, &question.preferred, solver->solution->pins);
+    if (!solver->has_dates) {
+        add_caps(scratch, solver, day, &question.constraints);
+    } else if (!text_equal(day, UV_ANY_DAY)) {
+        question.day = day;
+        EACH (each, solver->days)
+            if (strcmp(each->value, day) > 0)
+                LIST_ADD(scratch, &question.days, *each);
+    }
+    log_detail("solving as of %s for %s", day, text_join(scratch, attempt.lines, ", "));
+    return uv_resolve(solver->job->uv, &question, answer, err);
+}
+
+static void depart(struct solver *solver, struct departure departure)
+{
+    LIST_ADD(solver->pool, &solver->solution->departures, departure);
+}
+
+static void drop_broken_constraints(struct solver *solver)
+{
+    struct strings kept = {0};
+    EACH (line, solver->constraints) {
+        struct dependency limit = requirement_parse(solver->pool, *line);
+        const struct pin *pin = pin_find(solver->solution->pins, limit.project);
+        if (pin && pin->version && !requirement_allows(limit.specifiers, pin->version))
+            depart(solver, (struct departure){.asked = *line,
+                                              .name = pin->name,
+                                              .reason = "it conflicts with a requirement"});
+        else
+            STRINGS_ADD(solver->pool, &kept, *line);
+    }
+    solver->constraints = kept;
+}
+
+/* `line` stands for the address of any package that the attempt brings in without a file. */
+static void accept(struct solver *solver, struct attempt attempt, pin_list pins, const char *line)
+{
+    EACH (pin, pins) {
+        const struct pin *before = pin_find(solver->solution->pins, pin->name);
+        if (!pin->file)
+            pin->line = before && before->line ? before->line : line;
+        if (attempt.day && (!before || !text_equal(before->version, pin->version)))
+            allow_until(solver, pin->name, attempt.day);
+    }
+    solver->solution->pins = pins;
+    strings_add_all(solver->pool, &solver->accepted, attempt.lines);
+    if (attempt.drops_constraints)
+        drop_broken_constraints(solver);
+}
+
+/* Accepts `text` as of the first day that will do. `complaint` is NULL if one does. */
+static bool add_by_any_day(struct solver *solver, const char *text, const char *line,
+                           const char **complaint, struct error *err)
+{
+    static const unsigned months[] = {0, 3, 6, 12, 24, 48};
+    struct attempt last = {.lines = STRINGS(text), .day = UV_ANY_DAY, .drops_constraints = true};
+    struct uv_answer latest = {0};
+    *complaint = NULL;
+    for (size_t i = 0; i < COUNT_OF(months); i++) {
+        struct uv_answer answer;
+        struct attempt attempt = {
+            .lines = last.lines,
+            .day = i ? date_add_months(solver->pool, solver->solution->day, months[i]) : NULL};
+        if (!ask(solver, attempt, &answer, err))
+            return false;
+        if (answer.complaint && solver->constraints.count) {
+            attempt.drops_constraints = true;
+            if (!ask(solver, attempt, &answer, err))
+                return false;
+        }
+        if (!answer.complaint) {
+            accept(solver, attempt, answer.lock.pins, line);
+            return true;
+        }
+        /* Most that fail once cannot be had on any day, and each try may build from source. */
+        if (i == 0 && !ask(solver, last, &latest, err))
+            return false;
+        if (latest.complaint && !strstr(latest.complaint, "Failed to build"))
+            break;
+    }
+    *complaint = latest.complaint;
+    if (!latest.complaint)
+        accept(solver, last, latest.lock.pins, line);
+    return true;
+}
+
+static const char *reason_for(const char *complaint)
+{
+    static const struct setting reasons[] = {
+        {"*Git operation failed*", "its repository cannot be fetched"},
+        {"*Failed to build*", "it does not build from its source here"},
+        {"*Failed to download*", "it cannot be downloaded"},
+        {"*was not found in the*", "the index does not have it, or a package that it needs"},
+        {"*there is no version of*", "the index has no such version"},
+        {"*no usable wheels*", "it has no wheel for this Python, and will not be built"},
+        {"*no wheels with a matching*", "it has no wheel for this Python and system"},
+        {"*depends on Python*", "it needs another Python"},
+        {"*requires Python*", "it needs another Python"},
+        {"*No solution found*", "it conflicts with TensorFlow or another requirement"},
+    };
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        if (text_matches(complaint, reasons[i].key))
+            return reasons[i].value;
+    return "the solver cannot read it; -v shows why";
+}
+
+static bool add_one(struct solver *solver, const struct solver_need *need, struct error *err)
+{
+    const char *complaint;
+    if (!add_by_any_day(solver, need->text, need->line, &complaint, err))
+        return false;
+    if (!complaint)
+        return true;
+    if (need->is_strict) {
+        error_set(err, ERROR_CLIENT, "cannot install %s: %s",
+                  need->is_direct ? "a -r line" : need->text, text_trim(solver->pool, complaint));
+        return error_hint(err, "The stack itself is installed. Change that line of your -r file.");
+    }
+    const char *reason = reason_for(complaint);
+    const char *bare = text_slice(solver->pool, need->text, strcspn(need->text, "<>=!~;"));
+    if (!need->is_direct && !text_equal(bare, need->text) &&
+        !add_by_any_day(solver, bare, need->line, &complaint, err))
+        return false;
+    depart(solver, (struct departure){.asked = need->line,
+                                      .name = complaint ? NULL : need->name,
+                                      .reason = reason});
+    return true;
+}
+
+/* The needs that uv's complaint names are put off, so that the others get their way first. */
+static bool add_all(struct solver *solver, solver_need_list needs, solver_need_list *put_off,
+                    struct error *err)
+{
+    struct pool *pool = solver->pool;
+    struct attempt attempt = {0};
+    struct uv_answer answer;
+    if (!needs.count)
+        return true;
+    EACH (need, needs)
+        STRINGS_ADD(pool, &attempt.lines, need->text);
+    if (!ask(solver, attempt, &answer, err))
+        return false;
+    if (!answer.complaint) {
+        accept(solver, attempt, answer.lock.pins, NULL);
+        return true;
+    }
+    struct strings words = text_split(pool, answer.complaint, TEXT_SPACE "`'\",()[]{}<>=!~;:");
+    solver_need_list rest = {0};
+    EACH (need, needs)
+        LIST_ADD(pool, needs.count == 1 || strings_contain(words, need->name) ? put_off : &rest,
+                 *need);
+    if (rest.count < needs.count)
+        return add_all(solver, rest, put_off, err);
+    solver_need_list first = {.items = rest.items, .count = rest.count / 2};
+    solver_need_list second = {.items = rest.items + first.count,
+                               .count = rest.count - first.count};
+    return add_all(solver, first, put_off, err) && add_all(solver, second, put_off, err);
+}
+
+static bool add_needs(struct solver *solver, struct error *err)
+{
+    solver_need_list plain = {0};
+    solver_need_list put_off = {0};
+    EACH (need, solver->job->needs)
+        if (need->is_strict && !add_one(solver, need, err))
+            return false;
+    EACH (need, solver->job->needs)
+        if (!need->is_strict)
+            LIST_ADD(solver->pool, need->is_direct ? &put_off : &plain, *need);
+    if (!add_all(solver, plain, &put_off, err))
+        return false;
+    EACH (need, put_off)
+        if (!add_one(solver, need, err))
+            return false;
+    return true;
+}
+
+/* A package of the stack that cannot work with the chosen ones goes back in time with them. */
+static bool add_displaced(struct solver *solver, struct error *err)
+{
+    struct strings tried = {0};
+    for (const char *name, *complaint;
+         (name = stack_limits_displaced(&solver->stack, solver->solution->pins, tried));) {
+        STRINGS_ADD(solver->pool, &tried, name);
+        if (!add_by_any_day(solver, name, NULL, &complaint, err))
+            return false;
+    }
+    return true;
+}
+
+/* OpenCV's four packages overwrite each other, so the fullest stands for all that are asked for. */
+static bool keep_one_opencv(struct solver *solver, struct error *err)
+{
+    struct pool *pool = solver->pool;
+    pin_list pins = {0};
+    const struct pin *best = NULL;
+    /* By name, "contrib" comes first, and "headless" last. */
+    EACH (pin, solver->solution->pins) {
+        bool is_opencv = pin->file && text_matches(pin->name, "opencv*-python*");
+        if (!is_opencv || !best)
+            LIST_ADD(pool, &pins, *pin);
+        best = is_opencv && !best ? pin : best;
+    }
+    if (best && !text_ends_with(best->name, "-headless")) {
+        struct uv_answer answer;
+        const char *twin = text_format(pool, "%s-headless", best->name);
+        struct uv_question question = {
+            .requirements = STRINGS(text_format(pool, "%s==%s", twin, best->version)),
+            .compiled = STRINGS(twin),
+            .is_shallow = true};
+        if (!uv_resolve(solver->job->uv, &question, &answer, err))
+            return false;
+        EACH (spare, answer.lock.pins) {
+            spare->is_spare = true;
+            LIST_ADD(pool, &pins, *spare);
+        }
+    }
+    pin_sort(pins);
+    solver->solution->pins = pins;
+    return true;
+}
+
+/* Any package would do, and every index has this one. */
+static bool check_for_dates(struct solver *solver, struct error *err)
+{
+    struct uv_answer answer;
+    struct uv_question question = {
+        .requirements = STRINGS("six"), .compiled = STRINGS("six"), .is_shallow = true};
+    if (!uv_resolve(solver->job->uv, &question, &answer, err))
+        return false;
+    solver->has_dates = answer.lock.has_dates;
+    if (!solver->has_dates)
+        log_info("The index gives no dates, so envfix's own table of releases stands in for them.");
+    return true;
+}
+
+static void set_days(struct solver *solver)
+{
+    struct pool *pool = solver->pool;
+    const struct solver_job *job = solver->job;
+    /* What goes with TensorFlow is at least as new as TensorFlow. */
+    const char *stack_day =
+        date_of_release(job->knowledge, version_minor(pool, job->lock->stack.tensorflow));
+    EACH (package, job->lock->packages)
+        if (package_is_wheel(package))
+            allow_until(solver, simple_index_project(pool, package->name), stack_day);
+    EACH (name, knowledge_list(job->knowledge, "tied"))
+        allow_until(solver, *name, stack_day);
+    allow_until(solver, "setuptools", FIRST_BUILD_DAY);
+    allow_until(solver, "wheel", FIRST_BUILD_DAY);
+    EACH (pin, job->earlier)
+        allow_until(solver, pin->name, UV_ANY_DAY);
+    EACH (pin, solver->stack.preferred)
+        allow_until(solver, pin->name, UV_ANY_DAY);
+    struct strings lines = {0};
+    strings_add_all(pool, &lines, job->constraints);
+    EACH (need, job->needs)
+        STRINGS_ADD(pool, &lines, need->is_direct ? NULL : need->text);
+    EACH (line, lines) {
+        struct dependency pin = requirement_parse(pool, *line);
+        if (text_after(pin.specifiers, "==") && !strchr(pin.specifiers, '*'))
+            allow_until(solver, pin.project, UV_ANY_DAY);
+    }
+}
+
+bool solver_run(const struct solver_job *job, struct solution *solution, struct error *err)
+{
+    struct pool *pool = job->uv->pool;
+    struct solver solver = {
+        .pool = pool, .job = job, .solution = solution, .constraints = job->constraints};
+    struct strings asked = {0};
+    EACH (need, job->needs)
+        STRINGS_ADD(pool, &asked, need->is_direct ? NULL : need->text);
+    solver.stack = stack_limits_read(pool, job->uv->job.environment, job->lock, asked);
+    strings_add_all(pool, &solver.compiled, knowledge_compiled(job->knowledge));
+    strings_add_all(pool, &solver.compiled, job->unbuilt);
+    solution->pins = (pin_list){0};
+    solution->departures.count = 0;
+    set_days(&solver);
+    if (!check_for_dates(&solver, err) || !add_needs(&solver, err) || !add_displaced(&solver, err))
+        return false;
+    stack_limits_share_files(&solver.stack, solution->pins);
+    return keep_one_opencv(&solver, err);
+}

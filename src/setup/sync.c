@@ -1,0 +1,325 @@
+#include "setup/sync.h"
+
+#include "base/human.h"
+#include "install/programs.h"
+#include "install/records.h"
+#include "install/requirements.h"
+#include "project/package.h"
+#include "project/proof.h"
+#include "setup/locked.h"
+#include "setup/solving.h"
+#include "util/file.h"
+#include "util/log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_PROOFS = 4, MAX_UNBUILT = 8 };
+
+struct sync {
+    struct pool *pool;
+    struct pool *tools; /* holds the store open */
+    const struct sync_job *job;
+    const struct planning *planning;
+    struct record record; /* as it is in the prefix */
+    struct solution solution;
+    bool needs_solving;
+    bool uses_pip; /* there is no solver to be had */
+    bool takes_spares;
+    struct strings unbuilt;
+    struct store store;
+    struct uv uv; /* has no program until it is needed */
+};
+
+static struct site_packages read_packages(const struct sync *sync)
+{
+    return site_packages_read_own(sync->pool, sync->job->environment);
+}
+
+/* The files that were read, and the usual ones, in case they are made later. */
+static setting_list digest_files(const struct planning *planning)
+{
+    struct pool *pool = planning->pool;
+    const struct project *project = planning->project;
+    struct strings names = {0};
+    setting_list files = {0};
+    if (planning->is_lock_alone)
+        return files;
+    STRINGS_ADD(pool, &names, LOCK_FILE, "requirements.txt", "environment.yml");
+    EACH (name, project->declarations)
+        strings_add_once(pool, &names, *name);
+    EACH (name, names) {
+        const char *path =
+            path_is_absolute(*name) ? *name : path_join(pool, project->folder, *name);
+        LIST_ADD(pool, &files, {.key = path, .value = text_copy(pool, file_try_digest(path).hex)});
+    }
+    return files;
+}
+
+/* Changes with the project's files and with the environment's packages. */
+static const char *digest_state(const struct sync *sync)
+{
+    SCOPED_POOL(scratch);
+    const struct project *project = sync->planning->project;
+    struct text state = {.pool = scratch};
+    EACH (file, project->code_files) {
+        struct fs_info info = fs_inspect_target(path_join(scratch, project->folder, *file));
+        text_addf(&state, "%s %" PRIu64 " %" PRId64 "\n", *file, info.size, info.modified);
+    }
+    EACH (file, digest_files(sync->planning))
+        text_addf(&state, "%s\n", text_ends_with(file->key, LOCK_FILE) ? "" : file->value);
+    EACH (each, read_packages(sync).distributions)
+        text_addf(&state, "%s\n", each->metadata);
+    return text_copy(sync->pool, sha256_of(text_string(&state), state.length).hex);
+}
+
+static struct tool_job tool_job_of(const struct sync *sync)
+{
+    return (struct tool_job){.matrix = &sync->planning->matrix,
+                             .store = &sync->store,
+                             .sources = sync->job->sources,
+                             .environment = sync->job->environment};
+}
+
+static bool open_store(struct sync *sync, struct error *err)
+{
+    return sync->store.root ? true : store_open(sync->tools, sync->job->home, &sync->store, err);
+}
+
+static bool open_uv(struct sync *sync, struct error *err)
+{
+    if (sync->uv.program)
+        return true;
+    if (!open_store(sync, err) || !uv_open(sync->tools, tool_job_of(sync), &sync->uv, err))
+        return false;
+    sync->uv.pool = sync->pool;
+    solving_set_up(sync->planning, &sync->uv);
+    return true;
+}
+
+static bool solve_programs(struct sync *sync, struct error *err)
+{
+    struct pool *pool = sync->pool;
+    struct solution *solution = &sync->solution;
+    const struct planning *planning = sync->planning;
+    struct strings names =
+        planning->is_lock_alone ? solution->program_names : planning->dependencies.programs;
+    if (text_equal(text_join(pool, names, " "), text_join(pool, solution->program_names, " ")) &&
+        !names.count == !solution->programs.count)
+        return true;
+    solution->program_names = names;
+    solution->programs = (package_list){0};
+    if (!names.count)
+        return true;
+    struct tool_job job = tool_job_of(sync);
+    const char *client = open_store(sync, err) ? tool_fetch(pool, &job, "micromamba", err) : NULL;
+    if (client &&
+        programs_solve(pool, &sync->store, job.sources, client,
+                       planning->plan.lock->target.platform, names, &solution->programs, err))
+        return true;
+    if (err->code == ERROR_CANCELLED)
+        return false;
+    log_warning("%s cannot be had from conda-forge, so install it yourself: %s",
+                text_join(pool, names, ", "), err->message);
+    return true;
+}
+
+/* Offline, the solver would have no index to choose from. */
+static bool solve(struct sync *sync, struct error *err)
+{
+    const struct planning *planning = sync->planning;
+    bool asks_for_any = planning_solver_requirements(planning).count || sync->solution.more.count;
+    solving_describe(planning, &sync->solution);
+    sync->needs_solving = false;
+    if (!solve_programs(sync, err))
+        return false;
+    if (!asks_for_any && !sync->solution.pins.count)
+        return true;
+    sync->uses_pip = sync->job->sources->options.offline || !open_uv(sync, err);
+    if (sync->uses_pip && !sync->job->sources->options.offline && err->code != ERROR_NO_ARCHIVE)
+        return false;
+    if (sync->uses_pip) {
+        log_info("Without the solver, pip chooses, within envfix's own limits for the date.");
+        sync->solution.pins = (pin_list){0};
+        sync->solution.departures.count = 0;
+        return true;
+    }
+    log_info("Choosing packages as of %s.", sync->solution.day);
+    return solving_run(planning, &sync->uv, sync->unbuilt, &sync->solution, err);
+}
+
+static bool install_with_pip(struct sync *sync, struct error *err)
+{
+    struct pool *pool = sync->pool;
+    requirement_list lines = {0};
+    LIST_ADD_ALL(pool, &lines, sync->planning->requirements);
+    EACH (line, sync->solution.more)
+        if (!strchr(*line, '@'))
+            LIST_ADD(pool, &lines, {.text = *line});
+    EACH (each, read_packages(sync).distributions)
+        if (sync->takes_spares && text_matches(each->project, "opencv*-python"))
+            LIST_ADD(pool, &lines,
+                     {.text = text_format(pool, "%s-headless==%s", each->project, each->version)});
+    return requirements_install(sync->job->environment, sync->job->sources, lines, err);
+}
+
+/* `unbuilt` is as for pins_apply. */
+static bool install_pins(struct sync *sync, const char **unbuilt, struct error *err)
+{
+    struct site_packages sites = read_packages(sync);
+    struct pins_job job = {.wanted = sync->solution.pins,
+                           .earlier = &sync->record,
+                           .direct = locked_addresses(sync->planning),
+                           .takes_spares = sync->takes_spares};
+    struct pins_work work = pins_plan(sync->pool, &sites, &job);
+    if (!work.to_install.count && !work.to_remove.count)
+        return true;
+    if (!open_uv(sync, err))
+        return false;
+    /* Saved first, so that what an interrupted run has added is still known to be envfix's. */
+    EACH (pin, work.to_install)
+        if (!site_packages_find(&sites, pin->name))
+            strings_add_once(sync->pool, &sync->record.added, pin->name);
+    sync->record.proved = NULL;
+    return record_save(sync->job->environment->prefix, &sync->record, err) &&
+           pins_apply(&sync->uv, &job, work, unbuilt, err);
+}
+
+static bool install_programs(struct sync *sync, struct error *err)
+{
+    package_list before = sync->record.solution.programs;
+    package_list wanted = sync->solution.programs;
+    bool is_same = before.count == wanted.count;
+    for (size_t i = 0; is_same && i < wanted.count; i++)
+        is_same = text_equal(before.items[i].sha256, wanted.items[i].sha256);
+    return is_same ||
+           (open_store(sync, err) &&
+            programs_install(&sync->store, sync->job->sources, sync->job->environment->prefix,
+                             sync->solution.program_names, wanted, err));
+}
+
+static void note_added(struct sync *sync, const struct site_packages *before)
+{
+    struct site_packages after = read_packages(sync);
+    struct strings added = {0};
+    EACH (each, after.distributions)
+        if (!site_packages_find(before, each->project) ||
+            strings_contain(sync->record.added, each->project))
+            strings_add_once(sync->pool, &added, each->project);
+    sync->record.added = added;
+}
+
+/* A package that will not build is chosen again, this time from among its wheels. */
+static bool install_solution(struct sync *sync, struct error *err)
+{
+    struct site_packages before = read_packages(sync);
+    for (;;) {
+        const char *unbuilt = NULL;
+        if (sync->needs_solving && !solve(sync, err))
+            return false;
+        if (sync->uses_pip ? install_with_pip(sync, err) : install_pins(sync, &unbuilt, err))
+            break;
+        if (!unbuilt || sync->planning->options->locked || sync->unbuilt.count == MAX_UNBUILT ||
+            strings_contain(sync->unbuilt, unbuilt))
+            return false;
+        log_info("%s does not build here, so envfix looks for a version with a wheel.", unbuilt);
+        log_detail("%s", err->message);
+        STRINGS_ADD(sync->pool, &sync->unbuilt, unbuilt);
+        sync->needs_solving = true;
+    }
+    if (!install_programs(sync, err))
+        return false;
+    note_added(sync, &before);
+    sync->record.solution = sync->solution;
+    sync->record.is_solved = !sync->uses_pip;
+    return true;
+}
+
+/* Returns whether the proof names anything that has not been tried. */
+static bool plan_mending(struct sync *sync, const struct proof *proof)
+{
+    bool is_new = proof->lacks_desktop && !sync->takes_spares;
+    if (is_new)
+        log_info("OpenCV's windows need libraries that this machine lacks, so it takes the "
+                 "headless package.");
+    sync->takes_spares |= proof->lacks_desktop;
+    EACH (line, proof->lacking) {
+        if (sync->planning->options->locked || strings_contain(sync->solution.more, *line))
+            continue;
+        log_info("The project's imports also need %s.", *line);
+        STRINGS_ADD(sync->pool, &sync->solution.more, *line);
+        is_new = sync->needs_solving = true;
+    }
+    return is_new;
+}
+
+static bool prove(struct sync *sync, struct sync_result *result, struct error *err)
+{
+    const struct planning *planning = sync->planning;
+    const struct environment *environment = sync->job->environment;
+    struct proof proof = {0};
+    if (!project_install(planning->project, environment, sync->job->sources, err))
+        return false;
+    for (unsigned round = 1;; round++) {
+        if (!proof_make(sync->pool, environment, planning->project, &planning->dependencies, &proof,
+                        err))
+            return false;
+        if (round == MAX_PROOFS || !plan_mending(sync, &proof))
+            break;
+        if (!install_solution(sync, err))
+            return false;
+    }
+    result->findings = proof.findings;
+    sync->record.proved = finding_has_error(proof.findings) ? NULL : digest_state(sync);
+    return true;
+}
+
+/* The record may hold more than the lock that it came from, so it serves until that changes. */
+static void take_solution(struct sync *sync)
+{
+    const struct planning *planning = sync->planning;
+    const struct record *record = &sync->record;
+    const struct lock_file *file = planning->lock_file;
+    bool lock_is_new = file && !text_equal(settings_last(record->files, file->path),
+                                           file_try_digest(file->path).hex);
+    bool record_serves = record->is_solved && !lock_is_new && !planning->options->locked &&
+                         !locked_shortfall(planning, &record->solution);
+    sync->needs_solving = !record_serves && !planning->locked_solution;
+    if (!record_serves && file)
+        sync->solution = file->solution;
+    else if (!planning->starts_afresh)
+        sync->solution = planning->record.solution;
+    if (file && sync->needs_solving &&
+        !text_equal(file->lock->target.platform, planning->plan.lock->target.platform))
+        sync->solution.programs = (package_list){0};
+    sync->solution.tensorflow = planning->given_tensorflow;
+}
+
+static bool bring_in_line(struct sync *sync, struct sync_result *result, struct error *err)
+{
+    take_solution(sync);
+    if (!install_solution(sync, err))
+        return false;
+    result->did_work = !text_equal(sync->record.proved, digest_state(sync));
+    if (result->did_work && !prove(sync, result, err))
+        return false;
+    sync->record.files = digest_files(sync->planning);
+    return record_save(sync->job->environment->prefix, &sync->record, err);
+}
+
+bool sync_project(const struct sync_job *job, struct sync_result *result, struct error *err)
+{
+    SCOPED_POOL(tools);
+    const struct planning *planning = job->planning;
+    struct sync sync = {.pool = planning->pool,
+                        .tools = tools,
+                        .job = job,
+                        .planning = planning,
+                        .record = job->was_rebuilt ? (struct record){0} : planning->record};
+    struct site_packages before = read_packages(&sync);
+    bool is_done = bring_in_line(&sync, result, err);
+    struct site_packages after = read_packages(&sync);
+    result->changes = pins_compare(sync.pool, &before, &after);
+    result->solution = sync.solution;
+    return is_done;
+}
