@@ -29,7 +29,10 @@ static bool find_missing(struct pool *pool, const struct acquire_job *job, packa
     uint64_t unpacked_bytes = 0;
     uint64_t destination_bytes = 0;
     if (job->goal == ACQUIRE_FOR_MIRROR) {
-        *missing = export_missing(pool, job->destination, job->lock->archives);
+        package_list all = {0};
+        package_merge(pool, &all, job->lock->archives);
+        package_merge(pool, &all, job->more);
+        *missing = export_missing(pool, job->destination, all);
         destination_bytes = package_total_size(*missing);
     } else {
         if (!store_missing_trees(pool, store, job->lock->archives, missing, err))
@@ -75,6 +78,21 @@ static bool bootstrap_pip(void *context, struct strings *client, struct error *e
     return true;
 }
 
+/* pip runs a source archive's setup.py to fetch it, which may need the Python of its time. */
+static bool fetch_sources(struct fetch_job fetch, const struct lock *lock, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct sources sources = *fetch.sources;
+    struct route *route = &sources.routes[SOURCE_PYPI];
+    if (route->client.count && sources.options.mode != FETCH_DIRECT &&
+        text_equal(lock->target.platform, system_describe(scratch).platform)) {
+        route->client = (struct strings){0};
+        route->may_bootstrap_pip = true;
+    }
+    fetch.sources = &sources;
+    return fetch_all(&fetch, err);
+}
+
 const struct lock *acquire_packages(struct pool *pool, struct acquire_job *job, struct error *err)
 {
     SCOPED_POOL(scratch);
@@ -97,6 +115,11 @@ const struct lock *acquire_packages(struct pool *pool, struct acquire_job *job, 
     pinned.lock = pin_lock(pool, job->store, job->sources, job->lock, err);
     if (!pinned.lock || !find_missing(pool, &pinned, &job->missing, err))
         return NULL;
-    fetch.packages = job->missing;
-    return fetch_all(&fetch, err) ? pinned.lock : NULL;
+    struct fetch_job sources = fetch;
+    fetch.packages = sources.packages = (package_list){0};
+    EACH (package, job->missing) {
+        bool is_source = package->source == SOURCE_PYPI && !text_ends_with(package->file, ".whl");
+        LIST_ADD(scratch, is_source ? &sources.packages : &fetch.packages, *package);
+    }
+    return fetch_all(&fetch, err) && fetch_sources(sources, pinned.lock, err) ? pinned.lock : NULL;
 }
