@@ -22,6 +22,7 @@ struct resolved_import {
 struct dependencies {
     requirement_list requirements; /* for pip, with the limits that stand for the date */
     requirement_list for_solver;   /* the same packages, without those limits */
+    struct strings constraints;    /* the project's limits on packages that it does not ask for */
     struct strings programs;       /* the conda-forge packages of programs, such as ffmpeg */
     LIST(struct resolved_import) imports;
     struct strings reasons;

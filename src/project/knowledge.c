@@ -4,6 +4,8 @@
 #include "matrix/compat.h"
 #include "util/data.h"
 
+#include <string.h>
+
 enum { MAX_RULES = 64, CACHE_SLOTS = 4096 };
 
 struct cached_name {
@@ -44,6 +46,8 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
         return false;
     if (!data_load(pool, matrix->folder, "traps.json", &knowledge->traps, err))
         return false;
+    if (!data_load(pool, matrix->folder, "packages.json", &knowledge->packages, IGNORED_ERROR))
+        knowledge->packages = knowledge->projects;
     struct json code = json_get(knowledge->projects, "code");
     JSON_EACH (item, code)
         LIST_ADD(pool, &knowledge->rules, read_rule(pool, item));
@@ -56,7 +60,7 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
 bool knowledge_check(const struct knowledge *knowledge, struct error *err)
 {
     return json_check(knowledge->projects, err) && json_check(knowledge->wheels, err) &&
-           json_check(knowledge->traps, err);
+           json_check(knowledge->traps, err) && json_check(knowledge->packages, err);
 }
 
 /* Code repeats a few hundred names, and there are as many patterns, so answers are kept. */
@@ -127,6 +131,44 @@ const char *knowledge_cap(const struct knowledge *knowledge, const char *package
         if (entry->string && text_matches(package, entry->string))
             return value_for_version(knowledge, json_get(caps, entry->string), minor);
     return "";
+}
+
+/* Each series, oldest first, is followed by the month in which it began. */
+static struct strings series_of(const struct knowledge *knowledge, const char *package)
+{
+    struct json line = json_get(json_get(knowledge->packages, "series"), package);
+    return text_split(knowledge->pool, json_string_or(line, ""), " :");
+}
+
+/* A series from the day's own month may be later than the day, so it does not count. */
+const char *knowledge_cap_on(const struct knowledge *knowledge, const char *package,
+                             const char *day)
+{
+    struct strings words = series_of(knowledge, package);
+    size_t next = 0;
+    for (size_t i = 0; i + 1 < words.count; i += 2)
+        if (strncmp(words.items[i + 1], day, strlen("0000-00")) < 0)
+            next = i + 2;
+    return next && next < words.count ? text_format(knowledge->pool, "<%s", words.items[next]) : "";
+}
+
+struct strings knowledge_caps_on(const struct knowledge *knowledge, const char *day)
+{
+    struct strings lines = {0};
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(knowledge->packages, "series").node) {
+        const char *name = entry->string;
+        const char *cap =
+            name && !matrix_is_tensorflow(name) ? knowledge_cap_on(knowledge, name, day) : "";
+        if (*cap)
+            LIST_ADD(knowledge->pool, &lines, text_format(knowledge->pool, "%s%s", name, cap));
+    }
+    return lines;
+}
+
+struct strings knowledge_compiled(const struct knowledge *knowledge)
+{
+    return words_of(knowledge->pool, json_get(knowledge->packages, "compiled"));
 }
 
 const char *knowledge_keras(const struct knowledge *knowledge, const char *minor)

@@ -19,6 +19,7 @@ typedef uint64_t rule_set;
 struct knowledge {
     struct pool *pool;
     struct json projects;
+    struct json packages;
     struct json wheels;
     struct json traps;
     LIST(struct api_rule) rules;
@@ -48,6 +49,15 @@ const char *knowledge_cap(const struct knowledge *knowledge, const char *package
 const char *knowledge_keras(const struct knowledge *knowledge, const char *minor);
 const char *knowledge_tensorflow_requires(const struct knowledge *knowledge, const char *package,
                                           const char *minor);
+
+/* The limit that keeps a package to the series that it had reached on a day, such as "<0.15". It is
+ * "" if the package is unknown, had not appeared, or has had no series since. */
+const char *knowledge_cap_on(const struct knowledge *knowledge, const char *package,
+                             const char *day);
+/* Those of all packages but TensorFlow, as "scikit-image<0.15". They know nothing of any stack. */
+struct strings knowledge_caps_on(const struct knowledge *knowledge, const char *day);
+/* The packages that have wheels for each platform, and should never be built from source. */
+struct strings knowledge_compiled(const struct knowledge *knowledge);
 
 /* Limits that these versions of a package should have put on their own dependencies. */
 struct strings knowledge_companions(const struct knowledge *knowledge, const char *package,
