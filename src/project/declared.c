@@ -189,6 +189,7 @@ static void read_in_order(struct project *project, struct strings files)
             if (kind_of(scratch, *file) != kind ||
                 (kinds[kind].is_at_top_only && strchr(*file, '/')))
                 continue;
+            STRINGS_ADD(project->pool, &project->declarations, *file);
             size_t before = project->needs.count;
             kinds[kind].read(project, *file);
             if (before && kinds[kind].is_last_resort)

@@ -36,6 +36,10 @@ struct need {
     const char *location; /* the whole line for pip, where it gives an address or a path; or NULL */
     bool is_local;
     bool is_from_conda;
+    const char *conda_build; /* "py36_0", or NULL */
+    bool is_constraint;      /* it limits the package's versions, and does not ask for it */
+    bool is_from_freeze;     /* its file lists all that was installed, as a lock does */
+    bool is_system;          /* it is the name of a system's package, as apt would take it */
     const char *place;
 };
 
@@ -50,6 +54,8 @@ enum hazard_kind {
     HAZARD_MEMORY_FRACTION,
     HAZARD_VISIBLE_DEVICES,
     HAZARD_PYTHON_2,
+    HAZARD_NAMES_GPU,      /* it places work on a GPU by name, with no soft placement */
+    HAZARD_CHANNELS_FIRST, /* a convolution in a layout that the CPU's kernels refuse */
     /* The rest matter only to the relay. */
     HAZARD_LOADS_OPS,
     HAZARD_CUDA_CODE,
@@ -78,7 +84,11 @@ struct project {
     need_list needs;         /* likewise */
     import_list imports;     /* from outside the project and the standard library, each once */
     struct hazard hazards[HAZARD_KINDS];
-    struct strings skipped; /* a message for each file or line that had to be left out */
+    struct strings skipped;      /* a message for each file or line that had to be left out */
+    struct strings declarations; /* the files read for dependencies, and those that they include */
+    struct strings code_files;   /* scripts and notebooks */
+    const char *locked_on;       /* the last day that a lock states, as 2024-10-25; or NULL */
+    const char *locked_on_place;
 };
 
 /* For the readers of each kind of file, which is named from the project's folder. */

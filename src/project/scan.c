@@ -92,6 +92,7 @@ struct project *project_read(struct pool *pool, const struct matrix *matrix, con
 
     struct project_files files = walk_project(pool, project->folder);
     import_list imports = {0};
+    project->code_files = files.code;
     declared_read(project, files.declarations);
     EACH (file, files.notes)
         notes_read(project, *file);
