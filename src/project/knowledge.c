@@ -1,5 +1,6 @@
 #include "project/knowledge.h"
 
+#include "base/embedded.h"
 #include "format/version.h"
 #include "matrix/compat.h"
 #include "util/data.h"
@@ -46,7 +47,8 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
         return false;
     if (!data_load(pool, matrix->folder, "traps.json", &knowledge->traps, err))
         return false;
-    if (!data_load(pool, matrix->folder, "packages.json", &knowledge->packages, IGNORED_ERROR))
+    if (!embedded_find("matrices/packages.json") ||
+        !data_load(pool, matrix->folder, "packages.json", &knowledge->packages, IGNORED_ERROR))
         knowledge->packages = knowledge->projects;
     struct json code = json_get(knowledge->projects, "code");
     JSON_EACH (item, code)
