@@ -139,8 +139,11 @@ static bool parse_words(struct parser *parser, struct error *err)
             valid &= parse_command(call, word, first_error);
         else
             LIST_ADD(call->pool, &call->operands, word);
-        options_ended |=
-            call->command && call->command->runs_user_command && call->operands.count > 1;
+        if (!call->command || !call->command->runs_user_command)
+            continue;
+        if (is_option && options_ended && call->operands.count == 0)
+            LIST_ADD(call->pool, &call->operands, NULL);
+        options_ended |= call->operands.count > 1;
     }
     return valid;
 }
@@ -150,7 +153,7 @@ static bool check_against_command(const struct parser *parser, struct error *err
     struct invocation *call = parser->call;
     const struct command *command = call->command;
     EACH (option, parser->given)
-        if (!((*option)->group & (command->groups | GROUP_COMMON))) {
+        if (!option_is_in(*option, command->groups | GROUP_COMMON)) {
             error_set(err, ERROR_USAGE, "`envfix %s` has no option --%s", command->name,
                       (*option)->name);
             return hint_help(call, err);

@@ -4,12 +4,14 @@ const struct command command_table[] = {
     {
         .name = "install",
         .function = command_install,
-        .operands = "SPEC",
+        .operands = "[SPEC]",
+        .defaults_to_project = true,
         .groups = GROUP_JSON | GROUP_INSTALL | GROUP_CONTENTS | GROUP_CHECK | GROUP_STACK |
                   GROUP_MACHINE | GROUP_SOURCES,
         .summary = "Install TensorFlow with its CUDA and cuDNN, and prove that it trains",
         .examples = "install tf1.15\n"
                     "install ./repo\n"
+                    "install\n"
                     "install tensorflow-gpu==1.15.5 -p ./env --require-gpu\n"
                     "install tf2.4 --python 3.6 -r requirements.txt\n"
                     "install tf2.10 --cuda /usr/local/cuda-11.2 --cudnn cudnn-8.1.tgz\n"
@@ -19,7 +21,8 @@ const struct command command_table[] = {
     {
         .name = "plan",
         .function = command_plan,
-        .operands = "SPEC",
+        .operands = "[SPEC]",
+        .defaults_to_project = true,
         .groups = GROUP_JSON | GROUP_INSTALL | GROUP_CONTENTS | GROUP_CHECK | GROUP_STACK |
                   GROUP_MACHINE | GROUP_SOURCES,
         .summary = "Say what install would do, and why; change nothing",
@@ -41,25 +44,27 @@ const struct command command_table[] = {
     {
         .name = "run",
         .function = command_run,
-        .operands = "ENV -- COMMAND...",
+        .operands = "[ENV] -- COMMAND...",
         .groups = GROUP_RUN,
         .runs_user_command = true,
         .summary = "Run a command in an environment",
         .examples = "run tf1.15 -- python train.py\n"
+                    "run -- python train.py\n"
                     "run tf1.15 --explain -- python train.py\n"
                     "run tf1.15 -- pip install keras",
     },
     {
         .name = "shell",
         .function = command_shell,
-        .operands = "ENV",
+        .operands = "[ENV]",
         .summary = "Start a shell in an environment",
-        .examples = "shell tf1.15",
+        .examples = "shell tf1.15\n"
+                    "shell",
     },
     {
         .name = "kernel",
         .function = command_kernel,
-        .operands = "ENV",
+        .operands = "[ENV]",
         .groups = GROUP_JSON,
         .summary = "Register an environment with Jupyter",
         .examples = "kernel tf1.15",
@@ -71,6 +76,7 @@ const struct command command_table[] = {
         .groups = GROUP_JSON | GROUP_VERIFY | GROUP_ENGINE,
         .summary = "Check on the GPU that training works, and works again",
         .examples = "verify tf1.15\n"
+                    "verify ./repo\n"
                     "verify tf1.15 --runs 5 --device 1\n"
                     "verify ./venv --level native --json\n"
                     "verify --image envfix:tf1.15",
@@ -145,6 +151,7 @@ const struct command command_table[] = {
         .groups = GROUP_JSON,
         .summary = "Delete an environment that envfix has made",
         .examples = "remove tf1.15\n"
+                    "remove ./repo\n"
                     "remove ./env -y",
     },
     {
@@ -158,7 +165,8 @@ const struct command command_table[] = {
     {
         .name = "dockerfile",
         .function = command_dockerfile,
-        .operands = "SPEC",
+        .operands = "[SPEC]",
+        .defaults_to_project = true,
         .groups = GROUP_JSON | GROUP_RECIPE | GROUP_CONTENTS | GROUP_STACK | GROUP_MACHINE,
         .summary = "Print a Dockerfile that needs neither envfix nor NVIDIA's images",
         .examples = "dockerfile tf1.15 > Dockerfile\n"
@@ -168,7 +176,8 @@ const struct command command_table[] = {
     {
         .name = "image",
         .function = command_image,
-        .operands = "SPEC",
+        .operands = "[SPEC]",
+        .defaults_to_project = true,
         .groups = GROUP_JSON | GROUP_IMAGE | GROUP_ENGINE | GROUP_CONTENTS | GROUP_CHECK |
                   GROUP_STACK | GROUP_MACHINE,
         .summary = "Build that Dockerfile, and verify inside the image",
@@ -178,10 +187,12 @@ const struct command command_table[] = {
     {
         .name = "mirror",
         .function = command_mirror,
-        .operands = "SPEC... -o DIR",
+        .operands = "[SPEC...] -o DIR",
+        .defaults_to_project = true,
         .groups = GROUP_JSON | GROUP_MIRROR | GROUP_STACK | GROUP_MACHINE | GROUP_SOURCES,
         .summary = "Gather the archives in a folder, for machines with no network",
         .examples = "mirror tf1.15 -o /media/usb/mirror\n"
+                    "mirror -o /media/usb/mirror\n"
                     "mirror tf1.15 tf2.10 --machine node.json -o /media/usb/mirror",
     },
     {
@@ -223,4 +234,9 @@ size_t command_max_operands(const struct command *command)
     if (text_matches(command->operands, "*...*"))
         return SIZE_MAX;
     return *command->operands ? 1 : 0;
+}
+
+const char *command_operand(const struct invocation *call)
+{
+    return call->operands.count ? call->operands.items[0] : NULL;
 }

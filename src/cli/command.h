@@ -10,7 +10,7 @@ struct invocation {
     struct pool *pool; /* lives until the program ends */
     const struct command *command;
     struct options options;
-    struct strings operands;
+    struct strings operands; /* the first is NULL in `run -- COMMAND` */
     enum outcome outcome;
 };
 
@@ -20,9 +20,10 @@ typedef bool command_function(struct invocation *call, struct error *err);
 struct command {
     const char *name;
     command_function *function;
-    const char *operands;   /* as help shows them: "", "ONE", "[OPTIONAL]" or "MANY..." */
-    unsigned groups;        /* of options, beyond GROUP_COMMON */
-    bool runs_user_command; /* so options end after ENV, and its own failures are 125 to 127 */
+    const char *operands;     /* as help shows them: "", "ONE", "[OPTIONAL]" or "MANY..." */
+    unsigned groups;          /* of options, beyond GROUP_COMMON */
+    bool runs_user_command;   /* so options end after ENV, and its own failures are 125 to 127 */
+    bool defaults_to_project; /* with no operand, it gets the folder of the current project */
     const char *summary;
     const char *examples; /* one a line, without "envfix " */
 };
@@ -33,6 +34,8 @@ extern const struct command command_table[];
 const struct command *command_find(const char *name);
 size_t command_min_operands(const struct command *command);
 size_t command_max_operands(const struct command *command);
+/* The first operand, or NULL. */
+const char *command_operand(const struct invocation *call);
 
 command_function command_clean, command_completion, command_manual, command_detect,
     command_dockerfile, command_doctor, command_explain, command_image, command_install,

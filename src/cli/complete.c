@@ -61,6 +61,8 @@ static void read_word(struct completion *state, const char *word)
         else
             state->command = command_find(word);
     }
+    if (text_equal(word, "--") && state->command && state->command->runs_user_command)
+        state->operand_count = 2;
     /* bash makes a word of the '=' in --name=value. */
     if (!text_equal(word, "="))
         state->pending_option = option && option->kind != OPTION_FLAG ? option : NULL;

@@ -1,8 +1,10 @@
 #include "doctor/doctor.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/project_state.h"
 #include "env/registry.h"
 #include "host/detect.h"
+#include "platform/fs.h"
 #include "store/home.h"
 
 static void put_tensorflow(cJSON *result, const struct installed *tensorflow)
@@ -52,6 +54,7 @@ static void print_json(struct pool *pool, const struct doctor_result *result)
     finding_put_with_cause(json, result->findings);
     json_put_string(json, "prefix", result->environment->prefix);
     json_put_string(json, "python", result->sites.python);
+    project_state_put(json, project_state_read(pool, result->environment));
     put_tensorflow(json, &result->tensorflow);
     put_engine(json, result->engine);
     const struct doctor_result *computer = result->engine ? result->engine : result;
@@ -113,33 +116,51 @@ static void print_text(struct pool *pool, const struct doctor_result *result)
     if (engine)
         output_labelled(STYLE_BOLD, "Engine:     ", "TensorFlow %s, in %s",
                         engine->environment->stack.tensorflow, engine->environment->prefix);
+    const char *project =
+        project_state_describe(pool, project_state_read(pool, result->environment));
+    if (project)
+        output_labelled(STYLE_BOLD, "Project:    ", "%s", project);
     print_runtime(pool, engine ? engine : result);
     output_findings(result->findings);
     if (!result->findings.count)
         output_line("\n%s", advice_sentence(pool, SENTENCE("healthy"), NO_FACTS));
 }
 
+/* The environment's own project may be gone or unreadable, and the diagnosis still stands. */
+static bool examine_project(const struct invocation *call, struct doctor_result *result,
+                            struct error *err)
+{
+    struct pool *pool = call->pool;
+    if (call->options.project)
+        return doctor_examine_project(pool, call->options.project, result, err);
+    const char *folder = request_read(pool, result->environment->prefix).project;
+    if (fs_is_folder(folder) && !doctor_examine_project(pool, folder, result, err))
+        log_warning("the project's code is left out: %s", err->message);
+    return true;
+}
+
 bool command_doctor(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
-    const char *project = call->options.project;
     struct matrix matrix;
     struct machine machine;
     struct environment environment;
     struct doctor_result result;
     const char *home = home_find(pool, err);
-    const char *word = call->operands.count ? call->operands.items[0] : registry_default(pool);
     if (!home || !matrix_load(pool, call->options.matrices, &matrix, err))
         return false;
+    const char *word =
+        call->operands.count ? call->operands.items[0] : registry_default(pool, home);
     if (!registry_find(pool, home, word, &environment, err))
         return false;
     if (!detect_machine(pool, &machine, err))
         return false;
     if (!doctor_examine(pool, &matrix, &machine, &environment, &result, err))
         return false;
-    if (project && !doctor_examine_project(pool, project, &result, err))
+    if (!examine_project(call, &result, err))
         return false;
     (call->options.json ? print_json : print_text)(pool, &result);
+    project_state_warn_if_stale(&environment);
     call->outcome = finding_has_error(result.findings) ? OUTCOME_FAILED : OUTCOME_DONE;
     return true;
 }

@@ -45,6 +45,12 @@ void help_print(const struct command *command)
     if (command) {
         output_line("%s.\n\nUsage: envfix %s [OPTIONS] %s", command->summary, command->name,
                     command->operands);
+        if (command->defaults_to_project)
+            output_line("\nBy default it takes the project that the current folder is in.");
+        else if (text_after(command->operands, "[ENV]"))
+            output_line(
+                "\nENV is a name, a path or a project's folder. By default it is the active "
+                "environment,\nor else that of the project that the current folder is in.");
         print_options(command->groups | GROUP_COMMON);
         print_examples(command->examples);
         return;
@@ -57,7 +63,8 @@ void help_print(const struct command *command)
                   command->summary);
     print_options(GROUP_COMMON | GROUP_JSON);
     print_row("    --version", "Show envfix's version");
-    print_examples("install tf1.15\nrun tf1.15 -- python train.py\ninstall --help");
+    print_examples("install tf1.15\nrun tf1.15 -- python train.py\ninstall\nrun -- python "
+                   "train.py\ninstall --help");
 }
 
 /* A plain hyphen would become a typographic one, which cannot be pasted. */

@@ -8,7 +8,7 @@ bool command_kernel(struct invocation *call, struct error *err)
     struct pool *pool = call->pool;
     struct environment environment;
     system_catch_interrupts();
-    if (!registry_find_usable(pool, call->operands.items[0], &environment, err))
+    if (!registry_find_usable(pool, command_operand(call), &environment, err))
         return false;
     if (!jupyter_install_ipykernel(&environment, NULL, err))
         return false;

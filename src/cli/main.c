@@ -1,5 +1,6 @@
 /* Runs a command or one of the internal modes. Only this file chooses the exit status. */
 #include "cli/command.h"
+#include "cli/current_project.h"
 #include "cli/output.h"
 #include "host/cuda.h"
 #include "host/cudnn_version.h"
@@ -80,7 +81,7 @@ static int run_command(struct strings arguments)
         return report_error(&call, &err);
     if (call.options.help)
         help_print(call.command);
-    else if (!call.command->function(&call, &err))
+    else if (!current_project_supply(&call, &err) || !call.command->function(&call, &err))
         return report_error(&call, &err);
     return flush_output(statuses[call.outcome]);
 }

@@ -41,6 +41,7 @@ const struct option option_table[] = {
     {"undo", 0, FLAG(undo), GROUP_REPAIR, NULL, "Take back the latest repair"},
 
     {"output", 'o', VALUE(output), GROUP_MIRROR, "DIR", "The folder to fill"},
+    {"output", 'o', VALUE(output), GROUP_LOCK, "FILE", "Write this file instead"},
 
     {"project", 0, VALUE(project), GROUP_DOCTOR, "DIR", "Look at this project's code too"},
 
@@ -90,6 +91,14 @@ const struct option *option_spelled(const char *spelled)
             (option->letter && text_equal(spelled, (char[]){'-', option->letter, '\0'})))
             return option;
     return NULL;
+}
+
+bool option_is_in(const struct option *option, unsigned groups)
+{
+    for (const struct option *row = option_table; row->name; row++)
+        if ((row->group & groups) && text_equal(row->name, option->name))
+            return true;
+    return false;
 }
 
 bool option_is_choice(const char *value_name)

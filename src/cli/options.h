@@ -58,6 +58,7 @@ enum option_group {
     GROUP_IMAGE = 1 << 13,
     GROUP_ENGINE = 1 << 14,
     GROUP_DOCTOR = 1 << 15,
+    GROUP_LOCK = 1 << 16,
 };
 
 enum option_kind { OPTION_FLAG, OPTION_VALUE, OPTION_REPEATED };
@@ -78,6 +79,8 @@ extern const struct option option_table[];
 
 /* `spelled` is "--name" or "-n". NULL when there is none. */
 const struct option *option_spelled(const char *spelled);
+/* An option has a row for each meaning, so this goes by its name. */
+bool option_is_in(const struct option *option, unsigned groups);
 /* Whether the words between '|' are the only values allowed. Any other value is in capitals. */
 bool option_is_choice(const char *value_name);
 /* "-n, --name NAME" */

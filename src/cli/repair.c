@@ -126,11 +126,10 @@ static bool repair(struct invocation *call, struct repair_job *job, struct error
 bool command_repair(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
-    const char *word = call->operands.count ? call->operands.items[0] : NULL;
     struct repair_job job = {.home = home_find(pool, err)};
     if (!job.home || !matrix_load(pool, call->options.matrices, &job.matrix, err))
         return false;
-    if (!registry_find(pool, job.home, word, &job.environment, err))
+    if (!registry_find(pool, job.home, command_operand(call), &job.environment, err))
         return false;
     if (!repair_job_open(pool, &job, call->options.dry_run, err))
         return false;

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/project_state.h"
 #include "env/registry.h"
 #include "explain/explain.h"
 
@@ -44,8 +45,9 @@ bool command_run(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
     struct environment environment;
-    if (!registry_find_usable(pool, call->operands.items[0], &environment, err))
+    if (!registry_find_usable(pool, command_operand(call), &environment, err))
         return false;
+    project_state_warn_if_stale(&environment);
     struct command_line command = environment_command(pool, &environment);
     strings_add_all(pool, &command.arguments, strings_from(call->operands, 1));
     return call->options.explain ? run_and_explain(call, &environment, command, err)

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/project_state.h"
 #include "env/registry.h"
 #include "util/log.h"
 
@@ -24,8 +25,9 @@ bool command_shell(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
     struct environment environment;
-    if (!registry_find_usable(pool, call->operands.items[0], &environment, err))
+    if (!registry_find_usable(pool, command_operand(call), &environment, err))
         return false;
+    project_state_warn_if_stale(&environment);
     struct command_line command = environment_command(pool, &environment);
     STRINGS_ADD(pool, &command.arguments, system_shell());
     keep_first_on_path(pool, &environment, path_name(system_shell()), &command);

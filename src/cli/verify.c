@@ -28,10 +28,13 @@ static bool check_here(const struct invocation *call, const struct machine *mach
 {
     struct pool *pool = call->pool;
     const char *home = home_find(pool, err);
-    const char *word = call->operands.count ? call->operands.items[0] : registry_default(pool);
+    if (!home)
+        return false;
+    const char *word =
+        call->operands.count ? call->operands.items[0] : registry_default(pool, home);
     struct environment *environment = POOL_NEW(pool, struct environment);
     struct matrix *matrix = POOL_NEW(pool, struct matrix);
-    if (!home || !registry_find(pool, home, word, environment, err))
+    if (!registry_find(pool, home, word, environment, err))
         return false;
     if (!environment_check_unmoved(environment, err))
         return false;

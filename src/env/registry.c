@@ -1,6 +1,7 @@
 #include "env/registry.h"
 
 #include "base/human.h"
+#include "env/project_folder.h"
 #include "host/conda.h"
 #include "platform/fs.h"
 #include "platform/system.h"
@@ -34,7 +35,8 @@ struct strings registry_prefixes(struct pool *pool, const char *home)
     return prefixes;
 }
 
-environment_list registry_list(struct pool *pool, const char *home)
+/* Those on record and those in HOME/envs, sorted. */
+static struct strings list_prefixes(struct pool *pool, const char *home)
 {
     struct strings prefixes = registry_prefixes(pool, home);
     const char *envs = path_join(pool, home, "envs");
@@ -42,9 +44,13 @@ environment_list registry_list(struct pool *pool, const char *home)
         if (**name != '.')
             strings_add_once(pool, &prefixes, fs_resolve(pool, path_join(pool, envs, *name)));
     strings_sort(&prefixes);
+    return prefixes;
+}
 
+environment_list registry_list(struct pool *pool, const char *home)
+{
     environment_list environments = {0};
-    EACH (prefix, prefixes) {
+    EACH (prefix, list_prefixes(pool, home)) {
         struct environment environment;
         struct error err;
         if (!environment_open(pool, *prefix, &environment, &err))
@@ -78,6 +84,76 @@ struct strings registry_list_missing(struct pool *pool, const char *home)
     return missing;
 }
 
+struct strings registry_projects(struct pool *pool, const char *home)
+{
+    struct strings folders = {0};
+    EACH (prefix, list_prefixes(pool, home))
+        STRINGS_ADD(pool, &folders, request_read(pool, *prefix).project);
+    return folders;
+}
+
+/* The folder's name, with '_' for what a prefix cannot hold, and perhaps with "-2" after it. */
+static bool is_named_after(const char *name, const char *folder)
+{
+    const char *wanted = path_name(folder);
+    for (wanted += strspn(wanted, ".-"); *wanted; wanted++, name++)
+        if (*name != *wanted && *name != '_')
+            return false;
+    return !*name || (*name == '-' && text_consists_of(name + 1, TEXT_DIGITS));
+}
+
+/* The one with the default name, or else all of them. */
+static struct strings prefixes_of_project(struct pool *pool, const char *home, const char *folder)
+{
+    const char *envs = fs_resolve(pool, path_join(pool, home, "envs"));
+    struct strings prefixes = {0};
+    EACH (prefix, list_prefixes(pool, home)) {
+        const char *project = request_read(pool, *prefix).project;
+        if (!project || path_compare(project, folder) != 0)
+            continue;
+        LIST_ADD(pool, &prefixes, *prefix);
+        if (text_equal(path_parent(pool, *prefix), envs) &&
+            is_named_after(path_name(*prefix), folder))
+            return strings_from(prefixes, prefixes.count - 1);
+    }
+    return prefixes;
+}
+
+const char *registry_prefix_of_project(struct pool *pool, const char *home, const char *folder)
+{
+    struct strings prefixes = prefixes_of_project(pool, home, folder);
+    return prefixes.count == 1 ? prefixes.items[0] : NULL;
+}
+
+bool registry_check_unambiguous(const char *home, const char *folder, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct strings prefixes = prefixes_of_project(scratch, home, folder);
+    if (prefixes.count <= 1)
+        return true;
+    error_set(err, ERROR_USAGE, "several environments belong to %s", folder);
+    return error_hint(err, "Name one: %s", text_join(scratch, prefixes, " or "));
+}
+
+static const char *find_by_project(struct pool *pool, const char *home, const char *folder,
+                                   struct error *err)
+{
+    const char *prefix = registry_prefix_of_project(pool, home, folder);
+    if (prefix || !registry_check_unambiguous(home, folder, err))
+        return prefix;
+    error_set(err, ERROR_UNKNOWN_ENVIRONMENT, "the project in %s has no environment yet", folder);
+    error_hint(err, "Make one: envfix install %s", human_quote(pool, folder));
+    return NULL;
+}
+
+/* Only the project's own folder counts, so that `remove ./data` cannot mean the project around it.
+ */
+static bool is_project(const char *home, const char *path)
+{
+    SCOPED_POOL(scratch);
+    return prefixes_of_project(scratch, home, fs_resolve(scratch, path)).count > 0;
+}
+
 static const char *find_by_name(struct pool *pool, const char *home, const char *name,
                                 struct error *err)
 {
@@ -105,7 +181,7 @@ static const char *find_by_name(struct pool *pool, const char *home, const char 
 
     const char *nearest = human_nearest(name, names);
     error_set(err, ERROR_UNKNOWN_ENVIRONMENT, "there is no environment named \"%s\"", name);
-    if (*name && is_environment(name))
+    if (*name && (is_environment(name) || is_project(home, name)))
         error_hint(err, "For the folder of that name, write ./%s", name);
     else if (nearest)
         error_hint(err, "Did you mean %s?", nearest);
@@ -119,9 +195,34 @@ static const char *active_prefix(void)
     return system_first_variable(STRINGS("VIRTUAL_ENV", "CONDA_PREFIX", "ENVFIX_PREFIX"));
 }
 
-const char *registry_default(struct pool *pool)
+static const char *current_project(struct pool *pool, const char *home)
 {
-    if (active_prefix())
+    return project_folder_find(pool, registry_projects(pool, home));
+}
+
+static const char *find_unnamed(struct pool *pool, const char *home, struct error *err)
+{
+    const char *active = active_prefix();
+    const char *folder = current_project(pool, home);
+    if (active) {
+        /* Many shells start in conda's base without the user thinking of it. */
+        const char *own = folder ? registry_prefix_of_project(pool, home, folder) : NULL;
+        if (own && path_compare(own, fs_resolve(pool, active)) != 0)
+            log_info("Using %s, which is active. This project's environment is %s.", active, own);
+        return active;
+    }
+    if (folder)
+        return find_by_project(pool, home, folder, err);
+    error_set(err, ERROR_USAGE,
+              "no environment is named, none is active, and none belongs to this folder");
+    error_hint(err, "Give a name or a path from `envfix list`. For a project, run `envfix install` "
+                    "in it first.");
+    return NULL;
+}
+
+const char *registry_default(struct pool *pool, const char *home)
+{
+    if (active_prefix() || current_project(pool, home))
         return NULL;
     const char *python = process_find(pool, "python", system_variable("PATH"));
     return python ? python : process_find(pool, "python3", system_variable("PATH"));
@@ -144,13 +245,13 @@ static bool open_by_python(struct pool *pool, const char *python, struct environ
 bool registry_find(struct pool *pool, const char *home, const char *word,
                    struct environment *environment, struct error *err)
 {
-    const char *prefix = word ? word : active_prefix();
-    if (!prefix) {
-        error_set(err, ERROR_USAGE, "no environment is named, and none is active");
-        return error_hint(err, "Give a name or a path. `envfix list` shows the environments.");
-    }
-    if (word && !fs_looks_like_path(word))
+    const char *prefix = word;
+    if (!word)
+        prefix = find_unnamed(pool, home, err);
+    else if (!fs_looks_like_path(word))
         prefix = find_by_name(pool, home, word, err);
+    else if (!is_environment(word) && is_project(home, word))
+        prefix = find_by_project(pool, home, fs_resolve(pool, word), err);
     if (!prefix)
         return false;
     if (fs_is_file(prefix) &&
@@ -159,6 +260,10 @@ bool registry_find(struct pool *pool, const char *home, const char *word,
     if (is_environment(prefix))
         return environment_open(pool, fs_resolve(pool, prefix), environment, err);
     error_set(err, ERROR_UNKNOWN_ENVIRONMENT, "%s is not a Python environment", prefix);
+    if (fs_is_folder(prefix))
+        return error_hint(
+            err, "Give its folder, or its Python. For a project, make one: envfix install %s",
+            human_quote(pool, prefix));
     return error_hint(err, "Give its folder, or its Python.");
 }
 

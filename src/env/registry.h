@@ -1,5 +1,5 @@
-/* Finds environments by name or path. envfix's own are in HOME/envs/NAME, or elsewhere with an
- * entry in HOME/prefixes. */
+/* Finds environments by name, path or project. envfix's own are in HOME/envs/NAME, or elsewhere
+ * with an entry in HOME/prefixes. */
 #pragma once
 
 #include "env/environment.h"
@@ -15,11 +15,23 @@ struct strings registry_prefixes(struct pool *pool, const char *home);
 /* The prefixes whose environment has gone, although envfix did not remove it. */
 struct strings registry_list_missing(struct pool *pool, const char *home);
 
-/* The default `word` of a read-only command: the Python on PATH, or NULL if one is activated. */
-const char *registry_default(struct pool *pool);
+/* The folders of the projects that have an environment. */
+struct strings registry_projects(struct pool *pool, const char *home);
 
-/* `word` is the path of a prefix or of its Python, an envfix name or a conda environment's name.
- * NULL is the active one. */
+/* The project's only environment, or of several the one with the default name. Otherwise NULL.
+ * `folder` is absolute. */
+const char *registry_prefix_of_project(struct pool *pool, const char *home, const char *folder);
+
+/* Fails when the project has several environments, and none with the default name. */
+bool registry_check_unambiguous(const char *home, const char *folder, struct error *err);
+
+/* The default `word` of a read-only command: the Python on PATH. It is NULL if an environment is
+ * active, or the current folder is in a project. */
+const char *registry_default(struct pool *pool, const char *home);
+
+/* `word` is the path of a prefix, of its Python or of its project, an envfix name or a conda
+ * environment's name. NULL is the active one, or else that of the project that the current folder
+ * is in. */
 bool registry_find(struct pool *pool, const char *home, const char *word,
                    struct environment *environment, struct error *err);
 
