@@ -1,0 +1,178 @@
+"""Which packages a project gets from the real uv, and how they follow its files."""
+
+import subprocess
+
+import pytest
+from support.archives import wheel
+from support.index import add_solver, source_files
+from support.server import Server
+
+THEN = ["--as-of", "2020-06-01"]
+NO_DESKTOP = "raise ImportError('libGL.so.1: cannot open shared object file: No such file')"
+
+
+def install(project, requirements, *options, **run_options):
+    project.write({"requirements.txt": requirements})
+    return project.install(*options, "--json", **run_options)
+
+
+def changes(result):
+    return {each["name"]: (each["from"], each["to"]) for each in result.json["changes"]}
+
+
+def not_met(result):
+    return {each["requirement"]: each["takes"] for each in result.json["not_met"]}
+
+
+def test_loose_packages_and_what_they_need_are_those_of_the_day(project):
+    assert changes(install(project, "frame", *THEN)) == {
+        "frame": (None, "1.0"),
+        "engine": (None, "1.0"),
+    }
+    install(project, "frame", "--as-of", "2022-06-01")
+    assert project.versions("frame", "engine") == ["2.0", "2.0"]
+
+
+def test_only_what_needs_a_later_day_gets_one_and_gets_the_nearest(project, index):
+    index.add("ruler", "2.0", "2020-07-01")
+    index.add("late", "1.0", "2021-03-01")
+    index.add("late", "2.0", "2025-03-01")
+    result = install(project, "ruler\nlate\nframe==2.0", *THEN)
+    assert project.versions("ruler", "late", "frame", "engine") == ["1.0", "1.0", "2.0", "2.0"]
+    assert not_met(result) == {}
+
+
+def test_an_impossible_requirement_costs_no_other(project):
+    result = install(project, "vanished==1.0\nruler==0.5\nframe==1.0\nkeras-none", *THEN)
+    assert not_met(result) == {"vanished==1.0": None, "ruler==0.5": "ruler", "keras-none": None}
+    assert project.versions("ruler", "frame") == ["1.0", "1.0"]
+    assert "vanished==1.0 is left out, since the index does not have it" in result.err
+    assert "It takes ruler 1.0 in place of ruler==0.5" in result.err
+
+
+def test_a_left_out_package_that_the_code_needs_fails_the_install(project):
+    project.write({"train.py": "import tensorflow as tf, vanished\ntf.Session"})
+    result = install(project, "vanished\nruler", *THEN, status=1)
+    assert "vanished" in result.json["findings"][0]["evidence"]
+    assert project.versions("ruler") == ["1.0"]
+
+
+def test_of_two_pins_in_conflict_the_first_wins(project):
+    result = install(project, "frame==2.0\nengine==1.0", *THEN)
+    assert not_met(result) == {"engine==1.0": "engine"}
+    assert project.versions("frame", "engine") == ["2.0", "2.0"]
+
+
+def test_the_users_own_line_is_never_changed(project, user):
+    error = install(project, "frame", *THEN, "-r", user.write("r.txt", "ruler==7"), status=1).error
+    assert "cannot install ruler==7" in error["message"]
+    install(project, "frame", *THEN, "-r", user.write("r.txt", "ruler"))
+    assert install(project, "frame").json["changes"] == []
+
+
+def test_a_package_that_will_not_build_gives_way_to_one_with_a_wheel(project, index):
+    index.add_source("plain", "1.0", "2019-01-01")
+    index.add_source("native", "1.0", "2019-01-01", "raise SystemExit('no compiler')")
+    index.add("native", "2.0", "2021-01-01")
+    install(project, "plain\nnative", *THEN)
+    assert project.versions("plain", "native") == ["1.0", "2.0"]
+
+
+def test_a_dependency_on_tensorflow_leaves_the_stack_alone(project, index):
+    index.add("layers", "1.0", "2019-01-01", "tensorflow>=2", "tensorflow-gpu==1.4")
+    assert changes(install(project, "layers", *THEN)) == {"layers": (None, "1.0")}
+
+
+def test_a_package_of_the_stack_goes_back_with_what_it_needs(project, user, tiny, index):
+    new = [index.add("frame", "2.1", "2025-01-01", "engine>=3"), index.files["engine"][2][0]]
+    add_solver(tiny, user.folder, *new)
+    project.install(*THEN, "--from", index.root)
+    assert changes(install(project, "engine")) == {
+        "engine": ("3.0", "1.0"),
+        "frame": ("2.1", "1.0"),
+    }
+
+
+def test_an_index_with_no_dates_gives_the_same_by_the_table(project, index):
+    for version, day in {"1.0.1": "2020-03-31", "3.0.0": "2023-09-30"}.items():
+        index.add("werkzeug", version, day)
+    index.add("frame", "1.1", "2020-02-01", "werkzeug")
+    index.forget_dates()
+    result = install(project, "frame==1.1", *THEN)
+    assert project.versions("werkzeug") == ["1.0.1"]
+    assert "gives no dates" in result.err
+
+
+def test_it_uses_pips_index_login_and_proxy(project, user, index):
+    index.login = "me:s3cret"
+    user.env |= {"PIP_INDEX_URL": "http://me:s3cret@index.invalid", "PIP_PROXY": index.url}
+    del user.env["http_proxy"]
+    result = install(project, "ruler", *THEN, "-v")
+    assert "http://index.invalid/ruler/" in [request.target for request in index.requests]
+    assert project.versions("ruler") == ["1.0"]
+    assert "s3cret" not in result.out + result.err
+
+
+@pytest.mark.slow
+def test_an_index_that_is_down_leaves_nothing_out(project, user, tmp_path):
+    with Server(tmp_path) as closed:
+        user.env["PIP_INDEX_URL"] = closed.url
+    assert install(project, "ruler", *THEN, status=1).error["code"] == "network"
+
+
+def test_installing_again_follows_the_files_and_keeps_the_day(project, user, index):
+    install(project, "frame\nruler", *THEN)
+    index.requests.clear()
+    again = project.install("--json")
+    assert (again.json["changed"], index.requests) == (False, [])
+
+    project.write({"requirements.txt": "ruler\nsix"})
+    assert "requirements.txt" in project.envfix("run", "--", "python", "-V").err
+    result = project.install("--json")
+    assert result.json["changed"]
+    assert changes(result) == {
+        "frame": ("1.0", None),
+        "engine": ("1.0", None),
+        "six": (None, "1.0"),
+    }
+    assert project.envfix("run", "--", "python", "-V").err == ""
+    assert changes(install(project, "ruler\nsix\nframe"))["frame"] == (None, "1.0")
+
+
+def test_what_the_user_installed_stays_with_what_it_needs(project, user, tmp_path):
+    install(project, "frame", *THEN)
+    own = tmp_path / wheel(tmp_path, "own", "1", {"own.py": ""}, requires=["engine"])["file"]
+    project.envfix("run", "--", "python", "-m", "pip", "install", own, "ruler")
+    install(project, "frame\nruler")
+    assert changes(install(project, "")) == {"frame": ("1.0", None)}
+    assert project.versions("own", "engine", "ruler") == ["1", "1.0", "1.0"]
+
+
+def test_opencv_without_windows_takes_over_where_they_cannot_load(project, index):
+    index.add("opencv-python", "4.1", "2019-01-01", files={"cv2.py": NO_DESKTOP})
+    for version in ("4.1", "4.2"):
+        index.add("opencv-python-headless", version, "2019-01-01", files={"cv2.py": ""})
+    project.write({"train.py": "import tensorflow as tf, cv2\ntf.Session"})
+    assert install(project, "opencv-python\nopencv-python-headless", *THEN).json["findings"] == []
+    assert project.versions("opencv-python-headless") == ["4.1"]
+    assert not project.install("--json").json["changed"]
+
+
+def test_a_repository_stays_at_its_commit(project, user):
+    user.provide("git")
+
+    def commit(version):
+        for name, text in source_files("tool", version).items():
+            user.write(f"tool/{name}", text)
+        git = ["git", "-C", user.home / "tool", "-c", "user.name=a", "-c", "user.email=a@a.invalid"]
+        for words in (["init"], ["add", "."], ["commit", "-m", version]):
+            subprocess.run([*git, *words], check=True, capture_output=True)
+
+    commit("1.0")
+    line = f"tool @ git+{(user.home / 'tool').as_uri()}"
+    install(project, line, *THEN)
+    project.lock()
+    commit("2.0")
+    install(project, f"{line}\nruler", "--force")
+    assert project.versions("tool", "ruler") == ["1.0", "1.0"]
+    assert str(user.home) not in (project.folder / "envfix.lock").read_text()
