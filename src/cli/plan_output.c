@@ -42,6 +42,37 @@ static const char *describe_import(struct pool *pool, const struct resolved_impo
                        outcome);
 }
 
+/* One line for each reason that the plan's own sentences do not give. */
+static void describe_left_out(struct pool *pool, const struct dependencies *dependencies,
+                              setting_list *lines)
+{
+    struct strings reasons = {0};
+    EACH (each, dependencies->left_out)
+        strings_add_once(pool, &reasons, each->has_sentence ? NULL : each->reason);
+    EACH (reason, reasons) {
+        struct strings names = {0};
+        EACH (each, dependencies->left_out)
+            if (!each->has_sentence && text_equal(each->reason, *reason))
+                LIST_ADD(pool, &names, each->name);
+        LIST_ADD(
+            pool, lines,
+            {"Left out: ", text_format(pool, "%s (%s)", text_join(pool, names, ", "), *reason)});
+    }
+}
+
+static void describe_programs(struct pool *pool, const struct dependencies *dependencies,
+                              setting_list *lines)
+{
+    EACH (program, dependencies->programs)
+        LIST_ADD(pool, lines, {"Program:  ", text_format(pool, "%s, from conda-forge", *program)});
+    EACH (each, dependencies->missing_programs)
+        LIST_ADD(
+            pool, lines,
+            {"Program:  ",
+             text_format(pool, "%s: %s needs %s, which conda-forge lacks, so install it yourself",
+                         each->place, each->package, each->name)});
+}
+
 /* Each key is a label. */
 static setting_list describe_project(struct pool *pool, const struct planning *planning)
 {
@@ -52,9 +83,22 @@ static setting_list describe_project(struct pool *pool, const struct planning *p
     LIST_ADD(pool, &lines, {"Project:  ", project->folder});
     EACH (evidence, planning->choice.evidence)
         LIST_ADD(pool, &lines, {"Evidence: ", describe_evidence(pool, evidence)});
+    const struct choice *choice = &planning->choice;
+    if (choice->release_of_date)
+        LIST_ADD(pool, &lines,
+                 {"Evidence: ", text_format(pool, "the project's date suggests TensorFlow %s",
+                                            choice->release_of_date)});
+    if (choice->kept_release)
+        LIST_ADD(pool, &lines,
+                 {"Evidence: ", text_format(pool, "its lock or its environment has TensorFlow %s",
+                                            choice->kept_release)});
+    LIST_ADD(pool, &lines,
+             {"As of:    ", text_format(pool, "%s (%s)", choice->date.day, choice->date.evidence)});
     EACH (resolved, planning->dependencies.imports)
         if (resolved->status != IMPORT_PROVIDED)
             LIST_ADD(pool, &lines, {"Import:   ", describe_import(pool, resolved)});
+    describe_left_out(pool, &planning->dependencies, &lines);
+    describe_programs(pool, &planning->dependencies, &lines);
     EACH (message, project->skipped)
         LIST_ADD(pool, &lines, {"Skipped:  ", *message});
     if (project->is_package)
@@ -107,10 +151,37 @@ static cJSON *append_place(struct pool *pool, cJSON *list, const char *place)
     return item;
 }
 
+static void put_dependencies(cJSON *object, const struct dependencies *dependencies)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, "left_out");
+    EACH (each, dependencies->left_out) {
+        cJSON *item = json_append_object(list);
+        json_put_string(item, "name", each->name);
+        json_put_string(item, "place", each->place);
+        json_put_string(item, "reason", each->reason);
+    }
+    list = cJSON_AddArrayToObject(object, "for_solver");
+    EACH (line, dependencies->for_solver)
+        cJSON_AddItemToArray(list, cJSON_CreateString(line->text));
+    json_put_strings(object, "constraints", dependencies->constraints);
+    json_put_strings(object, "programs", dependencies->programs);
+    list = cJSON_AddArrayToObject(object, "missing_programs");
+    EACH (each, dependencies->missing_programs) {
+        cJSON *item = json_append_object(list);
+        json_put_string(item, "name", each->name);
+        json_put_string(item, "package", each->package);
+        json_put_string(item, "place", each->place);
+    }
+}
+
 static void put_project(struct pool *pool, cJSON *object, const struct planning *planning)
 {
     json_put_string(object, "folder", planning->project->folder);
     cJSON_AddBoolToObject(object, "is_package", planning->project->is_package);
+    cJSON *date = cJSON_AddObjectToObject(object, "as_of");
+    json_put_string(date, "day", planning->choice.date.day);
+    json_put_string(date, "evidence", planning->choice.date.evidence);
+    json_put_string(date, "suggests", planning->choice.release_of_date);
     cJSON *list = cJSON_AddArrayToObject(object, "evidence");
     EACH (evidence, planning->choice.evidence) {
         const struct claim *claim = evidence->claim;
@@ -129,6 +200,7 @@ static void put_project(struct pool *pool, cJSON *object, const struct planning 
         json_put_string(item, "package",
                         resolved->status == IMPORT_OPTIONAL ? NULL : resolved->package);
     }
+    put_dependencies(object, &planning->dependencies);
     json_put_strings(object, "skipped", planning->project->skipped);
 }
 

@@ -1,12 +1,29 @@
-/* The day as of which a project's loose dependencies are resolved. */
+/* The day as of which a project's loose dependencies are resolved. Days are written as
+ * "2021-09-01", so strcmp orders them. */
 #pragma once
 
-#include <stdbool.h>
+#include "project/project.h"
 
 struct project_date {
-    const char *day;      /* "2021-09-01" */
+    const char *day;
     const char *evidence; /* where it comes from, as the plan shows it */
+    bool is_upper_bound;  /* the project may be older */
 };
 
 /* Whether it is a day of the calendar, written as YYYY-MM-DD. */
 bool date_is_valid(const char *day);
+/* The first of the month that comes that many after the day's. */
+const char *date_add_months(struct pool *pool, const char *day, unsigned months);
+
+/* A day by which that TensorFlow and all that it requires had come out. Today, if it is unknown. */
+const char *date_of_release(const struct knowledge *knowledge, const char *minor);
+/* The day by which common packages had wheels for that Python. Today, if it is unknown. */
+const char *date_of_wheels(const struct knowledge *knowledge, const char *python);
+
+/* From the project's own lock, or else its history, for which it runs git. `day` may be NULL. */
+struct project_date date_of_project(const struct project *project);
+
+/* Completes what date_of_project gave, once the stack is chosen. `minor` is the TensorFlow that the
+ * code is for. The result always has a day. */
+struct project_date date_settle(const struct knowledge *knowledge, struct project_date date,
+                                const char *minor, const char *python);

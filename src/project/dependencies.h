@@ -18,12 +18,29 @@ struct resolved_import {
     const char *package; /* or NULL */
 };
 
+/* Something that the project declares, and that is not asked for. */
+struct left_out {
+    const char *name;
+    const char *place;
+    const char *reason;
+    bool has_sentence; /* among the plan's reasons */
+};
+
+/* A program that a package needs, and that conda-forge lacks. */
+struct missing_program {
+    const char *name;
+    const char *package;
+    const char *place;
+};
+
 /* The project's pool owns it. */
 struct dependencies {
     requirement_list requirements; /* for pip, with the limits that stand for the date */
     requirement_list for_solver;   /* the same packages, without those limits */
     struct strings constraints;    /* the project's limits on packages that it does not ask for */
     struct strings programs;       /* the conda-forge packages of programs, such as ffmpeg */
+    LIST(struct missing_program) missing_programs;
+    LIST(struct left_out) left_out;
     LIST(struct resolved_import) imports;
     struct strings reasons;
     /* For a pin on Keras that is known to work: the stack's constraint, and the wider one to take

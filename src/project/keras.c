@@ -40,3 +40,18 @@ unsigned keras_choose(const struct project *project, claim_list claims)
     /* TensorFlow requires Keras 3, so a frozen list has it even where the code turns it off. */
     return project->sets_legacy_keras || (needs_2 && !pins_3) ? 2 : 0;
 }
+
+unsigned keras_keep(const struct project *project, claim_list claims, unsigned earlier)
+{
+    claim_list firm = {0};
+    bool needs_3 = false;
+    EACH (claim, claims) {
+        if (claim->rank > CLAIM_PIN)
+            continue;
+        LIST_ADD(project->pool, &firm, *claim);
+        needs_3 |= excludes(claim, "<2.16", "<3");
+    }
+    if (keras_choose(project, firm) == 2)
+        return 2;
+    return earlier == 2 && needs_3 ? 0 : earlier;
+}

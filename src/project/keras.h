@@ -5,3 +5,5 @@
 
 /* 2, or 0 where the release that the code was written for decides. */
 unsigned keras_choose(const struct project *project, claim_list claims);
+/* That of an earlier stack, or 0 if the code or a pin now rules it out. */
+unsigned keras_keep(const struct project *project, claim_list claims, unsigned earlier);

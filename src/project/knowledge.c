@@ -1,6 +1,5 @@
 #include "project/knowledge.h"
 
-#include "base/embedded.h"
 #include "format/version.h"
 #include "matrix/compat.h"
 #include "util/data.h"
@@ -37,6 +36,33 @@ static struct api_rule read_rule(struct pool *pool, struct json item)
     return rule;
 }
 
+static struct strings keys_of(struct pool *pool, struct json object)
+{
+    struct strings keys = {0};
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, object.node)
+        STRINGS_ADD(pool, &keys, entry->string);
+    return keys;
+}
+
+static void list_packages(struct knowledge *knowledge)
+{
+    struct pool *pool = knowledge->pool;
+    struct strings *known = &knowledge->known;
+    struct json conda = json_get(knowledge->packages, "conda");
+    knowledge->compiled = words_of(pool, json_get(knowledge->packages, "compiled"));
+    EACH (name, keys_of(pool, json_get(knowledge->wheels, "compiled")))
+        strings_add_once(pool, &knowledge->compiled, *name);
+    strings_add_all(pool, known, knowledge->compiled);
+    strings_add_all(pool, known, keys_of(pool, json_get(knowledge->packages, "series")));
+    EACH (name, keys_of(pool, conda))
+        STRINGS_ADD(pool, known, json_string(json_get(conda, *name)));
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(knowledge->packages, "modules").node)
+        strings_add_all(pool, known, text_split(pool, cJSON_GetStringValue(entry), " "));
+    strings_sort(known);
+}
+
 bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowledge *knowledge,
                     struct error *err)
 {
@@ -47,9 +73,9 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
         return false;
     if (!data_load(pool, matrix->folder, "traps.json", &knowledge->traps, err))
         return false;
-    if (!embedded_find("matrices/packages.json") ||
-        !data_load(pool, matrix->folder, "packages.json", &knowledge->packages, IGNORED_ERROR))
-        knowledge->packages = knowledge->projects;
+    if (!data_load(pool, matrix->folder, "packages.json", &knowledge->packages, err))
+        return false;
+    list_packages(knowledge);
     struct json code = json_get(knowledge->projects, "code");
     JSON_EACH (item, code)
         LIST_ADD(pool, &knowledge->rules, read_rule(pool, item));
@@ -93,24 +119,39 @@ struct strings knowledge_list(const struct knowledge *knowledge, const char *nam
 
 struct strings knowledge_providers(const struct knowledge *knowledge, const char *module)
 {
-    struct json entry = json_get(json_get(knowledge->projects, "modules"), module);
+    struct json entry = json_get(json_get(knowledge->packages, "modules"), module);
     return text_split(knowledge->pool, json_string_or(entry, ""), " ");
 }
 
 bool knowledge_has_package(const struct knowledge *knowledge, const char *package)
 {
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, json_get(knowledge->projects, "modules").node) {
-        const char *rest = cJSON_IsString(entry) ? text_after(entry->valuestring, package) : NULL;
-        if (rest && (!*rest || *rest == ' '))
-            return true;
-    }
-    return false;
+    return strings_contain_sorted(knowledge->known, package);
+}
+
+static const char *look_up(struct json file, const char *table, const char *key,
+                           const char *fallback)
+{
+    return json_string_or(json_get(json_get(file, table), key), fallback);
 }
 
 const char *knowledge_real_name(const struct knowledge *knowledge, const char *name)
 {
-    return json_string_or(json_get(json_get(knowledge->projects, "real_names"), name), name);
+    return look_up(knowledge->projects, "real_names", name, name);
+}
+
+const char *knowledge_name_for_conda(const struct knowledge *knowledge, const char *name)
+{
+    return look_up(knowledge->packages, "conda", name, name);
+}
+
+const char *knowledge_program(const struct knowledge *knowledge, const char *name)
+{
+    return look_up(knowledge->projects, "programs", name, NULL);
+}
+
+const char *knowledge_program_for(const struct knowledge *knowledge, const char *package)
+{
+    return look_up(knowledge->projects, "needs_program", package, NULL);
 }
 
 /* In {"1.15": A, "2.3": B}, A holds up to 1.15, and B from there to 2.3. */
@@ -125,52 +166,97 @@ static const char *value_for_version(const struct knowledge *knowledge, struct j
     return "";
 }
 
-const char *knowledge_cap(const struct knowledge *knowledge, const char *package, const char *minor)
+static const char *limit_in(const struct knowledge *knowledge, const char *table,
+                            const char *package, const char *minor)
 {
-    struct json caps = json_get(knowledge->projects, "caps");
+    struct json limits = json_get(knowledge->projects, table);
     const cJSON *entry;
-    cJSON_ArrayForEach (entry, caps.node)
+    cJSON_ArrayForEach (entry, limits.node)
         if (entry->string && text_matches(package, entry->string))
-            return value_for_version(knowledge, json_get(caps, entry->string), minor);
+            return value_for_version(knowledge, json_get(limits, entry->string), minor);
     return "";
 }
 
-/* Each series, oldest first, is followed by the month in which it began. */
-static struct strings series_of(const struct knowledge *knowledge, const char *package)
+const char *knowledge_cap(const struct knowledge *knowledge, const char *package, const char *minor)
 {
-    struct json line = json_get(json_get(knowledge->packages, "series"), package);
-    return text_split(knowledge->pool, json_string_or(line, ""), " :");
+    return limit_in(knowledge, "caps", package, minor);
 }
 
-/* A series from the day's own month may be later than the day, so it does not count. */
-const char *knowledge_cap_on(const struct knowledge *knowledge, const char *package,
-                             const char *day)
+const char *knowledge_era_cap(const struct knowledge *knowledge, const char *package,
+                              const char *minor)
 {
-    struct strings words = series_of(knowledge, package);
-    size_t next = 0;
+    return limit_in(knowledge, "era_caps", package, minor);
+}
+
+const char *knowledge_add_on(const struct knowledge *knowledge, const char *package,
+                             const char *minor)
+{
+    return limit_in(knowledge, "add_ons", package, minor);
+}
+
+const char *knowledge_floor(const struct knowledge *knowledge, const char *package)
+{
+    return look_up(knowledge->projects, "floors", package, "");
+}
+
+series_list knowledge_series(const struct knowledge *knowledge, const char *package)
+{
+    struct pool *pool = knowledge->pool;
+    struct strings words =
+        text_split(pool, look_up(knowledge->packages, "series", package, ""), " :");
+    series_list series = {0};
     for (size_t i = 0; i + 1 < words.count; i += 2)
-        if (strncmp(words.items[i + 1], day, strlen("0000-00")) < 0)
-            next = i + 2;
-    return next && next < words.count ? text_format(knowledge->pool, "<%s", words.items[next]) : "";
+        LIST_ADD(
+            pool, &series,
+            {.version = words.items[i], .began = text_format(pool, "%s-01", words.items[i + 1])});
+    return series;
+}
+
+size_t knowledge_series_begun(series_list series, const char *day)
+{
+    size_t count = series.count;
+    while (count && strncmp(series.items[count - 1].began, day, strlen("0000-00")) >= 0)
+        count--;
+    return count;
+}
+
+const char *knowledge_began(const struct knowledge *knowledge, const char *package,
+                            const char *version)
+{
+    EACH (series, knowledge_series(knowledge, package))
+        if (text_equal(series->version, version))
+            return series->began;
+    return NULL;
+}
+
+const char *knowledge_python_began(const struct knowledge *knowledge, const char *python)
+{
+    const char *month =
+        look_up(knowledge->packages, "pythons", version_minor(knowledge->pool, python), NULL);
+    return month ? text_format(knowledge->pool, "%s-01", month) : NULL;
 }
 
 struct strings knowledge_caps_on(const struct knowledge *knowledge, const char *day)
 {
+    struct pool *pool = knowledge->pool;
     struct strings lines = {0};
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, json_get(knowledge->packages, "series").node) {
-        const char *name = entry->string;
-        const char *cap =
-            name && !matrix_is_tensorflow(name) ? knowledge_cap_on(knowledge, name, day) : "";
-        if (*cap)
-            LIST_ADD(knowledge->pool, &lines, text_format(knowledge->pool, "%s%s", name, cap));
+    EACH (name, keys_of(pool, json_get(knowledge->packages, "series"))) {
+        series_list series = knowledge_series(knowledge, *name);
+        size_t next = knowledge_series_begun(series, day);
+        if (next && next < series.count && !matrix_is_tensorflow(*name))
+            LIST_ADD(pool, &lines, text_format(pool, "%s<%s", *name, series.items[next].version));
     }
     return lines;
 }
 
+bool knowledge_has_wheels(const struct knowledge *knowledge, const char *package)
+{
+    return json_get(json_get(knowledge->wheels, "compiled"), package).node;
+}
+
 struct strings knowledge_compiled(const struct knowledge *knowledge)
 {
-    return words_of(knowledge->pool, json_get(knowledge->packages, "compiled"));
+    return knowledge->compiled;
 }
 
 const char *knowledge_keras(const struct knowledge *knowledge, const char *minor)

@@ -1,5 +1,5 @@
-/* What projects.json, wheels.json and traps.json know of Python packages. The pool that
- * loaded them owns all that is returned. */
+/* What projects.json, packages.json, wheels.json and traps.json know of Python packages. The pool
+ * that loaded them owns all that is returned. */
 #pragma once
 
 #include "format/requirement.h"
@@ -16,6 +16,14 @@ struct api_rule {
 /* One bit for each rule. */
 typedef uint64_t rule_set;
 
+/* The versions of a package that start alike, such as 0.14.0 to 0.14.5. */
+struct series {
+    const char *version;
+    const char *began; /* the first day of the month */
+};
+
+typedef LIST(struct series) series_list;
+
 struct knowledge {
     struct pool *pool;
     struct json projects;
@@ -23,6 +31,8 @@ struct knowledge {
     struct json wheels;
     struct json traps;
     LIST(struct api_rule) rules;
+    struct strings known; /* the packages that any table names, sorted */
+    struct strings compiled;
     struct cached_name *cache;
 };
 
@@ -39,23 +49,46 @@ struct strings knowledge_list(const struct knowledge *knowledge, const char *nam
 
 /* The package to install for a module, then patterns for others that have it too. */
 struct strings knowledge_providers(const struct knowledge *knowledge, const char *module);
+/* Whether a table has it as a Python package. */
 bool knowledge_has_package(const struct knowledge *knowledge, const char *package);
-/* pip's name for what conda, or habit, calls `name`. */
+/* pip's name for what habit calls `name`. */
 const char *knowledge_real_name(const struct knowledge *knowledge, const char *name);
+/* pip's name for what conda calls `name`. */
+const char *knowledge_name_for_conda(const struct knowledge *knowledge, const char *name);
+
+/* conda-forge's name for a program that conda or apt calls `name`, or NULL. */
+const char *knowledge_program(const struct knowledge *knowledge, const char *name);
+/* The program without which the package is useless, or NULL. */
+const char *knowledge_program_for(const struct knowledge *knowledge, const char *package);
 
 /* These give specifiers, which are "" where there is no limit. */
 const char *knowledge_cap(const struct knowledge *knowledge, const char *package,
                           const char *minor);
+/* It stands for the time of that TensorFlow, where the package's series are not on record. */
+const char *knowledge_era_cap(const struct knowledge *knowledge, const char *package,
+                              const char *minor);
+const char *knowledge_floor(const struct knowledge *knowledge, const char *package);
+/* For a package that has versions for each TensorFlow. */
+const char *knowledge_add_on(const struct knowledge *knowledge, const char *package,
+                             const char *minor);
 const char *knowledge_keras(const struct knowledge *knowledge, const char *minor);
 const char *knowledge_tensorflow_requires(const struct knowledge *knowledge, const char *package,
                                           const char *minor);
 
-/* The limit that keeps a package to the series that it had reached on a day, such as "<0.15". It is
- * "" if the package is unknown, had not appeared, or has had no series since. */
-const char *knowledge_cap_on(const struct knowledge *knowledge, const char *package,
-                             const char *day);
-/* Those of all packages but TensorFlow, as "scikit-image<0.15". They know nothing of any stack. */
+/* Oldest first. */
+series_list knowledge_series(const struct knowledge *knowledge, const char *package);
+/* How many had begun before the day's month. One from that month may be later than the day. */
+size_t knowledge_series_begun(series_list series, const char *day);
+/* These give a day, or NULL. */
+const char *knowledge_began(const struct knowledge *knowledge, const char *package,
+                            const char *version);
+const char *knowledge_python_began(const struct knowledge *knowledge, const char *python);
+/* Lines such as "scikit-image<0.15", which keep each package but TensorFlow to the series that it
+ * had reached on the day. They know nothing of any stack. */
 struct strings knowledge_caps_on(const struct knowledge *knowledge, const char *day);
+
+/* Whether it is on record which of its versions have wheels. */
+bool knowledge_has_wheels(const struct knowledge *knowledge, const char *package);
 /* The packages that have wheels for each platform, and should never be built from source. */
 struct strings knowledge_compiled(const struct knowledge *knowledge);
 

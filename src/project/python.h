@@ -4,8 +4,13 @@
 #include "matrix/verdict.h"
 #include "project/project.h"
 
-/* NULL where the plan's own will do. Otherwise it adds to `reasons`. `claims` are those of the
- * project's that hold on the plan's platform. */
-const char *python_choose(const struct project *project, claim_list claims,
+struct python_evidence {
+    claim_list claims;   /* those of the project's that hold on the plan's platform */
+    const char *day;     /* the project's own date, or NULL */
+    const char *earlier; /* the Python of its lock or environment, or NULL */
+};
+
+/* NULL where the plan's own will do. Adds to `reasons` where a pin decides. */
+const char *python_choose(const struct project *project, struct python_evidence evidence,
                           const struct matrix *matrix, const struct plan *plan,
                           struct strings *reasons);
