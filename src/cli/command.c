@@ -32,6 +32,18 @@ const struct command command_table[] = {
                     "plan tf1.15 --machine node.json --json",
     },
     {
+        .name = "lock",
+        .function = command_lock,
+        .operands = "[DIR|ENV]",
+        .defaults_to_project = true,
+        .groups = GROUP_JSON | GROUP_LOCK | GROUP_INSTALL | GROUP_CONTENTS | GROUP_STACK |
+                  GROUP_MACHINE | GROUP_SOURCES,
+        .summary = "Write envfix.lock: the stack and every package, with hashes",
+        .examples = "lock ./repo\n"
+                    "lock\n"
+                    "lock tf1.15 -o tf1.15.lock",
+    },
+    {
         .name = "matrix",
         .function = command_matrix,
         .operands = "[SPEC]",

@@ -27,8 +27,8 @@ bool current_project_supply(struct invocation *call, struct error *err)
                           command->examples);
     }
     bool is_placed = call->options.name || call->options.prefix;
-    if (command->function == command_install && !is_placed &&
-        !registry_check_unambiguous(home, folder, err))
+    bool installs = command->function == command_install || command->function == command_lock;
+    if (installs && !is_placed && !registry_check_unambiguous(home, folder, err))
         return error_hint(err, "Choose one with -n NAME or -p DIR. `envfix list` shows them.");
     bool is_here = text_equal(folder, current);
     if (!is_here)
