@@ -142,31 +142,42 @@ static void read_editable(struct pool *pool, struct inventory *inventory)
     }
 }
 
-static bool has_engine(const struct inventory *inventory)
+/* The relay's engine, the programs, and programs whose replacement was interrupted. */
+static struct strings list_inner_prefixes(struct pool *pool, const struct inventory *inventory)
 {
-    return own_files_find(inventory->own_files, ENVIRONMENT_ENGINE "/" ENVIRONMENT_MANIFEST);
-}
-
-static const char *in_engine(struct pool *pool, const char *path)
-{
-    return path ? path_join(pool, ENVIRONMENT_ENGINE, path) : NULL;
+    static const char *const programs[] = {PROGRAMS_FOLDER, "." PROGRAMS_FOLDER ".envfix-old"};
+    struct strings folders = {0};
+    if (own_files_find(inventory->own_files, ENVIRONMENT_ENGINE "/" ENVIRONMENT_MANIFEST))
+        STRINGS_ADD(pool, &folders, ENVIRONMENT_ENGINE);
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        if (fs_is_file(
+                text_format(pool, "%s/%s/" ENVIRONMENT_MANIFEST, inventory->root, programs[i])))
+            STRINGS_ADD(pool, &folders, programs[i]);
+    return folders;
 }
 
 /* Its packages are left out of the owners, so that none is taken for one of the prefix's own. */
-static void add_engine_files(struct pool *pool, struct inventory *inventory)
+static void add_inner_files(struct pool *pool, struct inventory *inventory, const char *folder)
 {
-    struct inventory engine =
-        inventory_read(pool, path_join(pool, inventory->root, ENVIRONMENT_ENGINE));
-    EACH (each, engine.owners) {
+    struct inventory inner = inventory_read(pool, path_join(pool, inventory->root, folder));
+    EACH (each, inner.owners) {
         struct owner *owner = POOL_NEW(pool, struct owner);
         *owner = **each;
-        owner->record = in_engine(pool, owner->record);
+        owner->record = owner->record ? path_join(pool, folder, owner->record) : NULL;
+        owner->is_added |= !text_equal(folder, ENVIRONMENT_ENGINE);
         EACH (file, owner->files) {
-            file->path = in_engine(pool, file->path);
+            file->path = path_join(pool, folder, file->path);
             file->owner = owner;
         }
         LIST_ADD_ALL(pool, &inventory->by_path, owner->files);
     }
+}
+
+bool inventory_is_program_link(const char *root, const char *path)
+{
+    SCOPED_POOL(scratch);
+    const char *target = fs_read_link(scratch, path_join(scratch, root, path));
+    return text_equal(text_after(target, "../" PROGRAMS_FOLDER "/"), path);
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -203,8 +214,9 @@ struct inventory inventory_read(struct pool *pool, const char *root)
 
     EACH (owner, inventory.owners)
         LIST_ADD_ALL(pool, &inventory.by_path, (*owner)->files);
-    if (has_engine(&inventory))
-        add_engine_files(pool, &inventory);
+    inventory.inner_prefixes = list_inner_prefixes(pool, &inventory);
+    EACH (folder, inventory.inner_prefixes)
+        add_inner_files(pool, &inventory, *folder);
     LIST_SORT(inventory.by_path, compare_paths);
     return inventory;
 }
@@ -229,13 +241,15 @@ static bool is_path_at(const struct inventory *inventory, size_t index, const ch
            path_compare(inventory->by_path.items[index].path, path) == 0;
 }
 
-/* Files that Python, conda and envfix write as they run, and that are safe to delete. */
+/* Files that Python, conda, fontconfig and envfix write as they run, and that are safe to delete.
+ */
 static bool is_generated(const char *path)
 {
-    return TEXT_MATCHES_ANY(path, "*__pycache__/*.pyc", "*__pycache__/*.pyc.*", ENVIRONMENT_HISTORY,
-                            "conda-meta/*lock", ".messages.txt", ENVIRONMENT_MANIFEST,
-                            ENVIRONMENT_REQUEST, OWN_FILES, "etc/envfix/envfix-*/requirements.txt",
-                            "*.envfix-new");
+    return TEXT_MATCHES_ANY(
+        path, "*__pycache__/*.pyc", "*__pycache__/*.pyc.*", ENVIRONMENT_HISTORY, "conda-meta/*lock",
+        ".messages.txt", ENVIRONMENT_MANIFEST, ENVIRONMENT_REQUEST, ENVIRONMENT_RECORD, OWN_FILES,
+        "etc/envfix/envfix-*/requirements.txt", "*.envfix-new", "." PROGRAMS_FOLDER ".envfix-new/*",
+        "." PROGRAMS_FOLDER ".envfix-trash/*", "var/cache/fontconfig/*");
 }
 
 static bool is_as_recorded(const struct inventory *inventory, const struct owned_file *file)
@@ -264,9 +278,13 @@ static bool is_as_recorded(const struct inventory *inventory, const struct owned
 
 enum file_origin inventory_origin(const struct inventory *inventory, const char *path)
 {
-    const char *engine_path = path_below(path, ENVIRONMENT_ENGINE);
-    if (inventory->manifest.kind != FS_MISSING &&
-        is_generated(engine_path && has_engine(inventory) ? engine_path : path))
+    const char *inner_path = path;
+    EACH (folder, inventory->inner_prefixes)
+        if (path_below(path, *folder))
+            inner_path = path_below(path, *folder);
+    if (inventory->manifest.kind != FS_MISSING && is_generated(inner_path))
+        return ORIGIN_INSTALLED;
+    if (path_below(path, "bin") && inventory_is_program_link(inventory->root, path))
         return ORIGIN_INSTALLED;
     enum file_origin origin = ORIGIN_USER;
     /* Several packages may list one path. */

@@ -5,6 +5,9 @@
 #include "env/own_files.h"
 #include "platform/fs.h"
 
+/* A conda prefix for programs such as ffmpeg. Its manifest is what makes it envfix's own. */
+#define PROGRAMS_FOLDER "programs"
+
 enum owner_kind {
     OWNER_ENVFIX,
     OWNER_CONDA,
@@ -37,8 +40,9 @@ struct inventory {
     const char *site_packages; /* or NULL */
     struct fs_info manifest;
     own_file_list own_files;
+    struct strings inner_prefixes; /* the folders of the relay's engine and of the programs */
     LIST(const struct owner *) owners;
-    LIST(struct owned_file) by_path; /* of all owners and the relay's engine, sorted */
+    LIST(struct owned_file) by_path; /* of all owners and the inner prefixes, sorted */
 };
 
 /* A record that cannot be read counts as absent, so its files count as the user's. A folder with no
@@ -53,6 +57,9 @@ enum file_origin {
 
 /* For a file or link that exists. It may hash the whole file. */
 enum file_origin inventory_origin(const struct inventory *inventory, const char *path);
+
+/* Whether the path is a link to the file of the same path in PROGRAMS_FOLDER. */
+bool inventory_is_program_link(const char *root, const char *path);
 
 /* Whether a record lists the folder, or anything below it. */
 bool inventory_has_folder(const struct inventory *inventory, const char *folder);

@@ -14,14 +14,14 @@
 enum { POLL_MS = 250 };
 
 /* Starts the command line of an `install` into a prefix that is never used. */
-static bool begin_conda_install(struct pool *pool, struct strings client, const char *folder,
-                                struct command_line *command, struct error *err)
+static bool begin_conda_install(struct pool *pool, struct strings client, const char *channel,
+                                const char *folder, struct command_line *command, struct error *err)
 {
     /* `create` would enter this prefix in the user's list of environments; `install` does not. */
     const char *prefix = path_join(pool, folder, "unused");
     strings_add_all(pool, &command->arguments, client);
     STRINGS_ADD(pool, &command->arguments, "install", "--yes", "--override-channels", "--channel",
-                "conda-forge", "--prefix", prefix);
+                channel, "--prefix", prefix);
     /* A private cache leaves the user's unlocked and unchanged. The lock is already solved, so this
      * machine's driver and system must not rule a package out. */
     STRINGS_ADD(pool, &command->variables, text_format(pool, "CONDA_PKGS_DIRS=%s", folder),
@@ -40,7 +40,7 @@ static void set_subdir(struct pool *pool, const struct package *package,
 static bool conda_command(struct pool *pool, struct strings client, package_list packages,
                           const char *folder, struct command_line *command, struct error *err)
 {
-    if (!begin_conda_install(pool, client, folder, command, err))
+    if (!begin_conda_install(pool, client, "conda-forge", folder, command, err))
         return false;
     STRINGS_ADD(pool, &command->arguments, "--download-only", "--no-deps");
     EACH (package, packages) {
@@ -57,7 +57,7 @@ bool client_resolve(struct pool *pool, const struct store *store, struct strings
     SCOPED_POOL(scratch);
     const char *folder = store_scratch(scratch, store, err);
     struct command_line command = {0};
-    if (!folder || !begin_conda_install(scratch, client, folder, &command, err))
+    if (!folder || !begin_conda_install(scratch, client, "conda-forge", folder, &command, err))
         return false;
     set_subdir(scratch, package, &command);
     STRINGS_ADD(scratch, &command.arguments, "--dry-run", "--json",
@@ -80,6 +80,56 @@ bool client_resolve(struct pool *pool, const struct store *store, struct strings
     return error_set(err, ERROR_CLIENT, "%s", why.message);
 }
 
+/* With --json, micromamba's messages are in its answer. */
+static bool explain_failure(struct json answer, const struct client_question *question,
+                            struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *specs = text_join(scratch, question->specs, ", ");
+    const char *channel = url_redact(scratch, question->channel);
+    if (json_get(answer, "solver_problems").node)
+        return error_set(err, ERROR_NO_ARCHIVE, "%s cannot provide %s for %s", channel, specs,
+                         question->platform);
+    const char *reason = "it gave no reason";
+    JSON_EACH (entry, json_get(answer, "log_history"))
+        if (text_equal(json_string_or(json_get(entry, "level"), NULL), "critical"))
+            reason = json_string_or(json_get(entry, "message"), reason);
+    error_set(err, ERROR_CLIENT, "micromamba cannot look up %s in %s:\n  %s", specs, channel,
+              text_join(scratch, text_lines(scratch, url_redact(scratch, reason)), "\n  "));
+    return error_hint(err,
+                      "Check that it can reach its packages, or choose a mirror with --mirror.");
+}
+
+bool client_solve(struct pool *pool, const struct client_question *question, struct json *records,
+                  struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *folder = store_scratch(scratch, question->store, err);
+    struct command_line command = {0};
+    if (!folder || !begin_conda_install(scratch, STRINGS(question->client), question->channel,
+                                        folder, &command, err))
+        return false;
+    STRINGS_ADD(scratch, &command.arguments, "--dry-run", "--json", "--no-pin", "--");
+    strings_add_all(scratch, &command.arguments, question->specs);
+    /* The answer goes into a lock, so it must not depend on this machine. With no CUDA it is
+     * smaller too. */
+    STRINGS_ADD(
+        scratch, &command.variables, text_format(scratch, "CONDA_SUBDIR=%s", question->platform),
+        "CONDA_OVERRIDE_CUDA=", "CONDA_OVERRIDE_GLIBC=2.17", "CONDA_OVERRIDE_WIN=10",
+        "CONDA_OVERRIDE_ARCHSPEC=x86_64", text_format(scratch, "XDG_CACHE_HOME=%s", folder));
+    struct process *process = program_run(scratch, command, err);
+    if (!process)
+        return false;
+    struct json answer;
+    struct error why;
+    if (!json_parse(pool, "the client's answer", text_string(&process->output), &answer, &why))
+        return program_check_status(process, "micromamba", err)
+                   ? error_set(err, ERROR_CLIENT, "%s", why.message)
+                   : false;
+    *records = json_get(json_get(answer, "actions"), "LINK");
+    return records->node ? true : explain_failure(answer, question, err);
+}
+
 /* NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl: the tags tell pip which machine to fetch for. */
 static void add_tags(struct pool *pool, struct strings *options, const char *wheel)
 {
@@ -99,19 +149,26 @@ static bool pip_command(struct pool *pool, struct strings client, package_list p
 {
     struct text requirements = {.pool = pool};
     struct strings tags = {0};
+    struct strings names = {0};
     EACH (package, packages) {
         /* The hash makes pip pick the locked file among a version's several. */
         text_addf(&requirements, "%s==%s --hash=sha256:%s\n", package->name, package->version,
                   package->sha256);
         add_tags(pool, &tags, package->file);
+        LIST_ADD(pool, &names, package->name);
     }
     const char *list = path_join(pool, folder, "requirements.txt");
     strings_add_all(pool, &command->arguments, client);
-    STRINGS_ADD(pool, &command->arguments, "download", "--no-deps",
-                "--only-binary=:all:", "--implementation=cp", "--python-version",
-                packages.items[0].python, "--ignore-requires-python", "--requirement", list,
-                "--dest", folder);
-    strings_add_all(pool, &command->arguments, tags);
+    STRINGS_ADD(pool, &command->arguments, "download", "--no-deps", "--ignore-requires-python",
+                "--requirement", list, "--dest", folder);
+    if (text_ends_with(packages.items[0].file, ".whl")) {
+        STRINGS_ADD(pool, &command->arguments, "--only-binary=:all:", "--implementation=cp",
+                    "--python-version", packages.items[0].python);
+        strings_add_all(pool, &command->arguments, tags);
+    } else {
+        STRINGS_ADD(pool, &command->arguments,
+                    text_format(pool, "--no-binary=%s", text_join(pool, names, ",")));
+    }
     /* The store is the cache, and the constraints of an active environment are not this one's. */
     STRINGS_ADD(pool, &command->variables,
                 text_format(pool, "TMPDIR=%s", path_native(pool, folder)), "PIP_NO_CACHE_DIR=1",
@@ -174,20 +231,24 @@ bool client_fetch(const struct store *store, struct strings client, package_list
 
     struct strings names = {0};
     uint64_t size = package_total_size(packages);
-    EACH (package, packages)
+    bool knows_sizes = true;
+    EACH (package, packages) {
         LIST_ADD(scratch, &names, package->file);
+        knows_sizes &= package->size > 0;
+    }
     const char *name = path_name(client.items[client.count - 1]);
-    log_info("Asking %s for %s (%s).", name, human_count(scratch, packages.count, "archive"),
-             human_size(scratch, size));
+    log_info("Asking %s for %s%s.", name, human_count(scratch, packages.count, "archive"),
+             knows_sizes ? text_format(scratch, " (%s)", human_size(scratch, size)) : "");
     log_detail("running %s", text_join(scratch, command.arguments, " "));
-    struct progress *progress =
-        progress_start(scratch, text_format(scratch, "fetch with %s", name), size);
+    struct progress *progress = progress_start(scratch, text_format(scratch, "fetch with %s", name),
+                                               knows_sizes ? size : 0);
     struct process *process = process_start(scratch, command, err);
     if (!process)
         return false;
     process_end_input(process);
     /* A conda client would go on to unpack the archives, so it is stopped once all have arrived. */
-    for (uint64_t arrived = 0; process->state == PROCESS_RUNNING && arrived < size;) {
+    for (uint64_t arrived = 0;
+         process->state == PROCESS_RUNNING && (!knows_sizes || arrived < size);) {
         if (!cancel_sleep(POLL_MS, err))
             return false;
         process_poll(process, 0);

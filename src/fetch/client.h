@@ -3,14 +3,28 @@
 
 #include "store/store.h"
 
-/* `client` is the start of the command line, and every package has the same source.
- * What arrives is verified and stored, even when the client then fails. */
+/* `client` is the start of the command line, and every package has the same source. Those from an
+ * index are all wheels, or all source archives. What arrives is verified and stored, even when the
+ * client then fails. */
 bool client_fetch(const struct store *store, struct strings client, package_list packages,
                   struct error *err);
 
 /* Gets the records that a conda client would fetch for an unpinned package. They may be absent. */
 bool client_resolve(struct pool *pool, const struct store *store, struct strings client,
                     const struct package *package, struct json *records, struct error *err);
+
+struct client_question {
+    const struct store *store;
+    const char *client;  /* a micromamba */
+    const char *channel; /* a name or a URL */
+    const char *platform;
+    struct strings specs;
+};
+
+/* Gets the records of the specs and all that they need, for the plainest machine of the platform.
+ * The error is ERROR_NO_ARCHIVE when the channel has no solution. */
+bool client_solve(struct pool *pool, const struct client_question *question, struct json *records,
+                  struct error *err);
 
 /* Where the client would fetch from: the conda-forge channel or the index. NULL on failure. */
 char *client_address(struct pool *pool, struct strings client, enum source source,

@@ -28,6 +28,7 @@ struct carry {
     bool is_same_stack;
     bool has_moved;
     bool has_other_python;
+    struct strings dropped;
     struct strings constraints; /* all that the new stack asks of other packages */
 };
 
@@ -274,7 +275,9 @@ static bool carry_packages(const struct carry *carry, struct kept *kept, struct 
     LIST(const struct owner *) carried = {0};
     EACH (each, carry->old.owners) {
         const struct owner *package = *each;
-        if (!package->is_added || package->files.count == 0)
+        bool is_dropped =
+            package->kind == OWNER_PIP && strings_contain(carry->dropped, package->name);
+        if (!package->is_added || is_dropped || package->files.count == 0)
             continue;
         const char *reason = reason_to_set_aside(carry, package);
         if (!reason) {
@@ -303,7 +306,7 @@ static bool carry_packages(const struct carry *carry, struct kept *kept, struct 
 }
 
 bool carry_over(const struct environment *old, const char *built, const struct stack *stack,
-                struct kept *kept, struct error *err)
+                struct strings dropped, struct kept *kept, struct error *err)
 {
     SCOPED_POOL(scratch);
     /* A manifest that cannot be read leaves these unset. */
@@ -316,6 +319,7 @@ bool carry_over(const struct environment *old, const char *built, const struct s
         .prefix = old->prefix,
         .old_python = is_known ? old->stack.python : stack->python,
         .python = stack->python,
+        .dropped = dropped,
         .is_same_stack = is_known && stack_equal(&old->stack, stack),
     };
     carry.has_moved = !text_equal(carry.old_prefix, carry.prefix);
