@@ -130,7 +130,8 @@ static void read_editable(struct pool *pool, struct inventory *inventory)
 {
     struct owner *owner = add_owner(pool, inventory, OWNER_EDITABLE, "editable installs", "", NULL);
     EACH (name, fs_list(pool, path_join(pool, inventory->root, inventory->site_packages)))
-        if (text_ends_with(*name, ".egg-link") || text_equal(*name, "easy-install.pth"))
+        if (text_ends_with(*name, ".egg-link") ||
+            TEXT_MATCHES_ANY(*name, "easy-install.pth", PROJECT_PATHS))
             add_file(pool, owner,
                      (struct owned_file){.path = path_join(pool, inventory->site_packages, *name)});
     if (owner->files.count == 0)

@@ -6,6 +6,9 @@
 
 #define OWN_FILES "etc/envfix/files.json"
 
+/* In site-packages. It names a project's folders, and is treated like an editable install. */
+#define PROJECT_PATHS "envfix_project.pth"
+
 struct own_file {
     const char *path; /* from the prefix */
     /* As envfix last wrote it. NULL for a link, and "" when it is known to have changed since. In a

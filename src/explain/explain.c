@@ -1,5 +1,6 @@
 #include "explain/explain.h"
 
+#include "explain/ending.h"
 #include "format/version.h"
 #include "matrix/card.h"
 #include "matrix/compat.h"
@@ -137,6 +138,9 @@ bool explain_finish(const struct explainer *explainer, struct facts known,
     struct facts facts = scanner_finish(explainer->scanner);
     EACH (fact, known.known)
         facts_set(&facts, fact->key, fact->value);
+    /* verify knows for itself which of its steps failed. */
+    if (!facts_get(&facts, "verifying"))
+        ending_add_facts(&facts, scanner_tail(explainer->scanner));
     infer_relay(&facts);
     /* The version that a relayed log names says nothing of its CUDA. */
     if (!facts_get(&facts, "relayed"))

@@ -155,3 +155,10 @@ struct facts scanner_finish(struct scanner *scanner)
     scan_window(scanner, scanner->window.length);
     return scanner->facts;
 }
+
+const char *scanner_tail(struct scanner *scanner)
+{
+    size_t length = scanner->window.length;
+    return text_string(&scanner->window) +
+           (length > 2 * MARGIN_BYTES ? length - 2 * MARGIN_BYTES : 0);
+}

@@ -10,8 +10,11 @@ struct proof {
     /* What the caller can mend, before it asks again: */
     struct strings lacking; /* requirements to add */
     bool lacks_desktop;     /* OpenCV needs the build that opens no windows */
+    const char *script;     /* roles_training_script's, or NULL */
 };
 
+/* It mends what is routine: it puts folders of the project on the environment's path, and compiles
+ * extensions in place. It gives at most one finding. */
 bool proof_make(struct pool *pool, const struct environment *environment,
                 const struct project *project, const struct dependencies *dependencies,
                 struct proof *proof, struct error *err);

@@ -13,6 +13,8 @@ static const struct {
     [HAZARD_MEMORY_FRACTION] = {CAUSE("gpu-memory"), FIX("fixed-fraction")},
     [HAZARD_VISIBLE_DEVICES] = {CAUSE("no-device"), FIX("fixed-devices")},
     [HAZARD_PYTHON_2] = {CAUSE("python-2"), FIX("python-2")},
+    [HAZARD_NAMES_GPU] = {CAUSE("no-device"), FIX("names-gpu")},
+    [HAZARD_CHANNELS_FIRST] = {CAUSE("no-device"), FIX("channels-first")},
     [HAZARD_EAGER] = {CAUSE("not-relayed"), FIX("eager")},
 };
 
@@ -47,6 +49,15 @@ finding_list warnings_for(const struct project *project, const char *cuda)
     finding_list findings = {0};
     for (enum hazard_kind kind = HAZARD_CUSTOM_OPS; kind <= HAZARD_PYTHON_2; kind++)
         add_warning(project, kind, facts, &findings);
+    return findings;
+}
+
+finding_list warnings_without_gpu(const struct project *project)
+{
+    finding_list findings = {0};
+    add_warning(project, HAZARD_NAMES_GPU, NO_FACTS, &findings);
+    if (!findings.count)
+        add_warning(project, HAZARD_CHANNELS_FIRST, NO_FACTS, &findings);
     return findings;
 }
 
