@@ -7,7 +7,8 @@
 #include "cli/report_text.h"
 #include "format/url.h"
 #include "platform/fs.h"
-#include "project/proof.h"
+#include "project/roles.h"
+#include "project/warnings.h"
 #include "setup/locked.h"
 #include "store/home.h"
 
@@ -126,6 +127,22 @@ static void print_json(struct pool *pool, const struct setup *setup)
     output_json(json);
 }
 
+static void print_use(struct pool *pool, const struct project *project, const char *environment)
+{
+    const char *script = project ? roles_training_script(project) : NULL;
+    const char *here = fs_resolve(pool, ".");
+    if (!script) {
+        output_line("Use it: envfix run %s -- python YOUR_SCRIPT", environment);
+        return;
+    }
+    /* A project's scripts mostly expect to start in its folder. */
+    const char *below = path_below(project->folder, here);
+    if (!below || *below)
+        output_line("Go to the project: cd %s",
+                    human_quote(pool, path_native(pool, below ? below : project->folder)));
+    output_line("Use it: envfix run %s -- python %s", environment, human_quote(pool, script));
+}
+
 static void print_text(const struct invocation *call, const struct setup *setup)
 {
     const struct environment *environment = &setup->environment;
@@ -144,8 +161,9 @@ static void print_text(const struct invocation *call, const struct setup *setup)
                     setup->was_checked_before ? "To check it again"
                                               : "The GPU is unverified. Check it",
                     word);
-    if (!setup->report || report_status(setup->report) != REPORT_FAILED)
-        output_line("Use it: envfix run %s -- python train.py", word);
+    if ((!setup->report || report_status(setup->report) != REPORT_FAILED) &&
+        !finding_has_error(setup->synced.findings))
+        print_use(call->pool, setup->planning.project, word);
 }
 
 bool install_stack_for(const struct invocation *call, struct setup *setup, struct error *err)
@@ -184,6 +202,9 @@ bool command_install(struct invocation *call, struct error *err)
     if (!install_stack_for(call, &setup, err) || !add_requirements_and_verify(options, &setup, err))
         return false;
 
+    const struct planning *planning = &setup.planning;
+    if (planning->project && planning->is_this_machine && !machine_visible_gpus(&planning->machine))
+        LIST_ADD_ALL(pool, &setup.synced.findings, warnings_without_gpu(planning->project));
     if (options->json)
         print_json(pool, &setup);
     else

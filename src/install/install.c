@@ -134,7 +134,7 @@ static bool build(const struct install_job *job, const struct environment *prese
         return false;
     if (present->is_ours) {
         struct request earlier = request_read(scratch, job->prefix);
-        if (!carry_over(present, built, &lock->stack, (struct strings){0}, &result->kept, err))
+        if (!carry_over(present, built, &lock->stack, job->dropped, &result->kept, err))
             return false;
         if (!request_add(built, &earlier, true, err))
             return false;

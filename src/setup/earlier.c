@@ -1,5 +1,6 @@
 #include "setup/earlier.h"
 
+#include "env/environment.h"
 #include "format/version.h"
 #include "platform/fs.h"
 
@@ -38,9 +39,9 @@ bool earlier_recall(struct planning *planning, struct error *err)
     }
     if (solution && !planning->choice.date.day)
         planning->choice.date = (struct project_date){.day = solution->day, .evidence = source};
-    planning->given_tensorflow = planning->options->tensorflow ? request->spec.release->minor
-                                 : solution                    ? solution->tensorflow
-                                                               : NULL;
+    if (solution && solution->tensorflow && !request->spec.release)
+        request->spec.release = matrix_release(&planning->matrix, solution->tensorflow);
+    planning->is_release_given = request->spec.release != NULL;
     if (planning->owns_prefix && !planning->starts_afresh) {
         planning->own_cuda = planning->own_cuda ? planning->own_cuda : present->stack.cuda_from;
         planning->own_cudnn = planning->own_cudnn ? planning->own_cudnn : present->stack.cudnn_from;
@@ -48,37 +49,13 @@ bool earlier_recall(struct planning *planning, struct error *err)
     return true;
 }
 
-void earlier_keep_request(struct planning *planning)
+const char *earlier_given_release(const struct planning *planning)
 {
-    struct pool *pool = planning->pool;
-    const struct plan_options *options = planning->options;
-    const struct stack *earlier = planning->request.earlier;
-    const char *chosen = planning->plan.build->minor;
-    const char *minor = earlier ? version_minor(pool, earlier->tensorflow) : NULL;
-    const struct release *release = minor ? matrix_release(&planning->matrix, minor) : NULL;
-    if (!release || options->python || options->build || options->keras || options->written_for)
-        return;
-    bool is_given = planning->given_tensorflow && !options->tensorflow;
-    if (!is_given &&
-        (!text_equal(chosen, minor) || !text_equal(planning->plan.stack.python, earlier->python)))
-        return;
-    struct plan_request before = planning->request;
-    planning->request.spec = (struct spec){.release = release};
-    planning->request.python = earlier->python;
-    planning->request.build = earlier->build;
-    if (is_given) {
-        planning->request.keras = earlier->keras;
-        planning->request.written_for = earlier->written_for;
-    }
-    struct plan plan = plan_decide(planning_input(planning));
-    if (plan.verdict == VERDICT_UNSUPPORTED && is_given) {
-        planning->request.build = NULL;
-        plan = plan_decide(planning_input(planning));
-    }
-    if (plan.verdict == VERDICT_UNSUPPORTED || !plan.lock_name)
-        planning->request = before;
-    else if (!text_equal(plan.build->name, planning->plan.build->name) || is_given)
-        planning->plan = plan;
+    EACH (evidence, planning->choice.evidence)
+        if (planning->is_release_given && evidence->is_overruled &&
+            evidence->claim->rank <= CLAIM_PIN)
+            return planning->plan.build->minor;
+    return NULL;
 }
 
 /* Whether the stacks differ only in versions that envfix picks, and a later envfix may change. */

@@ -7,9 +7,8 @@
 /* Call it once the project is read, and before the release is chosen. */
 bool earlier_recall(struct planning *planning, struct error *err);
 
-/* Makes a plan with the earlier build, Python and Keras, if its release was chosen again and the
- * machine can run it. */
-void earlier_keep_request(struct planning *planning);
+/* The release that --tf named against the project's files, for later installs to keep. Or NULL. */
+const char *earlier_given_release(const struct planning *planning);
 
 /* Gives the plan the archives of envfix.lock, or else of the environment in `planning->prefix`, if
  * they were for the same request and still suit the machine. */

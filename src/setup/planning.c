@@ -236,7 +236,6 @@ bool planning_choose(struct planning *planning, struct error *err)
         planning->request.cuda = planning->request.cudnn = NULL;
         planning->plan = plan_decide(planning_input(planning));
     }
-    earlier_keep_request(planning);
     return check_build(planning, err);
 }
 

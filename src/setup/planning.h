@@ -54,7 +54,7 @@ struct planning {
     bool is_lock_alone;                     /* SPEC is a lock with no project beside it */
     bool has_locked_stack;                  /* the plan has the file's very archives */
     const struct solution *locked_solution; /* the file's, if it serves as it is; or NULL */
-    const char *given_tensorflow;           /* the release that --tf named, now or earlier */
+    bool is_release_given;                  /* by --tf, now or earlier */
     bool owns_prefix;                       /* an environment of this project's is there */
     struct record record;                   /* that of the environment in `prefix` */
 };

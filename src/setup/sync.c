@@ -6,6 +6,7 @@
 #include "install/requirements.h"
 #include "project/package.h"
 #include "project/proof.h"
+#include "setup/earlier.h"
 #include "setup/locked.h"
 #include "setup/solving.h"
 #include "util/file.h"
@@ -292,7 +293,7 @@ static void take_solution(struct sync *sync)
     if (file && sync->needs_solving &&
         !text_equal(file->lock->target.platform, planning->plan.lock->target.platform))
         sync->solution.programs = (package_list){0};
-    sync->solution.tensorflow = planning->given_tensorflow;
+    sync->solution.tensorflow = earlier_given_release(planning);
 }
 
 static bool bring_in_line(struct sync *sync, struct sync_result *result, struct error *err)
@@ -311,11 +312,9 @@ bool sync_project(const struct sync_job *job, struct sync_result *result, struct
 {
     SCOPED_POOL(tools);
     const struct planning *planning = job->planning;
-    struct sync sync = {.pool = planning->pool,
-                        .tools = tools,
-                        .job = job,
-                        .planning = planning,
-                        .record = job->was_rebuilt ? (struct record){0} : planning->record};
+    struct sync sync = {.pool = planning->pool, .tools = tools, .job = job, .planning = planning};
+    if (!job->was_rebuilt)
+        sync.record = planning->record;
     struct site_packages before = read_packages(&sync);
     bool is_done = bring_in_line(&sync, result, err);
     struct site_packages after = read_packages(&sync);
