@@ -10,6 +10,5 @@ struct cell {
 
 typedef LIST(struct cell) cell_list;
 
-/* Appends the code cells of format 3 or 4. `name` is the file's name, for errors. */
-bool notebook_read_code(struct pool *pool, const char *name, const char *text, cell_list *cells,
-                        struct error *err);
+/* Appends the code cells of format 3 or 4. An error does not name the file. */
+bool notebook_read_code(struct pool *pool, const char *text, cell_list *cells, struct error *err);

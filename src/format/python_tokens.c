@@ -2,13 +2,8 @@
 
 #include <string.h>
 
-struct lexer {
-    const char *at;
-    size_t line;
-    size_t indent;
-    size_t depth; /* of brackets, inside which a line break means nothing */
-    bool is_between_statements;
-};
+/* A batch ends between top-level blocks if it can, so that a `try` stays with its `except`. */
+enum { USUAL_BATCH_TOKENS = 100000, MAX_BATCH_TOKENS = 200000 };
 
 static bool is_digit(char c)
 {
@@ -21,7 +16,7 @@ static bool is_in_name(char c)
            (unsigned char)c > 0x7f;
 }
 
-static void skip_line_break(struct lexer *lexer)
+static void skip_line_break(struct python_lexer *lexer)
 {
     lexer->line++;
     lexer->at++;
@@ -29,7 +24,7 @@ static void skip_line_break(struct lexer *lexer)
         lexer->indent = strspn(lexer->at, " \t");
 }
 
-static void skip_space(struct lexer *lexer)
+static void skip_space(struct python_lexer *lexer)
 {
     for (;;) {
         lexer->at += strspn(lexer->at, " \t\r\f");
@@ -44,7 +39,7 @@ static void skip_space(struct lexer *lexer)
 }
 
 /* A string that is never closed ends with its line, unless it has triple quotes. */
-static struct token read_string(struct lexer *lexer, const char *opening)
+static struct token read_string(struct python_lexer *lexer, const char *opening)
 {
     size_t quotes = opening[1] == *opening && opening[2] == *opening ? 3 : 1;
     struct token token = {.kind = TOKEN_STRING,
@@ -63,7 +58,7 @@ static struct token read_string(struct lexer *lexer, const char *opening)
     return token;
 }
 
-static struct token read_token(struct lexer *lexer)
+static struct token read_token(struct python_lexer *lexer)
 {
     const char *at = lexer->at;
     struct token token = {
@@ -79,6 +74,8 @@ static struct token read_token(struct lexer *lexer)
     } else if (lexer->is_between_statements && (*at == '!' || *at == '%')) {
         token.kind = TOKEN_MAGIC;
         token.length = strcspn(at, "\n");
+        for (; at[token.length] && at[token.length - 1] == '\\'; lexer->line++)
+            token.length += 1 + strcspn(at + token.length + 1, "\n");
     } else if (!*at || *at == '\n' || (*at == ';' && !lexer->depth)) {
         token.kind = TOKEN_BREAK;
         token.length = *at == ';';
@@ -89,20 +86,35 @@ static struct token read_token(struct lexer *lexer)
     return token;
 }
 
-const struct token *python_tokenize(struct pool *pool, const char *source)
+struct python_lexer python_lexer_start(const char *source)
 {
-    struct lexer lexer = {.at = source, .line = 1, .is_between_statements = true};
+    return (struct python_lexer){.at = source, .line = 1, .is_between_statements = true};
+}
+
+static bool ends_batch(const struct python_lexer *lexer, size_t tokens)
+{
+    if (tokens >= MAX_BATCH_TOKENS)
+        return true;
+    return lexer->is_between_statements &&
+           (!*lexer->at ||
+            (tokens >= USUAL_BATCH_TOKENS && !lexer->indent && !text_after(lexer->at, "except")));
+}
+
+const struct token *python_tokenize(struct pool *pool, struct python_lexer *lexer)
+{
     LIST(struct token) tokens = {0};
-    LIST_ADD(pool, &tokens, {.kind = TOKEN_BREAK, .start = source});
-    for (skip_space(&lexer); *lexer.at || !lexer.is_between_statements; skip_space(&lexer)) {
-        struct token token = read_token(&lexer);
+    LIST_ADD(pool, &tokens, {.kind = TOKEN_BREAK, .start = lexer->at});
+    for (skip_space(lexer); !ends_batch(lexer, tokens.count); skip_space(lexer)) {
+        struct token token = read_token(lexer);
         int nesting = token_nesting(&token);
-        lexer.depth += nesting > 0;
-        lexer.depth -= nesting < 0 && lexer.depth;
-        lexer.is_between_statements = token.kind == TOKEN_BREAK;
+        lexer->depth += nesting > 0;
+        lexer->depth -= nesting < 0 && lexer->depth;
+        lexer->is_between_statements = token.kind == TOKEN_BREAK;
         LIST_ADD(pool, &tokens, token);
     }
-    LIST_ADD(pool, &tokens, {.kind = TOKEN_END, .start = lexer.at, .line = lexer.line});
+    if (!lexer->is_between_statements)
+        LIST_ADD(pool, &tokens, {.kind = TOKEN_BREAK, .start = lexer->at, .line = lexer->line});
+    LIST_ADD(pool, &tokens, {.kind = TOKEN_END, .start = lexer->at, .line = lexer->line});
     return tokens.items + 1;
 }
 

@@ -22,8 +22,21 @@ struct token {
     size_t indent; /* of its statement */
 };
 
-/* An array that ends with TOKEN_END. A TOKEN_BREAK stands before the first, to look back at. */
-const struct token *python_tokenize(struct pool *pool, const char *source);
+/* Start from `python_lexer_start`. */
+struct python_lexer {
+    const char *at;
+    size_t line;
+    size_t indent;
+    size_t depth; /* of brackets, inside which a line break means nothing */
+    bool is_between_statements;
+};
+
+struct python_lexer python_lexer_start(const char *source);
+
+/* The next batch of statements, as an array that ends with TOKEN_END; it is empty at the source's
+ * end. A TOKEN_BREAK stands before the first, to look back at. A file that was written by hand is
+ * one batch. A batch's size is bounded, so a huge statement comes as several. */
+const struct token *python_tokenize(struct pool *pool, struct python_lexer *lexer);
 
 /* Whether the token is that name or mark. Never true for a string. */
 bool token_is(const struct token *token, const char *word);

@@ -6,7 +6,7 @@
 struct setting {
     const char *key; /* "section.name"; the items of a list share their key */
     const char *value;
-    size_t line; /* only from YAML */
+    size_t line;
 };
 
 typedef LIST(struct setting) setting_list;
@@ -15,7 +15,7 @@ typedef LIST(struct setting) setting_list;
 bool settings_parse_ini(struct pool *pool, const char *text, setting_list *settings,
                         struct error *err);
 
-/* .condarc. Appends to `settings`, and leaves out null values. */
+/* .condarc. Appends to `settings` unless it fails, and leaves out null values. */
 bool settings_parse_yaml(struct pool *pool, const char *text, setting_list *settings,
                          struct error *err);
 

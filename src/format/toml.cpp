@@ -17,7 +17,7 @@ extern "C" {
 #include <algorithm>
 
 /* toml++ recurses for each part of a dotted key, and searches a list for each table. */
-enum { MAX_DOTS_PER_LINE = 500, MAX_FILE_LINES = 100000, MAX_FILE_MIB = 4 };
+enum { MAX_DOTS_PER_LINE = 500, MAX_FILE_LINES = 100000, MAX_FILE_MIB = 16 };
 
 /* toml++ refuses a comment in GBK, and its test for white space is undefined for letters such as
  * U+00E9. So it gets only ASCII: other bytes are percent-encoded here, and decoded in `convert`. */
@@ -52,6 +52,9 @@ static toml_node convert(struct pool *pool, const toml::node &from)
     } else if (const auto *boolean = from.as_boolean()) {
         node.type = TOML_BOOLEAN;
         node.text = boolean->get() ? "true" : "false";
+    } else if (const auto *integer = from.as_integer()) {
+        node.type = TOML_INTEGER;
+        node.text = text_format(pool, "%lld", static_cast<long long>(integer->get()));
     } else if (const auto *array = from.as_array()) {
         auto *items = static_cast<toml_node *>(pool_alloc(pool, array->size(), sizeof node));
         for (const toml::node &item : *array)
@@ -87,6 +90,9 @@ bool toml_parse(struct pool *pool, const char *text, toml_node *root, struct err
     const toml::parse_result result = toml::parse(std::string_view(ascii));
     if (!result) {
         const char *reason = result.error().description().data();
+        if (strstr(reason, "TOML_MAX_NESTED_VALUES"))
+            return error_set(err, ERROR_BAD_FILE, "line %u is nested more than %d deep",
+                             result.error().source().begin.line, TOML_MAX_NESTED_VALUES - 1);
         const char *after_colon = strstr(reason, ": "); /* of "Error while parsing array: " */
         return error_set(
             err, ERROR_BAD_FILE, "line %u is not valid TOML (%s)",

@@ -3,13 +3,21 @@
 
 #include "base/error.h"
 
-enum toml_type { TOML_MISSING, TOML_TABLE, TOML_ARRAY, TOML_STRING, TOML_BOOLEAN, TOML_OTHER };
+enum toml_type {
+    TOML_MISSING,
+    TOML_TABLE,
+    TOML_ARRAY,
+    TOML_STRING,
+    TOML_BOOLEAN,
+    TOML_INTEGER,
+    TOML_OTHER
+};
 
 /* EACH loops over the members of a table or the items of an array, in the order of their lines. */
 struct toml_node {
     enum toml_type type;
     const char *key;  /* in its table, as one part without quotes; NULL in an array */
-    const char *text; /* of a string, or "true" or "false"; otherwise NULL */
+    const char *text; /* of a string, "true" or "false", or decimal digits; otherwise NULL */
     size_t line;      /* of its key, or in an array of the item */
     const struct toml_node *items;
     size_t count;

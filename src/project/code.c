@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { MAX_IMPORTED_NAMES = 5000, MAX_NAME_BYTES = 500 };
+
 /* What keeps a statement from running, the weakest first. */
 enum guard {
     GUARD_NONE,
@@ -20,10 +22,13 @@ struct guarded_block {
 };
 
 struct scan {
-    struct pool *pool; /* for this file */
+    struct pool *file_pool;
+    struct pool *pool; /* for this statement */
     struct project *project;
     const char *file;
-    import_list *imports;
+    struct code_facts *facts;
+    size_t first_import; /* of this file */
+    bool has_too_many_names;
     size_t file_number;
     bool is_test;
     bool uses_tensorflow;
@@ -91,7 +96,7 @@ static void enter_statement(struct scan *scan, const struct token *statement)
         guard = max_guard(guard, guard_of_try(statement));
     scan->guard = guard;
     scan->blocks.count = depth;
-    LIST_ADD(scan->pool, &scan->blocks, {.indent = statement->indent, .guard = guard});
+    LIST_ADD(scan->file_pool, &scan->blocks, {.indent = statement->indent, .guard = guard});
 }
 
 static size_t line_of(const struct scan *scan, const struct token *token)
@@ -156,10 +161,17 @@ static void bind_name(struct scan *scan, const char *name, const char *target)
 {
     struct setting *known = find_binding(scan, name, strlen(name));
     /* A fallback from compat.v1 to plain tensorflow shows that both work, so it rebinds nothing. */
-    if (!known)
-        LIST_ADD(scan->pool, &scan->bindings, {name, target});
-    else if (scan->guard == GUARD_NONE || !text_after(known->value, target))
+    if (known && text_after(known->value, target) &&
+        (scan->guard != GUARD_NONE || text_equal(known->value, target)))
+        return;
+    if (strlen(target) > MAX_NAME_BYTES)
+        return;
+    target = text_copy(scan->file_pool, target);
+    if (known)
         known->value = target;
+    else
+        LIST_ADD(scan->file_pool, &scan->bindings, {text_copy(scan->file_pool, name), target});
+    scan->has_too_many_names |= scan->bindings.count > MAX_IMPORTED_NAMES;
 }
 
 /* The full name, or NULL for one that no import gave. */
@@ -176,21 +188,33 @@ static const char *resolve(const struct scan *scan, const struct token *token)
                    : NULL;
 }
 
-static void add_import(struct scan *scan, const struct token *token, const char *name)
+static void add_module(struct scan *scan, const struct token *token, const char *module)
 {
     struct project *project = scan->project;
+    import_list *imports = &scan->facts->imports;
+    bool is_optional = scan->guard != GUARD_NONE;
+    for (size_t i = scan->first_import; i < imports->count; i++)
+        if (text_equal(imports->items[i].module, module) &&
+            imports->items[i].is_optional <= is_optional)
+            return;
+    LIST_ADD(project->pool, imports,
+             {.module = text_copy(project->pool, module),
+              .place = project_place(project, scan->file, line_of(scan, token)),
+              .is_optional = is_optional});
+    scan->has_too_many_names |= imports->count - scan->first_import > MAX_IMPORTED_NAMES;
+}
+
+static void add_import(struct scan *scan, const struct token *token, const char *name)
+{
     /* The parts of "google" come in separate packages. */
     size_t length = text_after(name, "google.") ? strlen("google.") : 0;
     length += strcspn(name + length, ".");
     if (!length)
         return;
-    const char *module = text_slice(project->pool, name, length);
+    const char *module = text_slice(scan->pool, name, length);
     scan->uses_tensorflow |= text_equal(module, "tensorflow") || text_equal(module, "keras");
     if (!scan->is_test)
-        LIST_ADD(project->pool, scan->imports,
-                 {.module = module,
-                  .place = project_place(project, scan->file, line_of(scan, token)),
-                  .is_optional = scan->guard != GUARD_NONE});
+        add_module(scan, token, module);
     add_use(scan, token, name, name);
 }
 
@@ -198,7 +222,8 @@ static void read_import(struct scan *scan, const struct token *keyword)
 {
     bool has_from = keyword[-1].kind == TOKEN_NAME && token_is(keyword - 2, "from");
     const char *from = has_from ? token_text(scan->pool, keyword - 1) : NULL;
-    for (const struct token *at = keyword + 1; at->kind != TOKEN_BREAK; at++) {
+    for (const struct token *at = keyword + 1; at->kind != TOKEN_BREAK && !scan->has_too_many_names;
+         at++) {
         if (at->kind != TOKEN_NAME && !token_is(at, "*"))
             continue;
         const char *word = token_text(scan->pool, at);
@@ -222,16 +247,57 @@ static bool is_keyword_argument(const struct token *token)
            (token_is(token - 1, "(") || token_is(token - 1, ","));
 }
 
+/* Whether the statement always runs, and the argument that starts with `token` is no choice between
+ * two values. */
+static bool is_certain(const struct scan *scan, const struct token *token)
+{
+    enum { MAX_TOKENS = 40 };
+    int depth = 0;
+    for (const struct token *at = token; depth >= 0 && at->kind != TOKEN_BREAK; at++) {
+        if (token_is(at, "if") || at - token > MAX_TOKENS)
+            return false;
+        if (!depth && token_is(at, ","))
+            break;
+        depth += token_nesting(at);
+    }
+    return scan->guard == GUARD_NONE && !scan->is_test;
+}
+
+static void read_placement(struct scan *scan, const struct token *callee, const char *name)
+{
+    const struct token *device = callee + 2;
+    if (device->kind != TOKEN_STRING || !text_matches(name, "tensorflow*.device"))
+        return;
+    const char *text = token_text(scan->pool, device);
+    if (strstr(text_lower(scan->pool, text), "gpu:") && is_certain(scan, device))
+        add_hazard(scan, HAZARD_NAMES_GPU, callee,
+                   text_format(scan->pool, "%s('%s')", token_text(scan->pool, callee), text));
+}
+
+static void read_layout(struct scan *scan, const struct token *keyword, const char *name)
+{
+    const struct token *layout = keyword + 2;
+    if (!token_is(keyword, "data_format") || layout->kind != TOKEN_STRING)
+        return;
+    const char *text = token_text(scan->pool, layout);
+    if (TEXT_MATCHES_ANY(text_lower(scan->pool, name), "tensorflow.*conv*", "keras.*conv*") &&
+        TEXT_MATCHES_ANY(text, "NC*W", "channels_first") && is_certain(scan, layout))
+        add_hazard(scan, HAZARD_CHANNELS_FIRST, keyword,
+                   text_format(scan->pool, "data_format='%s'", text));
+}
+
 /* Each keyword argument is a use of "callee(keyword=)". */
 static void read_call(struct scan *scan, const struct token *callee, const char *name)
 {
     enum { MAX_TOKENS = 400 };
+    read_placement(scan, callee, name);
     int depth = 1;
     for (const struct token *at = callee + 2;
          depth && at->kind != TOKEN_BREAK && at - callee < MAX_TOKENS; at++) {
         depth += token_nesting(at);
         if (depth != 1 || !is_keyword_argument(at))
             continue;
+        read_layout(scan, at, name);
         const char *tail = text_format(scan->pool, "(%s=)", token_text(scan->pool, at));
         add_use(scan, at, text_format(scan->pool, "%s%s", name, tail),
                 text_format(scan->pool, "%s%s", token_text(scan->pool, callee), tail));
@@ -285,6 +351,8 @@ static void read_setting(struct scan *scan, const struct token *token)
     if (ends_with(token, fraction) && token_is(token + 1, "=") && token[2].kind == TOKEN_NUMBER)
         add_hazard(scan, HAZARD_MEMORY_FRACTION, token,
                    text_format(scan->pool, "%s=%s", fraction, token_text(scan->pool, token + 2)));
+    if (ends_with(token, "allow_soft_placement") || ends_with(token, "set_soft_device_placement"))
+        scan->facts->places_softly |= token[1].kind != TOKEN_BREAK && !token_is(token + 2, "False");
     const char *devices = value_of_variable(scan, token, "CUDA_VISIBLE_DEVICES");
     if (devices)
         add_hazard(scan, HAZARD_VISIBLE_DEVICES, token,
@@ -306,11 +374,24 @@ static const char *python_2_syntax(const struct token *token)
     return NULL;
 }
 
+/* A notebook runs "pip install" as a command, with or without a mark before it. */
+static void read_command(struct scan *scan, const struct token *first)
+{
+    struct project *project = scan->project;
+    size_t line = line_of(scan, first);
+    size_t length = first->kind == TOKEN_MAGIC ? first->length : strcspn(first->start, "\n");
+    const char *text = text_slice(scan->pool, first->start, length);
+    notes_read_command(project, scan->file, line, text);
+    if (scan->cell && scan->guard == GUARD_NONE && strstr(text, "install"))
+        LIST_ADD(project->pool, &scan->facts->commands,
+                 {.text = text_copy(project->pool, text), .file = scan->file, .line = line});
+}
+
 static void read_statement(struct scan *scan, const struct token *first)
 {
-    if (first->kind == TOKEN_MAGIC)
-        notes_read_command(scan->project, scan->file, line_of(scan, first),
-                           token_text(scan->pool, first));
+    if (first->kind == TOKEN_MAGIC || (scan->cell && first[-1].length == 0 &&
+                                       token_is(first, "pip") && token_is(first + 1, "install")))
+        read_command(scan, first);
     const struct token *token = first;
     for (; token->kind != TOKEN_BREAK && !token_is(token, "import"); token++) {
         const char *syntax = python_2_syntax(token);
@@ -332,21 +413,30 @@ static void read_statement(struct scan *scan, const struct token *first)
 static void read_source(struct scan *scan, const char *source)
 {
     scan->blocks.count = 0;
-    for (const struct token *statement = python_tokenize(scan->pool, source);
-         statement->kind != TOKEN_END; statement = token_next_statement(statement)) {
-        enter_statement(scan, statement);
-        read_statement(scan, statement);
+    for (struct python_lexer lexer = python_lexer_start(source); *lexer.at;) {
+        SCOPED_POOL(batch);
+        for (const struct token *statement = python_tokenize(batch, &lexer);
+             statement->kind != TOKEN_END; statement = token_next_statement(statement)) {
+            if (scan->has_too_many_names)
+                return;
+            enter_statement(scan, statement);
+            read_statement(scan, statement);
+            pool_release(scan->pool);
+        }
     }
 }
 
-void code_read(struct project *project, const char *file, import_list *imports)
+void code_read(struct project *project, const char *file, struct code_facts *facts)
 {
     SCOPED_POOL(scratch);
+    SCOPED_POOL(statement_pool);
     struct scan scan = {
-        .pool = scratch,
+        .file_pool = scratch,
+        .pool = statement_pool,
         .project = project,
         .file = file,
-        .imports = imports,
+        .facts = facts,
+        .first_import = facts->imports.count,
         .file_number = project->claims.count,
         .is_test = walk_path_mentions(file, "tests conftest"),
     };
@@ -355,11 +445,14 @@ void code_read(struct project *project, const char *file, import_list *imports)
     struct error why;
     if (text && !text_ends_with(file, ".ipynb"))
         read_source(&scan, text);
-    else if (text && !notebook_read_code(scratch, "its text", text, &cells, &why))
+    else if (text && !notebook_read_code(scratch, text, &cells, &why))
         project_skip_file(project, file, &why);
     EACH (cell, cells) {
         scan.cell = cell;
         read_source(&scan, cell->source);
     }
+    if (scan.has_too_many_names)
+        project_skip(project, "%s is left out in part: it imports more than %d names", file,
+                     MAX_IMPORTED_NAMES);
     project->tensorflow_files += scan.uses_tensorflow;
 }

@@ -1,224 +1,140 @@
 #include "base/path.h"
-#include "env/tensorflow.h"
-#include "format/python_tokens.h"
-#include "format/requirements_file.h"
-#include "format/simple_index.h"
+#include "project/needs.h"
 #include "project/readers.h"
-#include "project/walk.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-/* Adds a URL or a path. The path becomes absolute, because pip may start in another folder. */
-static void add_location(struct project *project, const struct requirement *line, const char *place)
-{
-    struct pool *pool = project->pool;
-    const char *target = line->text;
-    if (*target == '-')
-        target += strcspn(target, " =") + strspn(target + strcspn(target, " ="), " =");
-    struct need need = {.extras = "", .specifiers = "", .marker = "", .place = place};
-    const char *egg = strstr(target, "#egg=");
-    if (egg || text_ends_with(target, ".whl")) {
-        const char *name = egg ? egg + strlen("#egg=") : path_name(target);
-        need.package =
-            simple_index_project(pool, text_slice(pool, name, strcspn(name, egg ? "&[ " : "-")));
-    }
-    need.is_local = line->is_local;
-    need.location = target;
-    if (line->is_local && !path_is_absolute(target) && !text_after(target, "file:"))
-        need.location = path_normalize(
-            pool, path_join(pool, project->folder, text_slice(pool, target, strcspn(target, "["))));
-    if (matrix_is_tensorflow(need.package))
-        notes_read_line(project, text_slice(pool, place, (size_t)(strrchr(place, ':') - place)),
-                        strtoul(strrchr(place, ':') + 1, NULL, 10), path_name(target));
-    else if (!text_equal(need.location, project->folder))
-        LIST_ADD(pool, &project->needs, need);
-}
-
-static void read_requirements(struct project *project, const char *file)
-{
-    struct pool *pool = project->pool;
-    requirement_list lines = {0};
-    struct strings skipped = {0};
-    requirements_file_read_lenient(pool, path_join(pool, project->folder, file), &lines, &skipped);
-    EACH (line, lines) {
-        const char *inside = path_below(line->place, project->folder);
-        const char *place = inside ? inside : line->place;
-        if (line->is_option) {
-            STRINGS_ADD(pool, &skipped,
-                        text_format(pool, "%s: pip keeps your settings in place of %.*s", place,
-                                    (int)strcspn(line->text, " ="), line->text));
-        } else if (line->project) {
-            struct need need = project_parse_need(project, line->text, place);
-            need.is_local = line->is_local;
-            project_add_need(project, need);
-        } else {
-            add_location(project, line, place);
-        }
-    }
-    const char *folder = text_format(pool, "%s/", project->folder);
-    EACH (message, skipped)
-        STRINGS_ADD(pool, &project->skipped, text_replace(pool, *message, folder, ""));
-    /* Some of these files are prose, with lines such as "TensorFlow 1.12". */
-    if (skipped.count)
-        notes_read(project, file);
-}
-
-/* A setup.py. Only the dependencies that it spells out can be known, not those it computes. */
-struct script {
-    struct project *project;
-    const char *file;
-    const struct token *tokens;
-    struct strings followed; /* the variables that have been read */
-};
-
-static struct need parse_need_token(const struct script *script, const struct token *string,
-                                    const char *name)
-{
-    struct project *project = script->project;
-    const char *line = text_format(project->pool, "%s%s", name, token_text(project->pool, string));
-    return project_parse_need(project, text_replace(project->pool, line, "\\", ""),
-                              project_place(project, script->file, string->line));
-}
-
-static bool ends_item(const struct token *token)
-{
-    return token_is(token, ",") || token_nesting(token) < 0 || token->kind == TOKEN_BREAK;
-}
-
-static const struct token *read_expression(struct script *script, const struct token *at);
-
-static void follow_variable(struct script *script, const struct token *name)
-{
-    enum { MAX_VARIABLES = 32 };
-    const char *word = token_text(script->project->pool, name);
-    if (strings_contain(script->followed, word) || script->followed.count == MAX_VARIABLES)
-        return;
-    STRINGS_ADD(script->project->pool, &script->followed, word);
-    for (const struct token *at = script->tokens; at->kind != TOKEN_END;
-         at = token_next_statement(at))
-        if (token_is(at, word) && token_is(at + 1, "="))
-            read_expression(script, at + 2);
-}
-
-/* Takes the strings in lists, and in the variables that are named. What a call or a subscript holds
- * is something else, such as a file's name. Returns the token after the expression. */
-static const struct token *read_expression(struct script *script, const struct token *at)
-{
-    int depth = 0;
-    int call_depth = 0;
-    for (; at->kind != TOKEN_BREAK && (depth || !ends_item(at)); at++) {
-        depth += token_nesting(at);
-        bool follows_value = at[-1].kind == TOKEN_NAME || token_nesting(at - 1) < 0;
-        if (!call_depth && token_nesting(at) > 0 && follows_value)
-            call_depth = depth;
-        call_depth = depth < call_depth ? 0 : call_depth;
-        bool is_item = (token_is(at - 1, ",") || token_nesting(at - 1) > 0) && ends_item(at + 1);
-        if (!call_depth && at->kind == TOKEN_STRING && at->length && is_item)
-            project_add_need(script->project, parse_need_token(script, at, ""));
-        if (!call_depth && at->kind == TOKEN_NAME)
-            follow_variable(script, at);
-    }
-    return at;
-}
-
-static bool assigns_to(const struct token *token, const char *keyword)
-{
-    SCOPED_POOL(scratch);
-    if (token->kind == TOKEN_STRING)
-        return token_is(token + 1, ":") && text_equal(token_text(scratch, token), keyword);
-    return token_is(token, keyword) && token_is(token + 1, "=");
-}
-
-static void read_setup_py(struct project *project, const char *file)
-{
-    SCOPED_POOL(scratch);
-    const char *text = project_read_text(scratch, project, file);
-    struct script script = {.project = project, .file = file};
-    script.tokens = python_tokenize(scratch, text ? text : "");
-    for (const struct token *at = script.tokens; at->kind != TOKEN_END; at++) {
-        project->is_package |= token_is(at + 1, "(") && at->kind == TOKEN_NAME &&
-                               text_ends_with(token_text(scratch, at), "setup") &&
-                               !token_is(at - 1, "def");
-        if (assigns_to(at, "install_requires")) {
-            at = read_expression(&script, at + 2);
-        } else if (assigns_to(at, "python_requires") && at[2].kind == TOKEN_STRING) {
-            project_add_claim(project, parse_need_token(&script, at + 2, "python "));
-        } else if (at->kind == TOKEN_STRING) {
-            /* Many scripts choose tensorflow or tensorflow-gpu in a function of their own. */
-            struct need need = parse_need_token(&script, at, "");
-            if (matrix_is_tensorflow(need.package) && strspn(need.specifiers, "<>=~"))
-                project_add_claim(project, need);
-        }
-    }
-}
-
 /* The most trusted first. Names are in lower case. */
-static const struct {
+static const struct kind {
     const char *pattern;
     void (*read)(struct project *project, const char *file);
     bool is_last_resort; /* its packages count only when no other file lists any */
     bool is_at_top_only;
 } kinds[] = {
-    {"*gpu*.txt", read_requirements},
-    {"requirements.txt", read_requirements},
-    {"*.txt", read_requirements},
-    {"*.in", read_requirements, .is_last_resort = true},
-    {"pyproject.toml", manifests_read_toml, .is_at_top_only = true},
-    {"setup.cfg", manifests_read_setup_cfg, .is_at_top_only = true},
-    {"setup.py", read_setup_py, .is_at_top_only = true},
-    {"pipfile", manifests_read_toml, .is_last_resort = true},
-    {"*gpu*ml", manifests_read_conda, .is_last_resort = true},
-    {"*ml", manifests_read_conda, .is_last_resort = true},
+    {"*gpu*.txt", requirements_read},
+    {"requirements.txt", requirements_read},
+    {"*.txt", requirements_read},
+    {"*.in", requirements_read, .is_last_resort = true},
+    {"pyproject.toml", manifests_read_pyproject, .is_at_top_only = true},
+    {"setup.cfg", setuptools_read_config, .is_at_top_only = true},
+    {"setup.py", setuptools_read_script, .is_at_top_only = true},
+    {"pipfile", manifests_read_pipfile, .is_last_resort = true},
+    {"*.lock", locks_read_alone, .is_last_resort = true},
+    {"cog.y*ml", environments_read_cog, .is_last_resort = true},
+    {"*gpu*ml", environments_read_conda, .is_last_resort = true},
+    {"*ml", environments_read_conda, .is_last_resort = true},
 };
 
-static size_t kind_of(struct pool *pool, const char *file)
+/* For a file that only its content marks as a list of packages. */
+static const struct kind saved_list = {.read = requirements_read, .is_last_resort = true};
+
+static const struct kind *kind_of(const char *file)
 {
-    size_t kind = 0;
-    const char *name = text_lower(pool, path_name(file));
-    while (kind < COUNT_OF(kinds) && !text_matches(name, kinds[kind].pattern))
+    SCOPED_POOL(scratch);
+    const char *name = text_lower(scratch, path_name(file));
+    const struct kind *kind = kinds;
+    while (kind + 1 < kinds + COUNT_OF(kinds) && !text_matches(name, kind->pattern))
         kind++;
     return kind;
 }
 
-static void read_in_order(struct project *project, struct strings files)
+/* Most YAML files are settings for something else. */
+static bool is_declaration(const struct project *project, const char *file)
 {
     SCOPED_POOL(scratch);
-    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        EACH (file, files) {
-            if (kind_of(scratch, *file) != kind ||
-                (kinds[kind].is_at_top_only && strchr(*file, '/')))
-                continue;
-            STRINGS_ADD(project->pool, &project->declarations, *file);
-            size_t before = project->needs.count;
-            kinds[kind].read(project, *file);
-            if (before && kinds[kind].is_last_resort)
-                project->needs.count = before;
-        }
-    }
+    return kind_of(file)->read != environments_read_conda ||
+           TEXT_MATCHES_ANY(file, "environment.yml", "environment.yaml") ||
+           environments_is_conda(project_peek_text(scratch, project, file));
 }
 
-void declared_read(struct project *project, struct strings files)
+/* Whether the needs from index `first` on repeat the file that came first, through -r. */
+static bool includes_winner(const struct project *project, size_t first, const struct need *winner)
+{
+    for (size_t i = first; i < project->needs.count; i++)
+        if (!project->needs.items[i].is_constraint &&
+            text_equal(project->needs.items[i].place, winner->place))
+            return true;
+    return false;
+}
+
+static void read_file(struct project *project, const struct kind *kind, const char *file)
+{
+    if (strings_contain(project->declarations, file))
+        return;
+    size_t first = project->needs.count;
+    kind->read(project, file);
+    const struct need *winner = needs_find(project, first, NULL);
+    if (kind->is_last_resort && winner && !includes_winner(project, first, winner))
+        needs_withdraw(project, first, file);
+}
+
+static void read_in_order(struct project *project, struct strings files)
+{
+    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
+        EACH (file, files)
+            if (kind_of(*file) == kind && !(kind->is_at_top_only && strchr(*file, '/')))
+                read_file(project, kind, *file);
+}
+
+static bool has_declared(const struct project *project)
+{
+    EACH (claim, project->claims)
+        if (!text_equal(claim->package, "python"))
+            return true;
+    return needs_find(project, project->needs.count, NULL);
+}
+
+/* A collection of projects has files for each, so only those of the nearest folder count. */
+static void read_nearest_folder(struct project *project, struct strings nested)
 {
     SCOPED_POOL(scratch);
-    static const char ignored_words[] =
-        "doc docs readthedocs rtd sphinx dev develop development test tests testing lint ci "
-        "optional extra extras tpu mac macos osx rocm jetson torch pytorch recipe meta old legacy "
-        "deprecated archive third vendor";
-    struct strings top = {0};
-    struct strings nested = {0};
-    EACH (file, files) {
-        bool is_top = !strchr(*file, '/') || text_after(*file, "requirements/");
-        if (!walk_path_mentions(*file, ignored_words))
-            LIST_ADD(scratch, is_top ? &top : &nested, *file);
-    }
-    read_in_order(project, top);
-    if (project->needs.count || project->claims.count || !nested.count)
-        return;
-    /* A collection of projects has files for each, so only those of the nearest folder count. */
     struct strings nearest = {0};
     EACH (file, nested)
-        if (text_equal(path_parent(scratch, *file), path_parent(scratch, nested.items[0])))
+        if (!kind_of(*file)->is_at_top_only &&
+            (!nearest.count ||
+             text_equal(path_parent(scratch, *file), path_parent(scratch, nearest.items[0]))))
             LIST_ADD(scratch, &nearest, *file);
     read_in_order(project, nearest);
+}
+
+static void name_unread(struct project *project, struct strings files, const char *reason)
+{
+    struct strings unread = {0};
+    EACH (file, files)
+        if (!strings_contain(project->declarations, *file))
+            STRINGS_ADD(project->pool, &unread, *file);
+    if (unread.count)
+        project_skip(project, "%s %s left out: %s", project_name_some(project, unread),
+                     unread.count > 1 ? "are" : "is", reason);
+}
+
+void declared_read(struct project *project, const struct project_files *files)
+{
+    SCOPED_POOL(scratch);
+    struct strings top = {0};
+    struct strings nested = {0};
+    struct strings others = {0};
+    EACH (file, files->declarations) {
+        bool is_top = !strchr(*file, '/') || text_after(*file, "requirements/");
+        struct strings *list = is_top ? &top : &nested;
+        if (is_declaration(project, *file))
+            LIST_ADD(scratch, walk_is_for_other_use(*file) ? &others : list, *file);
+    }
+    read_in_order(project, top);
+    EACH (file, files->top_texts) {
+        const char *name = text_lower(scratch, *file);
+        bool is_list = requirements_recognize(project, *file);
+        if (is_list && walk_is_for_other_use(*file))
+            LIST_ADD(scratch, &others, *file);
+        else if (is_list)
+            read_file(project, &saved_list, *file);
+        else if (TEXT_MATCHES_ANY(name, "runtime.txt", ".python-version"))
+            environments_read_python(project, *file);
+        else if (TEXT_MATCHES_ANY(name, "apt.txt", "aptfile", "packages.txt"))
+            environments_read_system(project, *file);
+    }
+    if (!has_declared(project))
+        read_nearest_folder(project, nested);
+    name_unread(project, nested, "only the nearest folder's files count");
+    name_unread(project, others, "such a name is for tests, docs, options or another platform");
 }

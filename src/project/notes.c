@@ -1,9 +1,10 @@
+#include "format/version.h"
 #include "project/readers.h"
 #include "project/walk.h"
 
 #include <string.h>
 
-enum { MAX_LINE_BYTES = 4000 };
+enum { MAX_LINE_BYTES = 4000, MAX_NOTES_PER_FILE = 100, MAX_MINORS_APART = 30 };
 
 /* Moves `*at` past the first of `words` that the text starts with, and says whether one matched. */
 static bool accept_any(const char **at, struct strings words)
@@ -45,6 +46,43 @@ static const char *parse_version(struct pool *pool, const char **at)
     return version;
 }
 
+static int compare_versions(const void *left, const void *right)
+{
+    return version_compare(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Reads the rest of "2.7, 2.10 and 2.13", which means any of them. NULL if `first` stands alone. */
+static const char *parse_list(struct pool *pool, const char **at, const char *first)
+{
+    struct strings versions = {0};
+    STRINGS_ADD(pool, &versions, first);
+    for (const char *rest = *at;
+         ACCEPT(&rest, ", and ", ", or ", ", ", ",", " or ", " and ", " & ", " / ", "/", "\u3001");
+         *at = rest) {
+        bool is_series = text_after(rest, "2.x") || text_after(rest, "1.x");
+        const char *next = parse_version(pool, &rest);
+        /* In "TensorFlow 1.15, 2 GPUs and 3.6 GB", those numbers are something else. */
+        if (!next || (!is_series && !strchr(next, '.')) || (*next != *first && *next > '2'))
+            break;
+        STRINGS_ADD(pool, &versions, next);
+    }
+    if (versions.count == 1)
+        return NULL;
+    LIST_SORT(versions, compare_versions);
+    const char *oldest = versions.items[0];
+    const char *newest = versions.items[versions.count - 1];
+    struct text specifiers = {.pool = pool};
+    text_addf(&specifiers, ">=%s,<%s.99", oldest, newest);
+    for (size_t i = 1; i < versions.count; i++) {
+        const char *before = versions.items[i - 1];
+        unsigned from = version_field(before, 1);
+        unsigned to = *before == *versions.items[i] ? version_field(versions.items[i], 1) : 0;
+        for (unsigned minor = from + 1; minor < to && to - from < MAX_MINORS_APART; minor++)
+            text_addf(&specifiers, ",!=%c.%u.*", *before, minor);
+    }
+    return text_string(&specifiers);
+}
+
 static const char *parse_specifiers(struct pool *pool, const char **at)
 {
     skip_filler(at);
@@ -67,14 +105,14 @@ static const char *parse_specifiers(struct pool *pool, const char **at)
 
     const char *rest = *at;
     bool is_below = ACCEPT(&rest, ",<", ", <") && !ACCEPT(&rest, "=");
-    bool is_range =
-        rest != *at || ACCEPT(&rest, " - ", "-", " ~ ", "~", " to ", " or ", " and ", "/");
+    bool is_range = rest != *at || ACCEPT(&rest, " - ", "-", " ~ ", "~", " to ");
     const char *last = is_range ? parse_version(pool, &rest) : NULL;
     if (last) {
         *at = rest;
         return text_format(pool, ">=%s,<%s%s", version, last, is_below ? "" : ".99");
     }
-    return text_format(pool, is_floor ? ">=%s" : "==%s.*", version);
+    const char *list = is_floor ? NULL : parse_list(pool, at, version);
+    return list ? list : text_format(pool, is_floor ? ">=%s" : "==%s.*", version);
 }
 
 /* Whether the clause around the words is negative, as in "TensorFlow 2.x is not supported." */
@@ -92,12 +130,23 @@ static bool is_negated(const char *line, const char *start, const char *end)
     return false;
 }
 
+static bool has_enough_notes(const struct project *project, const char *file)
+{
+    if (project->claims.count < MAX_NOTES_PER_FILE)
+        return false;
+    const struct claim *earlier =
+        &project->claims.items[project->claims.count - MAX_NOTES_PER_FILE];
+    const char *rest = text_after(earlier->place, file);
+    return rest && *rest == ':';
+}
+
 void notes_read_line(struct project *project, const char *file, size_t number, const char *line)
 {
     SCOPED_POOL(scratch);
     struct pool *pool = project->pool;
-    const char *lower = text_lower(scratch, line);
-    for (const char *start = lower; *start && start - lower < MAX_LINE_BYTES; start++) {
+    const char *lower =
+        text_lower(scratch, text_slice(scratch, line, strnlen(line, MAX_LINE_BYTES)));
+    for (const char *start = lower; *start; start++) {
         const char *end = start;
         if ((*start != 't' && *start != 'k') ||
             (start > lower && strchr(TEXT_LETTERS TEXT_DIGITS, start[-1])) ||
@@ -106,6 +155,8 @@ void notes_read_line(struct project *project, const char *file, size_t number, c
         const char *specifiers = parse_specifiers(scratch, &end);
         if (!specifiers || is_negated(lower, start, end))
             continue;
+        if (has_enough_notes(project, file))
+            return;
         LIST_ADD(pool, &project->claims,
                  {.rank = CLAIM_NOTE,
                   .package = *start == 'k' ? "keras" : "tensorflow",
@@ -137,7 +188,8 @@ void notes_read(struct project *project, const char *file)
     bool is_script = walk_path_mentions(file, "sh bat dockerfile");
     for (size_t number = 1; text && *text; number++) {
         size_t length = strcspn(text, "\n");
-        const char *line = text_slice(scratch, text, length);
+        SCOPED_POOL(line_pool);
+        const char *line = text_slice(line_pool, text, length);
         if (is_script)
             notes_read_command(project, file, number, line);
         else

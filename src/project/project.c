@@ -1,13 +1,32 @@
 #include "project/project.h"
 
 #include "base/path.h"
+#include "format/package_list.h"
+#include "format/requirements_file.h"
 #include "util/file.h"
 
 #include <string.h>
 
+enum {
+    MAX_NOTEBOOK_MIB = 256,
+    MAX_SCRIPT_MIB = 64,
+    MAX_TEXT_MIB = 16,
+    MAX_PEEK_MIB = 1,
+    MAX_DECLARATION_LINES = 100000,
+    MAX_NEEDS = 5000,
+    MAX_SPECIFIERS_BYTES = 500,
+    MAX_MESSAGES = 100,
+    MAX_NAMES_SHOWN = 6,
+};
+
 const char *project_place(struct project *project, const char *file, size_t line)
 {
     return text_format(project->pool, "%s:%zu", file, line);
+}
+
+const char *project_file_of(struct project *project, const char *place)
+{
+    return text_slice(project->pool, place, (size_t)(strrchr(place, ':') - place));
 }
 
 void project_add_hazard(struct project *project, enum hazard_kind kind, const char *file,
@@ -22,31 +41,91 @@ void project_add_hazard(struct project *project, enum hazard_kind kind, const ch
     STRINGS_ADD(project->pool, &hazard->places, project_place(project, file, line));
 }
 
+void project_skip(struct project *project, const char *format, ...)
+{
+    SCOPED_POOL(scratch);
+    const char *message = project->skipped.count < MAX_MESSAGES
+                              ? FORMAT_ARGUMENTS(text_vformat, scratch, format)
+                              : "More is left out than this list can show";
+    if (!strings_contain(project->skipped, message))
+        STRINGS_ADD(project->pool, &project->skipped, text_copy(project->pool, message));
+}
+
 void project_skip_file(struct project *project, const char *file, const struct error *why)
 {
-    STRINGS_ADD(project->pool, &project->skipped,
-                text_format(project->pool, "%s is left out: %s", file, why->message));
+    SCOPED_POOL(scratch);
+    const char *path = path_join(scratch, project->folder, file);
+    project_skip(project, "%s is left out: %s", file,
+                 text_replace(scratch, why->message, path, "it"));
+}
+
+void project_skip_optional(struct project *project, const char *file, struct strings names)
+{
+    if (names.count)
+        project_skip(project, "%s: what is optional or for development is left out: %s", file,
+                     project_name_some(project, names));
+}
+
+const char *project_name_some(struct project *project, struct strings names)
+{
+    if (names.count <= MAX_NAMES_SHOWN)
+        return text_join(project->pool, names, ", ");
+    struct strings shown = {.items = names.items, .count = MAX_NAMES_SHOWN};
+    return text_format(project->pool, "%s and %zu more", text_join(project->pool, shown, ", "),
+                       names.count - shown.count);
+}
+
+/* Text from a web page brings no-break spaces. */
+static char *with_plain_spaces(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        bool is_space = from[0] == '\xC2' && from[1] == '\xA0';
+        from += is_space;
+        *to++ = is_space ? ' ' : *from;
+    }
+    *to = '\0';
+    return text;
 }
 
 const char *project_read_text(struct pool *pool, struct project *project, const char *file)
 {
+    unsigned max_mib = text_ends_with(file, ".py") ? MAX_SCRIPT_MIB : MAX_TEXT_MIB;
+    if (text_ends_with(file, ".ipynb"))
+        max_mib = MAX_NOTEBOOK_MIB;
     struct error why;
-    const char *text = file_read_text(pool, path_join(pool, project->folder, file), &why);
+    char *text = file_read_text_up_to(pool, path_join(pool, project->folder, file), max_mib, &why);
     if (!text)
         project_skip_file(project, file, &why);
-    /* Text from a web page brings no-break spaces. */
-    return text ? text_replace(pool, text, "\u00a0", " ") : NULL;
+    return text ? with_plain_spaces(text) : NULL;
 }
 
-/* conda's "=1.16.4=py36_0" and " 1.16" mean every version that starts so. */
+const char *project_read_declaration(struct project *project, const char *file)
+{
+    strings_add_once(project->pool, &project->declarations, file);
+    const char *text = project_read_text(project->pool, project, file);
+    if (!text || text_line_number(text, strchr(text, '\0')) <= MAX_DECLARATION_LINES)
+        return text;
+    project_skip(project, "%s is left out: it has more than %d lines", file, MAX_DECLARATION_LINES);
+    return NULL;
+}
+
+const char *project_peek_text(struct pool *pool, const struct project *project, const char *file)
+{
+    const char *path = path_join(pool, project->folder, file);
+    char *text =
+        fs_is_file(path) ? file_read_text_up_to(pool, path, MAX_PEEK_MIB, IGNORED_ERROR) : NULL;
+    return text ? with_plain_spaces(text) : "";
+}
+
+/* People write conda's "numpy=1.16" and "numpy 1.16" for pip too. */
 static const char *specifiers_for_pip(struct pool *pool, const char *written)
 {
-    bool is_exact = text_after(written, "==");
     const char *version = written + strspn(written, "=");
-    int length = (int)strspn(version, TEXT_DIGITS ".");
-    if (!length || (is_exact && !strpbrk(version, "=*")) || strchr(version, ','))
+    if (!strspn(version, TEXT_DIGITS) || strchr(version, ',') ||
+        (text_after(written, "==") && !strpbrk(version, "=*")))
         return written;
-    return text_format(pool, "==%.*s.*", length - (version[length - 1] == '.'), version);
+    return package_list_parse_conda(pool, text_format(pool, "any=%s", version)).specifiers;
 }
 
 struct need project_parse_need(struct project *project, const char *line, const char *place)
@@ -72,20 +151,36 @@ struct need project_parse_need(struct project *project, const char *line, const 
     };
 }
 
+static bool has_room(struct project *project, const struct need *need)
+{
+    if (strlen(need->specifiers) > MAX_SPECIFIERS_BYTES) {
+        project_skip(project, "%s is left out: its range of versions has over %d characters",
+                     need->place, MAX_SPECIFIERS_BYTES);
+        return false;
+    }
+    if (project->needs.count < MAX_NEEDS && project->claims.count < MAX_NEEDS)
+        return true;
+    project_skip(project, "%s is left out in part: a project may have %d requirements",
+                 project_file_of(project, need->place), MAX_NEEDS);
+    return false;
+}
+
 void project_add_claim(struct project *project, struct need need)
 {
+    struct pool *pool = project->pool;
     const char *package = matrix_is_tensorflow(need.package) ? "tensorflow" : need.package;
-    if (!text_equal(package, "tensorflow") && !text_equal(package, "keras") &&
-        !text_equal(package, "python"))
+    if (!TEXT_MATCHES_ANY(package, "tensorflow", "keras", "python") || !has_room(project, &need))
         return;
+    const char *version = need.location ? requirements_wheel_version(pool, need.location) : NULL;
+    const char *specifiers = version ? text_format(pool, "==%s", version) : need.specifiers;
     /* No project ever ran on the stub, so a bot must have written that pin. */
-    bool is_stub = text_equal(need.package, "tensorflow-gpu") &&
-                   !requirement_overlap(need.specifiers, "<2.12");
-    LIST_ADD(project->pool, &project->claims,
+    bool is_stub =
+        text_equal(need.package, "tensorflow-gpu") && !requirement_overlap(specifiers, "<2.12");
+    LIST_ADD(pool, &project->claims,
              {.rank = is_stub ? CLAIM_HINT : CLAIM_PIN,
               .package = package,
-              .specifiers = need.specifiers,
-              .quote = text_format(project->pool, "%s%s", need.package, need.specifiers),
+              .specifiers = specifiers,
+              .quote = text_format(pool, "%s%s", need.package, specifiers),
               .place = need.place,
               .is_stub = is_stub,
               .marker = need.marker});
@@ -93,7 +188,9 @@ void project_add_claim(struct project *project, struct need need)
 
 void project_add_need(struct project *project, struct need need)
 {
-    project_add_claim(project, need);
-    if (!matrix_is_tensorflow(need.package) && !text_equal(need.package, "python"))
+    if (!need.is_system)
+        project_add_claim(project, need);
+    if (!matrix_is_tensorflow(need.package) && !text_equal(need.package, "python") &&
+        !text_equal(need.location, project->folder) && has_room(project, &need))
         LIST_ADD(project->pool, &project->needs, need);
 }

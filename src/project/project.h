@@ -93,14 +93,29 @@ struct project {
 
 /* For the readers of each kind of file, which is named from the project's folder. */
 const char *project_place(struct project *project, const char *file, size_t line);
+const char *project_file_of(struct project *project, const char *place);
 void project_add_hazard(struct project *project, enum hazard_kind kind, const char *file,
                         size_t line, const char *quote);
-void project_skip_file(struct project *project, const char *file, const struct error *why);
-/* Returns NULL, and adds to `skipped`, when the file cannot be read. */
-const char *project_read_text(struct pool *pool, struct project *project, const char *file);
 
-/* For the reader of each kind. `line` is as pip would take it. */
+/* These add a message to `skipped`, unless it is there already. */
+PRINTF_LIKE(2, 3) void project_skip(struct project *project, const char *format, ...);
+void project_skip_file(struct project *project, const char *file, const struct error *why);
+/* For the packages or groups that a file has for options and for development. There may be none. */
+void project_skip_optional(struct project *project, const char *file, struct strings names);
+/* "a, b, c and 7 more". */
+const char *project_name_some(struct project *project, struct strings names);
+
+/* Returns NULL, and adds to `skipped`, when the file cannot be read or is too large. */
+const char *project_read_text(struct pool *pool, struct project *project, const char *file);
+/* Likewise, and adds the file to `declarations`. */
+const char *project_read_declaration(struct project *project, const char *file);
+/* For a file that may be a data set's. It gives "", with no message, unless that is a short text.
+ */
+const char *project_peek_text(struct pool *pool, const struct project *project, const char *file);
+
+/* `line` is as pip would take it. */
 struct need project_parse_need(struct project *project, const char *line, const char *place);
+/* TensorFlow and Python become claims only, and the project itself nothing. */
 void project_add_need(struct project *project, struct need need);
 /* Takes only what it says about the versions of TensorFlow, Keras and Python. */
 void project_add_claim(struct project *project, struct need need);

@@ -4,7 +4,6 @@
 #include "platform/fs.h"
 #include "project/readers.h"
 #include "project/walk.h"
-#include "util/file.h"
 
 #include <string.h>
 
@@ -67,7 +66,7 @@ static void select_third_party(struct project *project, const struct project_fil
 static void find_nvcc(struct project *project, const char *file)
 {
     SCOPED_POOL(scratch);
-    struct strings lines = text_lines(scratch, file_text_or_empty(scratch, project->folder, file));
+    struct strings lines = text_lines(scratch, project_peek_text(scratch, project, file));
     for (size_t i = 0; i < lines.count; i++) {
         const char *command = text_slice(scratch, lines.items[i], strcspn(lines.items[i], "#"));
         if (walk_path_mentions(text_replace(scratch, command, "\t", " "),
@@ -75,6 +74,22 @@ static void find_nvcc(struct project *project, const char *file)
             !TEXT_MATCHES_ANY(command, "*--version*", "* -V*", "*which nvcc*"))
             project_add_hazard(project, HAZARD_CUDA_CODE, file, i + 1, "nvcc");
     }
+}
+
+/* Prose in a subfolder is about that folder, so it counts only if most of the code is there. */
+static bool speaks_for_project(const struct project_files *files, const char *note)
+{
+    SCOPED_POOL(scratch);
+    const char *folder = text_slice(scratch, note, (size_t)(path_name(note) - note));
+    if (!*folder ||
+        TEXT_MATCHES_ANY(text_lower(scratch, folder), "doc/*", "docs/*", "docker/*", "install*"))
+        return true;
+    if (walk_path_mentions(path_name(note), "sh bat dockerfile") && !walk_is_for_other_use(folder))
+        return true;
+    size_t inside = 0;
+    EACH (file, files->code)
+        inside += text_after(*file, folder) != NULL;
+    return inside * 2 > files->code.count;
 }
 
 struct project *project_read(struct pool *pool, const struct matrix *matrix, const char *folder,
@@ -91,21 +106,25 @@ struct project *project_read(struct pool *pool, const struct matrix *matrix, con
         return NULL;
 
     struct project_files files = walk_project(pool, project->folder);
-    import_list imports = {0};
+    struct code_facts facts = {0};
     project->code_files = files.code;
-    declared_read(project, files.declarations);
+    declared_read(project, &files);
     EACH (file, files.notes)
-        notes_read(project, *file);
+        if (speaks_for_project(&files, *file))
+            notes_read(project, *file);
     EACH (file, files.kernels) {
         project_add_hazard(project, HAZARD_CUSTOM_OPS, *file, 1, "CUDA source");
         project_add_hazard(project, HAZARD_CUDA_CODE, *file, 1, "CUDA source");
     }
     EACH (file, files.code)
-        code_read(project, *file, &imports);
+        code_read(project, *file, &facts);
+    commands_read(project, facts.commands, files.notes);
+    if (facts.places_softly)
+        project->hazards[HAZARD_NAMES_GPU] = (struct hazard){0};
     if (project->hazards[HAZARD_LOADS_OPS].places.count) {
         EACH (file, files.builds)
             find_nvcc(project, *file);
     }
-    select_third_party(project, &files, imports);
+    select_third_party(project, &files, facts.imports);
     return project;
 }

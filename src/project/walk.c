@@ -26,16 +26,31 @@ bool walk_path_mentions(const char *path, const char *words)
     return false;
 }
 
+bool walk_is_for_other_use(const char *path)
+{
+    return walk_path_mentions(
+        path, "doc docs readthedocs rtd sphinx dev develop development test tests testing lint ci "
+              "optional extra extras tpu mac macos osx rocm jetson torch pytorch recipe meta old "
+              "legacy deprecated archive third vendor constraint constraints");
+}
+
 /* The list that the file belongs in, or NULL. `name` is in lower case. */
 static struct strings *list_for(struct walk *walk, const char *path, const char *name, size_t depth)
 {
     struct project_files *files = &walk->files;
     if (TEXT_MATCHES_ANY(name, "setup.py", "setup.cfg", "pyproject.toml", "pipfile",
                          "*requirement*.txt", "requirements*.in", "reqs*.txt", "*env*.y*ml",
-                         "*conda*.y*ml") ||
+                         "*conda*.y*ml", "pipfile.lock", "poetry.lock", "pdm.lock", "uv.lock") ||
         TEXT_MATCHES_ANY(path, "requirements/*.txt") ||
         (depth == 0 && TEXT_MATCHES_ANY(name, "*.yml", "*.yaml")))
         return &files->declarations;
+    if (depth == 0 &&
+        TEXT_MATCHES_ANY(name, ".python-version", "runtime.txt", "apt.txt", "aptfile", "*req*.txt",
+                         "*dep*.txt", "*pip*.txt", "*conda*.txt", "*env*.txt", "*spec*.txt",
+                         "*package*.txt", "*pkg*.txt", "*list*.txt", "*freeze*.txt", "*frozen*.txt",
+                         "*lib*.txt", "*module*.txt", "*version*.txt", "*installed*.txt",
+                         "*explicit*.txt", "*export*.txt", "tf*.txt", "tensorflow*.txt"))
+        return &files->top_texts;
     if (TEXT_MATCHES_ANY(name, "*.py", "*.ipynb"))
         return TEXT_MATCHES_ANY(path, "doc/conf.py", "docs/*conf.py") ? NULL : &files->code;
     if (TEXT_MATCHES_ANY(name, "*.cu", "*.cu.cc"))
@@ -91,7 +106,8 @@ static void visit(struct walk *walk, const char *folder)
     bool has_modules = false;
     EACH (entry, entries) {
         const char *path = text_format(scratch, "%s%s", folder, entry->name);
-        if (*entry->name == '.' || (entry->is_folder && is_generated(path, entry->name)))
+        bool is_hidden = *entry->name == '.' && !text_equal(path, ".python-version");
+        if (is_hidden || (entry->is_folder && is_generated(path, entry->name)))
             continue;
         if (entry->is_folder) {
             STRINGS_ADD(walk->pool, &walk->folders, text_format(walk->pool, "%s/", path));

@@ -7,12 +7,7 @@
 
 #include <string.h>
 
-enum {
-    MAX_STRING_BYTES = 64 << 10,
-    CHUNK_SIZE = 64 << 10,
-    MAX_READ_BYTES = 512 << 20,
-    LOCK_RETRY_MS = 50
-};
+enum { MAX_STRING_BYTES = 64 << 10, CHUNK_SIZE = 64 << 10, MAX_READ_MIB = 512, LOCK_RETRY_MS = 50 };
 
 static void close_quietly(void *resource)
 {
@@ -77,52 +72,86 @@ static bool check_read_error(const struct file *file, struct error *err)
     return !ferror(file->stream) || error_from_errno(err, "cannot read %s", file->path);
 }
 
-bool file_read(const char *path, struct text *content, struct error *err)
+static bool read_up_to(const char *path, unsigned max_mib, struct text *content, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct file *file = file_open(scratch, path, FS_READ, err);
     if (!file)
         return false;
+    uint64_t limit = (uint64_t)max_mib << 20;
+    uint64_t size = fs_inspect(fs_resolve(scratch, path)).size; /* 0 for a pipe */
+    if (size <= limit)
+        text_reserve(content, (size_t)size);
     char *chunk = pool_alloc(scratch, CHUNK_SIZE, 1);
     for (size_t length; (length = fread(chunk, 1, CHUNK_SIZE, file->stream));) {
-        if (content->length + length > MAX_READ_BYTES)
-            return error_set(err, ERROR_BAD_FILE, "%s is too large to read", path);
+        if (size > limit || content->length + length > limit)
+            return error_set(err, ERROR_BAD_FILE, "%s is too large to read (over %u MiB)", path,
+                             max_mib);
         text_add_bytes(content, chunk, length);
     }
     text_string(content);
     return check_read_error(file, err);
 }
 
+bool file_read(const char *path, struct text *content, struct error *err)
+{
+    return read_up_to(path, MAX_READ_MIB, content, err);
+}
+
 char *file_decode_text(struct pool *pool, const char *bytes, size_t length)
 {
-    SCOPED_POOL(scratch);
-    struct text text = {.pool = scratch};
+    struct text text = {.pool = pool};
     bool is_big_endian = length >= 2 && memcmp(bytes, "\xFE\xFF", 2) == 0;
     if (is_big_endian || (length >= 2 && memcmp(bytes, "\xFF\xFE", 2) == 0))
         system_decode_utf16(&text, bytes, length, is_big_endian);
     else
         text_add_bytes(&text, bytes, length);
-    const char *string = text_string(&text);
-    if (strlen(string) != text.length)
+    const char *from = text_string(&text);
+    if (strlen(from) != text.length)
         return NULL;
-    while (text_after(string, "\xEF\xBB\xBF"))
-        string += 3;
-    return text_replace(pool, text_replace(scratch, string, "\r\n", "\n"), "\r", "\n");
+    while (text_after(from, "\xEF\xBB\xBF"))
+        from += 3;
+    char *to = text.data;
+    for (; *from; from++) {
+        if (*from != '\r')
+            *to++ = *from;
+        else if (from[1] != '\n')
+            *to++ = '\n';
+    }
+    *to = '\0';
+    return text.data;
+}
+
+/* PowerShell's >> appends UTF-16 to a file in any encoding. */
+static bool turns_into_utf16(struct text content)
+{
+    size_t at = strlen(content.data);
+    return at > 3 && at + 2 < content.length && content.data[at + 1] && !content.data[at + 2] &&
+           memchr(content.data + at - 4, '\n', 4);
+}
+
+char *file_read_text_up_to(struct pool *pool, const char *path, unsigned max_mib, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct text content = {.pool = scratch};
+    if (!read_up_to(path, max_mib, &content, err))
+        return NULL;
+    char *text = file_decode_text(pool, content.data, content.length);
+    if (text)
+        return text;
+    if (turns_into_utf16(content))
+        error_set(err, ERROR_BAD_FILE, "%s mixes two encodings: it is UTF-16 from line %zu on",
+                  path, text_line_number(content.data, strchr(content.data, '\0')));
+    else
+        error_set(err, ERROR_BAD_FILE,
+                  "%s is not a text file, or is UTF-32, or UTF-16 without a byte-order mark", path);
+    error_hint(err, "Check that this is the right file, and save it as UTF-8.");
+    return NULL;
 }
 
 char *file_read_text(struct pool *pool, const char *path, struct error *err)
 {
-    SCOPED_POOL(scratch);
-    struct text content = {.pool = scratch};
-    if (!file_read(path, &content, err))
-        return NULL;
-    char *text = file_decode_text(pool, content.data, content.length);
-    if (!text) {
-        error_set(err, ERROR_BAD_FILE,
-                  "%s is not a text file, or is UTF-32, or UTF-16 without a byte-order mark", path);
-        error_hint(err, "Check that this is the right file, and save it as UTF-8.");
-    }
-    return text;
+    return file_read_text_up_to(pool, path, MAX_READ_MIB, err);
 }
 
 char *file_try_read_text(struct pool *pool, const char *path)

@@ -32,6 +32,9 @@ bool file_read(const char *path, struct text *content, struct error *err);
 char *file_decode_text(struct pool *pool, const char *bytes, size_t length);
 /* file_read, then file_decode_text. */
 char *file_read_text(struct pool *pool, const char *path, struct error *err);
+/* As file_read_text, with a lower limit. A larger file is refused before it is read. */
+char *file_read_text_up_to(struct pool *pool, const char *path, unsigned max_mib,
+                           struct error *err);
 /* As file_read_text, but NULL with no error unless `path` is a regular file that can be read. */
 char *file_try_read_text(struct pool *pool, const char *path);
 /* As file_try_read_text for `folder`/`name`, but "" in place of NULL. */

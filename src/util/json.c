@@ -28,7 +28,7 @@ bool json_parse(struct pool *pool, const char *name, const char *text, struct js
     cJSON *tree = cJSON_ParseWithOpts(text, &end, true);
     mutex_unlock(&parsing);
     if (!tree) {
-        error_set(err, ERROR_BAD_FILE, "%s: line %zu is not valid JSON", name,
+        error_set(err, ERROR_BAD_FILE, "%s%sline %zu is not valid JSON", name, *name ? ": " : "",
                   text_line_number(text, end));
         return error_hint(err, "Correct that line, or write the file again.");
     }
@@ -50,7 +50,8 @@ bool json_check(struct json any, struct error *err)
 {
     if (!any.document->first_error)
         return true;
-    error_set(err, ERROR_BAD_FILE, "%s: %s", any.document->name, any.document->first_error);
+    const char *name = any.document->name;
+    error_set(err, ERROR_BAD_FILE, "%s%s%s", name, *name ? ": " : "", any.document->first_error);
     return error_hint(err, "Correct that field, or write the file again.");
 }
 

@@ -21,7 +21,8 @@ struct json {
     const char *rest;
 };
 
-/* The pool owns the document and every string that is read from it. */
+/* The pool owns the document and every string that is read from it. Errors start with `name`,
+ * unless it is "". */
 bool json_parse(struct pool *pool, const char *name, const char *text, struct json *root,
                 struct error *err);
 bool json_load(struct pool *pool, const char *path, struct json *root, struct error *err);

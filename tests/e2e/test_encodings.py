@@ -84,19 +84,18 @@ def test_every_poetry_entry_is_read_or_named(user):
     ]
     assert plan(user, "pyproject.toml", "\n".join(lines)) == (
         "2.4.4",
-        ["ruamel-yaml>=0.17,<0.18", "tqdm", "httpx[http2]"],
+        ["ruamel-yaml>=0.17,<0.18", "tqdm", "httpx[http2]", "mine @ git+https://a.invalid/mine"],
         [
             "pyproject.toml:8 is left out: its value must be in quotes",
-            "pyproject.toml:9 is left out: it does not come from a package index",
             "pyproject.toml:10 is left out: it has no version; a name with a dot needs quotes",
         ],
     )
 
 
 REFUSED = {
-    "nested value depth": "a = " + "[" * 100_000,
+    "line 1 is nested more than 8 deep": "a = " + "[" * 100_000,
     "line 1 has more than 500 dots": "a." * 100_000 + "a = 1",
-    "larger than 4 MiB": "#" * (5 << 20),
+    "over 16 MiB": "#" * (17 << 20),
     "100000 lines": "[[a]]\n" * 100_001,
     "line 2 is not valid TOML (cannot redefine": "a = 1\na = 2\n",
 }

@@ -48,6 +48,14 @@ def test_the_plan_lists_them(user):
     assert plan["requirements"] == ["numpy>=1.16"]
 
 
+@pytest.mark.parametrize("name", ["", "tensorflow @ "])
+def test_a_wheel_of_tensorflow_does_not_replace_the_stacks(user, name):
+    wheel = "https://a.invalid/tensorflow-2.4.4-cp38-cp38-linux_x86_64.whl"
+    path = user.write("r.txt", f"{name}{wheel}\ntqdm")
+    plan = user.envfix("plan", "tf2.4", "--gpu", "6.1", "-r", path, "--json").json
+    assert plan["requirements"] == ["tqdm"]
+
+
 def test_a_conflict_is_explained_and_the_stack_stays(user, tiny, wheels):
     options = ["--from", wheels, "-r", user.write("r.txt", "keras==2.4.3"), "--json"]
     error = tiny.install_offline(user, *options, status=1).error

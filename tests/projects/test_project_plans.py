@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,9 @@ def check_shape(user, name):
     fates = {each["module"]: each["status"] for each in project["imports"]}
     assert shape.get("imports", {}).items() <= fates.items()
     assert {f["cause"]: f["evidence"] for f in found["findings"]} == shape.get("warnings", {})
-    assert project["skipped"] == []
+    assert len(project["skipped"]) == len(shape.get("skipped", [])), project["skipped"]
+    for pattern, message in zip(shape.get("skipped", []), project["skipped"], strict=True):
+        assert fnmatchcase(message, pattern)
 
 
 @pytest.mark.parametrize("name", SHAPES)
@@ -148,7 +151,7 @@ def test_the_text_shows_places_and_no_control_characters(user):
 
 def test_a_dockerfile_has_the_dependencies_and_finds_the_package(user):
     files = {"setup.py": "setup(name='a')", "requirements.txt": "keras==2.3.1\n-e .\n./vendor/b"}
-    write(user, files | {"a.py": OLD_CODE + "import cv2"})
+    write(user, files | {"a.py": OLD_CODE + "import cv2", "vendor/b/setup.py": ""})
     result = user.envfix("dockerfile", "./repo", *CARD)
     for word in ("keras==2.3.1", "keras<=2.3.1", "opencv-python-headless<4.6", "project.pth"):
         assert word in result.out
