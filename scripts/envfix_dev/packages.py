@@ -1,4 +1,4 @@
-"""What a package's wheels say of it: its modules, and when each of its series began."""
+"""What a package's files say of it: its modules, and when each of its series began."""
 
 import re
 import sys
@@ -11,14 +11,16 @@ from .files import fields
 FIRST_MONTH = "2017-01"
 MOST_SERIES = 60
 
-# Packages ship these by accident, or projects use them for their own files.
+# Projects use these names for their own files.
 GENERIC = """
-    api app apps base benchmark benchmarks bin build cli common config configs core data dataset
-    datasets demo demos doc docs eval example examples experiments external helpers layers lib
-    libs loss
-    losses main metrics model models nets networks notebooks ops samples script scripts settings
-    setup src test testing tests third_party tools train tutorials util utils version
+    api app apps base benchmark benchmarks bin box build cli common config configs core data dataset
+    datasets demo demos doc docs eval example examples experiments external helpers layers lib libs
+    loss losses main metrics model models nets networks notebooks ops samples script scripts
+    settings setup src test testing tests third_party tools train tutorials util utils validate
+    version
 """.split()
+# Packages ship these beside their own, and nobody imports them.
+STRAYS = "SimPy easy_install psyco_full pyBigWigTest pytest_asdf yapftests".split()
 # The stack provides these, so no package may be added for them.
 OF_THE_STACK = ["nvidia", "tensorflow", "tensorflow_core"]
 # Shared by many packages, and so known by two names, as in google.protobuf.
@@ -41,10 +43,16 @@ def module_of(member: str) -> str | None:
     return found[1].replace("/", ".") if found else None
 
 
+def modules_among(members: list[str]) -> list[str]:
+    """The members are paths from site-packages."""
+    modules = {module for member in members if (module := module_of(member))}
+    unwanted = {*GENERIC, *STRAYS, *OF_THE_STACK, *NAMESPACES, *sys.stdlib_module_names}
+    return sorted(modules - unwanted)
+
+
 def modules_in(wheel: Path) -> list[str]:
     with zipfile.ZipFile(wheel) as archive:
-        modules = {module for member in archive.namelist() if (module := module_of(member))}
-    return sorted(modules - {*GENERIC, *OF_THE_STACK, *NAMESPACES, *sys.stdlib_module_names})
+        return modules_among(archive.namelist())
 
 
 def series_of(releases: list[Release]) -> str:
