@@ -152,3 +152,25 @@ def test_list_shows_the_folder_and_marks_one_that_is_gone(user, repo, install):
     ]
     assert f"{repo} (gone)" in user.envfix("doctor", "repo", status=None).out
     assert user.envfix("remove", "./repo", "-y", "--json").json["name"] == "repo"
+
+
+def test_a_stale_environment_is_reported_with_a_command_that_updates_it(user, repo, install):
+    user.write("repo/requirements.txt", "tensorflow==1.15.5\n")
+    install(repo)
+    install(repo, "-n", "other")
+    assert user.envfix("run", "--", "python", "-c", "", cwd=repo).err == ""
+    user.write("repo/requirements.txt", "tensorflow-gpu==1.15.5\n")
+    [line] = user.envfix("run", "--", "python", "-c", "", cwd=repo).err.splitlines()
+    assert line.endswith(f"requirements.txt has changed. Update it: envfix install {repo}")
+    assert line in user.envfix("shell", cwd=repo, stdin="", env={"SHELL": "/bin/sh"}).err
+    assert line in user.envfix("doctor", cwd=repo, status=None).err
+    assert f"{repo} -p {user.prefix('other')}\n" in user.envfix("doctor", "other", status=None).err
+    assert "(stale: requirements.txt has changed)" in user.envfix("list").out
+    install(repo)
+    listed = user.envfix("list", "--json").json["environments"]
+    assert [each["stale_file"] for each in listed] == ["requirements.txt", None]
+
+
+def test_a_bare_install_goes_to_the_environment_that_was_named(user, repo, install):
+    prefix = install(repo, "-p", "elsewhere").json["prefix"]
+    assert install(cwd=repo / "src").json["prefix"] == prefix
