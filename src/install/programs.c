@@ -14,6 +14,9 @@
 #include "util/log.h"
 #include "util/workqueue.h"
 
+/* A channel's index does not say how large a package unpacks. */
+enum { USUAL_GROWTH_FACTOR = 4, MAX_GROWTH_FACTOR = 100 };
+
 #define GRAPHVIZ_PLUGINS "lib/graphviz"
 
 /* The prefix is named because the packages' files have it written in them. */
@@ -34,9 +37,10 @@ static bool fetch(const struct store *store, const struct sources *sources, cons
     struct fetch_job job = {.store = store, .sources = sources, .unpack = true};
     if (!store_missing_trees(scratch, store, packages, &job.packages, err))
         return false;
-    uint64_t store_bytes = store_bytes_to_fetch(store, job.packages);
     EACH (package, job.packages)
-        store_bytes += package->unpacked_size;
+        package->unpacked_size = package->size * MAX_GROWTH_FACTOR;
+    uint64_t store_bytes = store_bytes_to_fetch(store, job.packages) +
+                           package_total_size(job.packages) * USUAL_GROWTH_FACTOR;
     /* Large files are shared with the store, and the rest comes to about the archives' size. */
     if (!store_check_space(store, store_bytes, prefix, package_total_size(packages), err))
         return false;

@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-/* An index does not say how large a package unpacks. */
-enum { USUAL_GROWTH_FACTOR = 4 };
-
 /* Each name with the versions that matrices/programs.json prefers for it. */
 static struct strings preferred_specs(struct pool *pool, struct strings names)
 {
@@ -71,8 +68,6 @@ static bool add_package(struct pool *pool, struct json record, package_list *pac
     cJSON_DeleteItemFromObject(object, "license");
     json_put_string(object, "source", package_source_id(SOURCE_CONDA_FORGE));
     json_put_string(object, "file", json_string(json_get(record, "fn")));
-    json_put_count(object, "unpacked_size",
-                   json_count(json_get(record, "size")) * USUAL_GROWTH_FACTOR);
     struct json entry;
     if (!json_parse(pool, "the client's answer", json_print(pool, object, false), &entry, err))
         return false;
