@@ -1,10 +1,12 @@
 #include "explain/explain.h"
 
+#include "env/environment.h"
 #include "explain/ending.h"
 #include "format/version.h"
 #include "matrix/card.h"
 #include "matrix/compat.h"
 #include "matrix/stack.h"
+#include "platform/fs.h"
 #include "util/data.h"
 
 #include <string.h>
@@ -107,6 +109,14 @@ static void infer_driver(struct facts *facts)
                   library && kernel && version_compare(library, kernel) != 0);
 }
 
+/* A fix that installs something must keep the environment's project. */
+static void infer_project(struct facts *facts)
+{
+    const char *prefix = facts_get(facts, "environment");
+    const char *folder = prefix ? request_read(facts->pool, prefix).project : NULL;
+    facts_set(facts, "project-folder", fs_is_folder(folder) ? folder : NULL);
+}
+
 /* The line that the rule rests on, or NULL when it does not apply. */
 static const char *evidence_for(struct json rule, const struct facts *facts)
 {
@@ -148,6 +158,7 @@ bool explain_finish(const struct explainer *explainer, struct facts known,
     infer_card(&facts);
     infer_jit(explainer->matrix, &facts);
     infer_driver(&facts);
+    infer_project(&facts);
 
     *explanation = (struct explanation){0};
     JSON_EACH (rule, json_get(explainer->rules, "rules")) {

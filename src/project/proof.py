@@ -192,10 +192,12 @@ class Loading:
             return not trial.might_define(self.source(statement), statement.names[0].name)
         if statements.quote_import(statement) or isinstance(error, ImportError):
             return True
-        if not self.is_whole or not isinstance(error, AttributeError):
+        if not isinstance(error, AttributeError):
             return False
         lacking = re.match(r"module '(.*?)' has no attribute", message)
-        return lacking.group(1) not in trial.loaded if lacking else "has been removed" in message
+        if lacking:
+            return self.is_whole and lacking.group(1) not in trial.loaded
+        return "has been removed" in message
 
 
 class Fatal(Exception):

@@ -22,8 +22,9 @@ enum {
     SCORE_NAMED_MAIN = 300,
     SCORE_TRAINS = 200,
     SCORE_IN_README = 50,
-    MAX_SCRIPT_BYTES = 1 << 20,
 };
+
+enum { MAX_MAIN_DEPTH = 2, MAX_SCRIPT_BYTES = 1 << 20 };
 
 bool roles_is_aside(const char *path)
 {
@@ -75,11 +76,12 @@ static int score_file(const struct project *project, const char *file, const cha
     int score = score_name(text_lower(scratch, path_name(file)), text);
     if (!score || !(text_equal(file, "train.py") || is_script(scratch, text)))
         return 0;
-    if (!walk_path_mentions(path_parent(scratch, file), EXAMPLE_WORDS))
+    int depth = (int)text_split(scratch, file, "/").count - 1;
+    if (depth <= MAX_MAIN_DEPTH && !walk_path_mentions(path_parent(scratch, file), EXAMPLE_WORDS))
         score += SCORE_OUTSIDE_EXAMPLES;
     if (strstr(readme, path_name(file)))
         score += SCORE_IN_README;
-    return score - (int)text_split(scratch, file, "/").count;
+    return score - depth;
 }
 
 static struct strings best_scripts(const struct project *project, int least)

@@ -184,3 +184,32 @@ def test_memory_does_not_grow_with_a_log_that_has_no_line_breaks(user):
 def test_a_log_that_cannot_be_read_is_bad_input(user):
     for path in ("absent.log", user.home):
         assert user.envfix("explain", path, "--json", status=2).error["code"] == "bad-file"
+
+
+NO_DRIVER = "Could not load dynamic library 'libcuda.so.1'; dlerror: libcuda.so.1: cannot open\n"
+TRACEBACK = 'Traceback (most recent call last):\n  File "/envs/gpu/run.py", line 4, in <module>\n'
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause", "fix"),
+    [
+        ("    f(None)\nTypeError: expected str, not NoneType", "none", "own-error"),
+        ("    assert steps\nAssertionError", "none", "own-error"),
+        ("    f()\nabsl.flags._exceptions.IllegalFlagValueError: flag --a", "none", "own-error"),
+        ("    use(gpus[0])\nIndexError: list index out of range", "no-driver", "no-driver"),
+        ("    f()\nInvalidArgumentError: 2 errors.\n only supports NHWC", "no-driver", "no-driver"),
+        ("    import a\nModuleNotFoundError: No module named 'a'", "python-deps", "failed-import"),
+        ("    import gpu\nImportError: No module named gpu", "python-deps", "failed-import"),
+        (
+            "    from a import b\nImportError: cannot import name 'b'",
+            "python-deps",
+            "failed-import",
+        ),
+        ("    f()\nImportError: no a\n" + "step done\n" * 20, "none", "own-error"),
+        ("ModuleNotFoundError: No module named 'tensorflow.contrib'", "none", "tf1-code"),
+        ('AttributeError: \n"safe_load()" has been removed, use', "python-deps", "removed-name"),
+    ],
+)
+def test_the_last_exception_outweighs_an_absent_driver(user, ending, cause, fix):
+    [finding] = explain(user, NO_DRIVER + TRACEBACK + ending + "\n")["findings"]
+    assert (finding["cause"], finding["fix"]["id"]) == (cause, fix)

@@ -202,3 +202,12 @@ def test_an_extension_that_will_not_build_gives_the_reason_and_the_command(repo,
     _, folder, _, _, *words = shlex.split(finding["fix"]["command"])
     repo.user.envfix(*words, cwd=folder)
     assert repo.python(repo.folder / "train.py") == "trained"
+
+
+def test_a_hint_after_a_failed_run_keeps_the_project(repo):
+    repo.install(train(""))
+    code = "import tensorflow.contrib"
+    log = repo.user.envfix("run", "repo", "--explain", "--", "python", "-c", code, status=1).err
+    assert shlex.split(log.splitlines()[-1])[:5] == [
+        "envfix", "install", str(repo.folder), "--tf", "1.15"
+    ]  # fmt: skip
