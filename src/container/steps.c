@@ -229,7 +229,7 @@ static bool add_solution(struct pool *pool, struct image_contents contents, sett
             continue;
         if (!check_self_contained(pool, &line, err))
             return false;
-        bool is_wheel = pin->file && text_ends_with(pin->file, ".whl");
+        bool is_wheel = pin->file && !pin_is_source(pin);
         STRINGS_ADD(pool, &lines[is_wheel ? WHEELS : pin->sha256 ? SOURCES : REPOSITORIES], text);
     }
     for (size_t i = 0; i < KINDS; i++)

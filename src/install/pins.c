@@ -146,7 +146,7 @@ const char *pin_requirement(struct pool *pool, const struct pin *pin, setting_li
 
 static bool is_plain_wheel(const struct pin *pin)
 {
-    return pin->file && text_ends_with(pin->file, ".whl") && !pin->is_spare;
+    return pin->file && !pin_is_source(pin) && !pin->is_spare;
 }
 
 /* The environment comes first: it needs no network, and has the numpy that the result must fit. */

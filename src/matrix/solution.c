@@ -55,6 +55,11 @@ void pin_sort(pin_list pins)
     LIST_SORT(pins, compare_pins);
 }
 
+bool pin_is_source(const struct pin *pin)
+{
+    return pin && pin->file && !text_ends_with(pin->file, ".whl");
+}
+
 static void put_if_set(cJSON *object, const char *key, const char *value)
 {
     if (value)

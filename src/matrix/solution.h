@@ -50,6 +50,8 @@ bool solution_is_plain_line(const char *line);
 /* NULL when there is none. */
 const struct pin *pin_find(pin_list pins, const char *name);
 void pin_sort(pin_list pins);
+/* Whether it is a source archive, which has to be built. NULL is not. */
+bool pin_is_source(const struct pin *pin);
 
 /* The pins that have a file, and the programs, as a mirror holds them. */
 package_list solution_archives(struct pool *pool, const struct solution *solution,

@@ -21,6 +21,7 @@ struct solver {
     struct strings constraints; /* those of the project's that still hold */
     setting_list days;          /* of the packages that may be later than the solution's */
     struct strings accepted;
+    struct strings unbuilt; /* packages whose setup.py has failed, so that a wheel is tried first */
 };
 
 /* One question, on top of what is accepted. */
@@ -28,6 +29,7 @@ struct attempt {
     struct strings lines;
     const char *day; /* a later one than the solution's, or NULL */
     bool drops_constraints;
+    bool builds_again; /* packages that have failed to */
 };
 
 static const char *later_of(const char *a, const char *b)
@@ -45,30 +47,66 @@ static void allow_until(struct solver *solver, const char *name, const char *day
     LIST_ADD(solver->pool, &solver->days, {.key = name, .value = day});
 }
 
-static void add_caps(struct pool *pool, const struct solver *solver, const char *day,
-                     struct strings *constraints)
+/* An exact version needs no date, and a bot may have raised it long after the project's. */
+static setting_list days_for(struct pool *pool, const struct solver *solver,
+                             const struct uv_question *question, const char *day)
+{
+    setting_list days = {0};
+    struct strings lines = {0};
+    strings_add_all(pool, &lines, question->requirements);
+    strings_add_all(pool, &lines, question->constraints);
+    EACH (line, lines) {
+        struct dependency pin = requirement_parse(pool, *line);
+        if (text_after(pin.specifiers, "==") && !strchr(pin.specifiers, '*') &&
+            !settings_last(days, pin.project))
+            LIST_ADD(pool, &days, {.key = pin.project, .value = UV_ANY_DAY});
+    }
+    EACH (each, solver->days)
+        if (strcmp(each->value, day) > 0 && !settings_last(days, each->key))
+            LIST_ADD(pool, &days, *each);
+    return days;
+}
+
+static void add_caps(struct pool *pool, const struct knowledge *knowledge, const char *day,
+                     setting_list later_days, struct strings *constraints)
 {
     struct strings days = {0};
     STRINGS_ADD(pool, &days, day);
-    EACH (each, solver->days)
-        strings_add_once(pool, &days, later_of(each->value, day));
-    EACH (each, days) {
-        if (text_equal(*each, UV_ANY_DAY))
-            continue;
-        EACH (cap, knowledge_caps_on(solver->job->knowledge, *each)) {
-            const char *own = settings_last(solver->days, requirement_parse(pool, *cap).project);
-            if (text_equal(later_of(own, day), *each))
+    EACH (each, later_days)
+        if (!text_equal(each->value, UV_ANY_DAY))
+            strings_add_once(pool, &days, each->value);
+    EACH (each, days)
+        EACH (cap, knowledge_caps_on(knowledge, *each)) {
+            const char *own = settings_last(later_days, requirement_parse(pool, *cap).project);
+            if (text_equal(own ? own : day, *each))
                 STRINGS_ADD(pool, constraints, *cap);
         }
-    }
 }
 
-static bool ask(const struct solver *solver, struct attempt attempt, struct uv_answer *answer,
+/* uv runs a setup.py anew for each question, and gives up when one fails. */
+static void note_failed_build(struct solver *solver, const char *complaint)
+{
+    static const char marker[] = "Failed to build `";
+    const char *found = complaint ? strstr(complaint, marker) : NULL;
+    if (!found)
+        return;
+    found += strlen(marker);
+    struct dependency failed =
+        requirement_parse(solver->pool, text_slice(solver->pool, found, strcspn(found, "`")));
+    if (text_after(failed.specifiers, "=="))
+        strings_add_once(solver->pool, &solver->unbuilt, failed.project);
+}
+
+static bool ask(struct solver *solver, struct attempt attempt, struct uv_answer *answer,
                 struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *day = later_of(attempt.day, solver->solution->day);
-    struct uv_question question = {.excluded = solver->stack.fixed, .compiled = solver->compiled};
+    struct uv_question question = {.excluded = solver->stack.fixed};
+    strings_add_all(scratch, &question.compiled, solver->compiled);
+    EACH (name, solver->unbuilt)
+        if (!attempt.builds_again && !pin_is_source(pin_find(solver->solution->pins, *name)))
+            STRINGS_ADD(scratch, &question.compiled, *name);
     strings_add_all(scratch, &question.requirements, solver->accepted);
     strings_add_all(scratch, &question.requirements, attempt.lines);
     strings_add_all(scratch, &question.constraints, solver->stack.constraints);
@@ -77,16 +115,20 @@ static bool ask(const struct solver *solver, struct attempt attempt, struct uv_a
     LIST_ADD_ALL(scratch, &question.preferred, solver->job->earlier);
     LIST_ADD_ALL(scratch, &question.preferred, solver->stack.preferred);
     LIST_ADD_ALL(scratch, &question.preferred, solver->solution->pins);
-    if (!solver->has_dates) {
-        add_caps(scratch, solver, day, &question.constraints);
-    } else if (!text_equal(day, UV_ANY_DAY)) {
-        question.day = day;
-        EACH (each, solver->days)
-            if (strcmp(each->value, day) > 0)
-                LIST_ADD(scratch, &question.days, *each);
+    if (!text_equal(day, UV_ANY_DAY)) {
+        setting_list days = days_for(scratch, solver, &question, day);
+        if (solver->has_dates) {
+            question.day = day;
+            question.days = days;
+        } else {
+            add_caps(scratch, solver->job->knowledge, day, days, &question.constraints);
+        }
     }
     log_detail("solving as of %s for %s", day, text_join(scratch, attempt.lines, ", "));
-    return uv_resolve(solver->job->uv, &question, answer, err);
+    if (!uv_resolve(solver->job->uv, &question, answer, err))
+        return false;
+    note_failed_build(solver, answer->complaint);
+    return true;
 }
 
 static void depart(struct solver *solver, struct departure departure)
@@ -126,39 +168,49 @@ static void accept(struct solver *solver, struct attempt attempt, pin_list pins,
         drop_broken_constraints(solver);
 }
 
+/* The project's constraints hold where they can. */
+static bool ask_leniently(struct solver *solver, struct attempt *attempt, struct uv_answer *answer,
+                          struct error *err)
+{
+    if (!ask(solver, *attempt, answer, err))
+        return false;
+    attempt->drops_constraints = answer->complaint && solver->constraints.count;
+    return attempt->drops_constraints ? ask(solver, *attempt, answer, err) : true;
+}
+
 /* Accepts `text` as of the first day that will do. `complaint` is NULL if one does. */
 static bool add_by_any_day(struct solver *solver, const char *text, const char *line,
                            const char **complaint, struct error *err)
 {
-    static const unsigned months[] = {0, 3, 6, 12, 24, 48};
-    struct attempt last = {.lines = STRINGS(text), .day = UV_ANY_DAY, .drops_constraints = true};
-    struct uv_answer latest = {0};
-    *complaint = NULL;
-    for (size_t i = 0; i < COUNT_OF(months); i++) {
-        struct uv_answer answer;
-        struct attempt attempt = {
-            .lines = last.lines,
-            .day = i ? date_add_months(solver->pool, solver->solution->day, months[i]) : NULL};
-        if (!ask(solver, attempt, &answer, err))
+    static const unsigned months[] = {3, 6, 12, 24, 48};
+    struct attempt attempt = {.lines = STRINGS(text)};
+    struct uv_answer answer;
+    if (!ask_leniently(solver, &attempt, &answer, err))
+        return false;
+    /* Most that fail once cannot be had on any day, which one question shows. */
+    bool needs_later_day = answer.complaint;
+    attempt =
+        needs_later_day ? (struct attempt){.lines = attempt.lines, .day = UV_ANY_DAY} : attempt;
+    if (needs_later_day && !ask_leniently(solver, &attempt, &answer, err))
+        return false;
+    attempt.builds_again = answer.complaint && solver->unbuilt.count;
+    if (attempt.builds_again && !ask(solver, attempt, &answer, err))
+        return false;
+    *complaint = answer.complaint;
+    if (answer.complaint)
+        return true;
+
+    for (size_t i = 0; needs_later_day && !attempt.builds_again && i < COUNT_OF(months); i++) {
+        struct uv_answer sooner_answer;
+        struct attempt sooner = attempt;
+        sooner.day = date_add_months(solver->pool, solver->solution->day, months[i]);
+        if (!ask(solver, sooner, &sooner_answer, err))
             return false;
-        if (answer.complaint && solver->constraints.count) {
-            attempt.drops_constraints = true;
-            if (!ask(solver, attempt, &answer, err))
-                return false;
-        }
-        if (!answer.complaint) {
-            accept(solver, attempt, answer.lock.pins, line);
-            return true;
-        }
-        /* Most that fail once cannot be had on any day, and each try may build from source. */
-        if (i == 0 && !ask(solver, last, &latest, err))
-            return false;
-        if (latest.complaint && !strstr(latest.complaint, "Failed to build"))
-            break;
+        needs_later_day = sooner_answer.complaint;
+        attempt = needs_later_day ? attempt : sooner;
+        answer = needs_later_day ? answer : sooner_answer;
     }
-    *complaint = latest.complaint;
-    if (!latest.complaint)
-        accept(solver, last, latest.lock.pins, line);
+    accept(solver, attempt, answer.lock.pins, line);
     return true;
 }
 
@@ -330,15 +382,6 @@ static void set_days(struct solver *solver)
         allow_until(solver, pin->name, UV_ANY_DAY);
     EACH (pin, solver->stack.preferred)
         allow_until(solver, pin->name, UV_ANY_DAY);
-    struct strings lines = {0};
-    strings_add_all(pool, &lines, job->constraints);
-    EACH (need, job->needs)
-        STRINGS_ADD(pool, &lines, need->is_direct ? NULL : need->text);
-    EACH (line, lines) {
-        struct dependency pin = requirement_parse(pool, *line);
-        if (text_after(pin.specifiers, "==") && !strchr(pin.specifiers, '*'))
-            allow_until(solver, pin.project, UV_ANY_DAY);
-    }
 }
 
 bool solver_run(const struct solver_job *job, struct solution *solution, struct error *err)

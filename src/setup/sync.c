@@ -188,15 +188,12 @@ static bool install_pins(struct sync *sync, const char **unbuilt, struct error *
 
 static bool install_programs(struct sync *sync, struct error *err)
 {
-    package_list before = sync->record.solution.programs;
-    package_list wanted = sync->solution.programs;
-    bool is_same = before.count == wanted.count;
-    for (size_t i = 0; is_same && i < wanted.count; i++)
-        is_same = text_equal(before.items[i].sha256, wanted.items[i].sha256);
-    return is_same ||
-           (open_store(sync, err) &&
-            programs_install(&sync->store, sync->job->sources, sync->job->environment->prefix,
-                             sync->solution.program_names, wanted, err));
+    const struct solution *solution = &sync->solution;
+    if (!solution->programs.count && !sync->record.solution.programs.count)
+        return true;
+    return open_store(sync, err) &&
+           programs_install(&sync->store, sync->job->sources, sync->job->environment->prefix,
+                            solution->program_names, solution->programs, err);
 }
 
 static void note_added(struct sync *sync, const struct site_packages *before)

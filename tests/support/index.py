@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .archives import Program, make_tar, publish, wheel
 from .server import Server
+from .tiny import PYTHON
 
 OLD_CODE = "import tensorflow as tf\ndef train():\n    tf.Session()\n"
 # A build back end of its own needs nothing from an index.
@@ -98,7 +99,7 @@ class Project:
         self.folder = user.home / "repo"
         self.matrices, self.archives = add_solver(tiny, user.folder)
         user.env["PIP_INDEX_URL"] = index.url
-        self.write({"train.py": OLD_CODE})
+        self.write({"train.py": OLD_CODE, "environment.yml": f"dependencies: [python={PYTHON}]"})
 
     def write(self, files):
         for name, text in files.items():
