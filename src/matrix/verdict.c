@@ -295,6 +295,7 @@ struct plan verdict_for(struct plan_input input, const struct build *build, stru
                         {"python", plan->stack.python}, {"cuda", plan->stack.cuda},
                         {"cudnn", plan->stack.cudnn}, {"platform", platform},
                         {"arm", FACT_IF(text_equal(platform, "linux-aarch64"))});
+    facts_set(&check.facts, "project-folder", request->project);
     if (build->engine.tensorflow)
         facts_set(&check.facts, "engine", version_minor(input.pool, build->engine.tensorflow));
 

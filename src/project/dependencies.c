@@ -11,6 +11,7 @@ struct resolver {
     const struct knowledge *knowledge;
     struct dependency_target target;
     struct selection selection;
+    size_t first_companion; /* among the needs */
     struct limiter limiter;
     struct dependencies *result;
 };
@@ -109,9 +110,19 @@ static void narrow_for_notes(const struct resolver *resolver)
     }
 }
 
-static void add_companions(struct resolver *resolver, struct need of)
+/* A companion's own limit is all that it needs, and an older version might not suit the others. */
+static struct dated_specifiers specifiers_of(const struct resolver *resolver, size_t index)
 {
-    const char *specifiers = limits_for_date(&resolver->limiter, &of).for_pip;
+    const struct need *need = &resolver->selection.needs.items[index];
+    if (need->location || index >= resolver->first_companion)
+        return (struct dated_specifiers){.for_pip = need->specifiers, .for_solver = need->specifiers};
+    return limits_for_date(&resolver->limiter, need);
+}
+
+static void add_companions(struct resolver *resolver, size_t index)
+{
+    struct need of = resolver->selection.needs.items[index];
+    const char *specifiers = specifiers_of(resolver, index).for_pip;
     EACH (text, knowledge_companions(resolver->knowledge, of.package, specifiers)) {
         struct dependency limit = requirement_parse(resolver->pool, *text);
         if (is_in_user_files(resolver, STRINGS(limit.project)))
@@ -138,12 +149,10 @@ static struct requirement as_requirement(const struct resolver *resolver, const 
     return (struct requirement){.text = text, .project = need->package, .place = need->place};
 }
 
-/* A companion's limit is all that it needs. An older version might not suit the others. */
-static void add_lines(struct resolver *resolver, const struct need *need, bool is_companion)
+static void add_lines(struct resolver *resolver, size_t index)
 {
-    struct dated_specifiers dated = {.for_pip = need->specifiers, .for_solver = need->specifiers};
-    if (!need->location && !is_companion)
-        dated = limits_for_date(&resolver->limiter, need);
+    const struct need *need = &resolver->selection.needs.items[index];
+    struct dated_specifiers dated = specifiers_of(resolver, index);
     LIST_ADD(resolver->pool, &resolver->result->requirements,
              as_requirement(resolver, need, dated.for_pip));
     LIST_ADD(resolver->pool, &resolver->result->for_solver,
@@ -181,15 +190,15 @@ struct dependencies dependencies_resolve(const struct project *project,
         narrow_for_constraint(&resolver, need);
     narrow_for_code(&resolver);
     narrow_for_notes(&resolver);
-    size_t first_companion = needs->count;
+    resolver.first_companion = needs->count;
     for (size_t i = 0; i < needs->count; i++) {
         if (needs->items[i].location)
             continue;
         limits_fit_stack(&resolver.limiter, &needs->items[i]);
-        add_companions(&resolver, needs->items[i]);
+        add_companions(&resolver, i);
     }
     for (size_t i = 0; i < needs->count; i++)
-        add_lines(&resolver, &needs->items[i], i >= first_companion);
+        add_lines(&resolver, i);
     add_constraints(&resolver);
     selection_add_programs(project, *needs, &result);
     return result;

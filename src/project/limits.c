@@ -1,6 +1,7 @@
 #include "project/limits.h"
 
 #include "format/simple_index.h"
+#include "format/version.h"
 #include "project/date.h"
 
 #include <string.h>
@@ -232,6 +233,16 @@ static const char *day_for_pip(const struct limiter *limiter, const char *packag
     return strcmp(day, late) > 0 ? day : late;
 }
 
+/* The TensorFlow of the project's day, unless that is older than the stack can go with. */
+static const char *era_of_day(const struct limiter *limiter)
+{
+    series_list series = knowledge_series(limiter->knowledge, "tensorflow");
+    size_t begun = knowledge_series_begun(series, limiter->target.day);
+    const char *era = limiter->target.era;
+    const char *current = begun ? series.items[begun - 1].version : era;
+    return version_compare(current, era) > 0 ? current : era;
+}
+
 static bool can_cap(const struct limiter *limiter, const char *package, const char *specifiers,
                     const char *cap)
 {
@@ -254,7 +265,7 @@ struct dated_specifiers limits_for_date(const struct limiter *limiter, const str
     const char *floored = narrowed(pool, own, floor_of(limiter, package));
     series_list series = knowledge_series(limiter->knowledge, package);
     if (!series.count) {
-        const char *cap = knowledge_era_cap(limiter->knowledge, package, limiter->target.era);
+        const char *cap = knowledge_era_cap(limiter->knowledge, package, era_of_day(limiter));
         return (struct dated_specifiers){
             .for_pip = can_cap(limiter, package, floored, cap) ? narrowed(pool, own, cap) : own,
             .for_solver = floored};

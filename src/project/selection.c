@@ -98,7 +98,7 @@ static bool is_only_condas(const struct selector *selector, const struct need *n
     if (!need->is_from_conda)
         return false;
     if (text_matches_any(need->package, selector->conda_names))
-        return !knowledge_has_package(selector->knowledge, need->package);
+        return true;
     return need->conda_build && !strstr(need->conda_build, "py") &&
            !knowledge_has_package(selector->knowledge, need->package) &&
            !text_matches_any(need->package, selector->imported);
@@ -127,8 +127,6 @@ static const char *why_foreign(const struct selector *selector, const struct nee
     if (text_matches_any(need->package, selector->system_names) &&
         !(need->is_local && !need->is_from_freeze))
         return "part of the operating system that the list was made on";
-    if (is_only_condas(selector, need))
-        return "conda's own, and not a Python package on PyPI";
     if (limits_find_line(selector->target.user_lines, STRINGS(need->package)))
         return "a file given with -r names it too, and that line counts";
     return NULL;
@@ -197,10 +195,15 @@ static void select_need(struct selector *selector, struct need need)
         strings_add_once(pool, &selector->result->programs, program);
         return;
     }
+    const char *name =
+        need.package ? knowledge_name_for_conda(selector->knowledge, need.package) : NULL;
+    if (text_equal(name, need.package) && !need.is_constraint && is_only_condas(selector, &need)) {
+        leave_out(selector, &need, "conda's own, and not a Python package on PyPI", NULL);
+        return;
+    }
     /* conda's exports put some of its own names among pip's. */
-    if (need.package && !need.is_system &&
-        (need.is_from_conda || need.is_from_freeze || text_equal(need.package, "python-graphviz")))
-        need.package = knowledge_name_for_conda(selector->knowledge, need.package);
+    if (need.is_from_conda || TEXT_MATCHES_ANY(need.place, "*.yml:*", "*.yaml:*"))
+        need.package = name;
 
     const char *unfit = why_unfit(selector, &need);
     const char *reason = unfit ? unfit : why_foreign(selector, &need);

@@ -50,13 +50,13 @@ def test_its_packages_move_with_it(user):
     found = plan(user, pins)
     locked = next(each for each in found["packages"] if each["name"] == "tensorboard")
     assert found["requirements"] == [
-        "tensorflow-probability",
+        "tensorflow-probability>=0.25",
         "tensorflow-text==2.21.*",
-        "tensorflow-io",
+        "tensorflow-io>=0.37",
         "tensorflow-hub",
         "tensorflow-datasets",
         f"tensorboard=={locked['version']}",
-        "tensorflow-addons",
+        "tensorflow-addons>=0.23",
         "scipy~=1.10.0,<1.11",
         "pillow<10",
         "scikit-learn<1.2",
@@ -69,7 +69,7 @@ def test_its_packages_move_with_it(user):
 def test_they_move_on_a_short_way_too(user):
     pins = "tensorflow==2.1.0 tensorflow-addons==0.9.1 tensorflow-probability==0.9.0"
     found = plan(user, pins, options=["--gpu", "8.6"])
-    assert found["requirements"][:2] == ["tensorflow-addons<0.15", "tensorflow-probability<0.13"]
+    assert found["requirements"][:2] == ["tensorflow-addons>=0.12,<0.15", "tensorflow-probability>=0.12,<0.13"]
 
 
 def test_they_move_down_too(user):

@@ -87,6 +87,9 @@ def assert_same_matrix(user, old, matrices, *machine):
     has_hopper = any(re.fullmatch(r"9\.0|G?H\d+", word) for word in machine)
     assert len(then) > 30
     for name in then:
+        # It had locks for only the oldest and the newest Python of each release.
+        if set(then[name]["pythons"]) <= set(now[name]["pythons"]):
+            now[name]["pythons"] = then[name]["pythons"]
         if is_relay(name, now[name]) and not matrices:
             assert had_no_use_of_cuda(then[name]), (name, *machine)
             continue

@@ -1,0 +1,235 @@
+#include "project/evidence.h"
+
+#include "format/version.h"
+
+enum {
+    MAX_FILES_SHOWN = 3,
+    STALE_DIVISOR = 5, /* a pin wins if it breaks at most a fifth of the files */
+};
+
+/* Of `among`, those on which the fewest files break. */
+static release_set best_for_code(const struct chooser *chooser, release_set among)
+{
+    release_set best = 0;
+    for (size_t i = 0; i < chooser->release_count; i++) {
+        size_t fewest = best ? chooser->broken_files[release_newest(best)] : SIZE_MAX;
+        if (among & release_bit(i) && chooser->broken_files[i] <= fewest)
+            best = (chooser->broken_files[i] < fewest ? 0 : best) | release_bit(i);
+    }
+    return best;
+}
+
+static void count_broken_files(struct chooser *chooser)
+{
+    size_t file_number = SIZE_MAX;
+    release_set counted = 0;
+    EACH (claim, chooser->claims) {
+        if (claim->rank != CLAIM_CODE || !claim_limits_release(claim))
+            continue;
+        counted = claim->file_number == file_number ? counted : 0;
+        file_number = claim->file_number;
+        release_set broken = ~chooser_allowed_by(chooser, claim) & ~counted;
+        for (size_t i = 0; i < chooser->release_count; i++)
+            chooser->broken_files[i] += (broken & release_bit(i)) != 0;
+        counted |= broken;
+    }
+    chooser->fitting = chooser->wanted = best_for_code(chooser, ~(release_set)0);
+}
+
+/* Those that can do without the relay on some card. */
+static release_set with_plain_locks(const struct chooser *chooser, release_set among)
+{
+    for (size_t i = 0; i < chooser->release_count; i++)
+        if (!matrix_lock(chooser->matrix, chooser->matrix->releases.items[i].builds.items, NULL))
+            among &= ~release_bit(i);
+    return among;
+}
+
+/* Settles a conflict between the first pin and the code. Returns whether the pin wins. */
+static bool resolve_conflict(struct chooser *chooser, release_set pinned)
+{
+    release_set best = best_for_code(chooser, pinned);
+    bool is_code_divided = chooser->broken_files[release_newest(chooser->fitting)];
+    bool pin_wins =
+        is_code_divided || chooser->broken_files[release_newest(best)] * STALE_DIVISOR <=
+                               chooser->project->tensorflow_files;
+    chooser->fitting |= pin_wins ? best : 0;
+    chooser->wanted =
+        pin_wins ? best
+                 : release_bit(chooser_nearest(chooser, chooser->fitting, release_newest(pinned)));
+    return pin_wins;
+}
+
+static void apply_claim(struct chooser *chooser, const struct claim *claim)
+{
+    release_set allowed = chooser_allowed_by(chooser, claim);
+    release_set narrowed = chooser->wanted & allowed;
+    bool is_pinned = chooser->decider && chooser->decider->rank == CLAIM_PIN;
+    bool is_met = narrowed;
+    /* A note or hint may narrow the pinned releases, unless it leaves only those that need the
+     * relay where the pin does not. */
+    if (claim->rank != CLAIM_PIN && is_pinned && with_plain_locks(chooser, chooser->wanted) &&
+        !with_plain_locks(chooser, narrowed))
+        is_met = false;
+    bool narrows = is_met && narrowed != chooser->wanted;
+    if (narrows)
+        chooser->wanted = narrowed;
+    if (!narrowed && allowed && claim->rank == CLAIM_PIN && !chooser->decider)
+        narrows = is_met = resolve_conflict(chooser, allowed);
+    if (narrows || (claim->rank == CLAIM_PIN && is_met && !chooser->decider && *claim->specifiers))
+        chooser->decider = claim;
+
+    EACH (shown, chooser->choice->evidence)
+        if (text_equal(shown->claim->place, claim->place) &&
+            text_equal(shown->claim->quote, claim->quote))
+            return;
+    if (narrows || claim->rank == CLAIM_PIN || claim->is_stub)
+        LIST_ADD(chooser->pool, &chooser->choice->evidence, {claim, !is_met});
+}
+
+static void apply_claims(struct chooser *chooser, enum claim_rank rank)
+{
+    static const char *const packages[] = {"tensorflow", "keras"};
+    for (size_t i = 0; i < COUNT_OF(packages); i++)
+        EACH (claim, chooser->claims)
+            if (claim->rank == rank && text_equal(claim->package, packages[i]))
+                apply_claim(chooser, claim);
+}
+
+/* A claim on another package never outweighs one on TensorFlow, and shows only if it narrows. */
+static void apply_indirect_claim(struct chooser *chooser, const struct claim *claim)
+{
+    release_set narrowed = chooser->wanted & chooser_allowed_by(chooser, claim);
+    if (narrowed && narrowed != chooser->wanted)
+        apply_claim(chooser, claim);
+}
+
+static void apply_add_ons(struct chooser *chooser)
+{
+    struct strings tied = knowledge_list(&chooser->project->knowledge, "tied");
+    EACH (need, chooser->project->needs) {
+        if (!need->package || !strings_contain_sorted(tied, need->package) ||
+            !requirement_applies(need->marker, chooser->target))
+            continue;
+        struct claim *claim = POOL_NEW(chooser->pool, struct claim);
+        *claim = (struct claim){
+            .rank = CLAIM_PIN,
+            .package = need->package,
+            .specifiers = need->specifiers,
+            .quote = text_format(chooser->pool, "%s%s", need->package, need->specifiers),
+            .place = need->place};
+        if (*need->specifiers)
+            apply_indirect_claim(chooser, claim);
+    }
+}
+
+/* Notes speak of TensorFlow itself, so they come before what Python implies. */
+static void apply_weaker_claims(struct chooser *chooser)
+{
+    apply_claims(chooser, CLAIM_NOTE);
+    EACH (claim, chooser->claims)
+        if (text_equal(claim->package, "python"))
+            apply_indirect_claim(chooser, claim);
+    apply_claims(chooser, CLAIM_HINT);
+}
+
+/* Of several releases, keeps the newest that there was on the day. The last TensorFlow 1 runs code
+ * for the others, and does so on more cards, so the date only chooses between the major versions.
+ */
+static void apply_date(struct chooser *chooser, const char *day)
+{
+    release_set wanted = chooser->wanted & (chooser_major(chooser, 1) | chooser_major(chooser, 2));
+    series_list series = knowledge_series(&chooser->project->knowledge, "tensorflow");
+    size_t begun = knowledge_series_begun(series, day);
+    if (!begun || !wanted)
+        return;
+    size_t release = (size_t)__builtin_ctzll(wanted);
+    for (size_t i = 0; i < chooser->release_count; i++)
+        if (wanted & release_bit(i) &&
+            version_compare(chooser_minor(chooser, i), series.items[begun - 1].version) <= 0)
+            release = i;
+    if (release_bit(release) & chooser_major(chooser, 1))
+        release = release_newest(wanted & chooser_major(chooser, 1));
+    if (release == release_newest(wanted))
+        return;
+
+    /* This is too weak a reason to refuse a machine on which another of them works. */
+    release_set ready = chooser_usable(chooser, wanted);
+    struct plan plan = chooser_try(chooser, release);
+    chooser->choice->release_of_date = chooser_minor(chooser, release);
+    if (ready &&
+        !(text_equal(plan.cause, CAUSE("gpu-too-new")) && chooser_can_move_up(chooser, release)))
+        release = chooser_nearest(chooser, ready, release);
+    chooser->wanted = release_bit(release);
+}
+
+/* The releases that the pins on Python leave, unless they leave none. */
+static release_set with_pinned_python(struct chooser *chooser, release_set among)
+{
+    EACH (claim, chooser->claims)
+        if (claim->rank == CLAIM_PIN && text_equal(claim->package, "python") &&
+            among & chooser_allowed_by(chooser, claim))
+            among &= chooser_allowed_by(chooser, claim);
+    return among;
+}
+
+/* Takes the earlier stack as a pin, if code and pins allow. Returns whether they do. */
+static bool apply_earlier(struct chooser *chooser, const struct stack *earlier)
+{
+    release_set allowed = with_pinned_python(chooser, chooser->wanted);
+    release_set origin = allowed & chooser_find(chooser, earlier->written_for);
+    release_set own = allowed & chooser_find(chooser, earlier->tensorflow);
+    if (!origin && !own)
+        return false;
+    chooser->wanted = origin ? origin : own;
+    chooser->choice->kept_release = version_minor(chooser->pool, earlier->tensorflow);
+    return true;
+}
+
+void evidence_weigh(struct chooser *chooser)
+{
+    const struct stack *earlier = chooser->request->earlier;
+    bool is_given = chooser->request->spec.release;
+    count_broken_files(chooser);
+    apply_claims(chooser, CLAIM_PIN);
+    apply_add_ons(chooser);
+    if (!is_given && earlier && apply_earlier(chooser, earlier))
+        return;
+    apply_weaker_claims(chooser);
+    if (!is_given && chooser->choice->date.day)
+        apply_date(chooser, chooser->choice->date.day);
+}
+
+/* Lists the first few files for each bound, unless the chosen release meets a tighter one. */
+static void add_code_evidence(struct chooser *chooser, size_t chosen)
+{
+    EACH (bound, chooser->known) {
+        bool is_met = bound->releases & release_bit(chosen);
+        size_t room = MAX_FILES_SHOWN;
+        EACH (other, chooser->known)
+            if (is_met && other->claim->rank == CLAIM_CODE &&
+                other->releases & release_bit(chosen) && other->releases != bound->releases &&
+                !(other->releases & ~bound->releases))
+                room = 0;
+        EACH (claim, chooser->claims) {
+            if (!room || claim->rank != CLAIM_CODE || !claim_is_same_bound(claim, bound->claim))
+                continue;
+            LIST_ADD(chooser->pool, &chooser->choice->evidence, {.claim = claim});
+            room--;
+        }
+    }
+}
+
+static bool will_work(struct chooser *chooser, const struct claim *claim, size_t chosen,
+                      const struct stack *stack)
+{
+    return chooser_allowed_by(chooser, claim) & release_bit(chosen) ||
+           (claim->rank == CLAIM_CODE && claim->is_restored && stack_adds_keras_2(stack));
+}
+
+void evidence_judge(struct chooser *chooser, size_t chosen, const struct stack *stack)
+{
+    add_code_evidence(chooser, chosen);
+    EACH (evidence, chooser->choice->evidence)
+        evidence->is_overruled = !will_work(chooser, evidence->claim, chosen, stack);
+}
