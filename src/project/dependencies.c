@@ -115,7 +115,8 @@ static struct dated_specifiers specifiers_of(const struct resolver *resolver, si
 {
     const struct need *need = &resolver->selection.needs.items[index];
     if (need->location || index >= resolver->first_companion)
-        return (struct dated_specifiers){.for_pip = need->specifiers, .for_solver = need->specifiers};
+        return (struct dated_specifiers){.for_pip = need->specifiers,
+                                         .for_solver = need->specifiers};
     return limits_for_date(&resolver->limiter, need);
 }
 

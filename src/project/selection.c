@@ -9,7 +9,7 @@
 /* No project needs this many packages, with all that they depend on. Anaconda has over 250. */
 enum { MAX_PROJECT_PACKAGES = 150 };
 
-/* A file that lists all that was installed somewhere. */
+/* A file of exact versions, which may list all that was installed somewhere. */
 struct freeze {
     const char *file;
     size_t count;
@@ -41,7 +41,8 @@ struct strings selection_providers(const struct knowledge *knowledge, const char
     struct strings providers = knowledge_providers(knowledge, module);
     const char *name = simple_index_project(pool, module);
     STRINGS_ADD(pool, &providers, name, text_format(pool, "py%s", name),
-                text_format(pool, "python-%s", name), text_format(pool, "%s-python", name));
+                text_format(pool, "python-%s", name), text_format(pool, "%s-python", name),
+                text_format(pool, "%s2", name));
     return providers;
 }
 
@@ -57,7 +58,8 @@ static struct strings imported_packages(const struct project *project)
 /* NULL for a need that somebody chose. All that a lock lists is needed. */
 static struct freeze *freeze_of(struct selector *selector, const struct need *need)
 {
-    if (!need->is_from_freeze || need->is_constraint || strstr(need->place, ".lock:"))
+    bool is_exact = !need->is_from_conda && text_after(need->specifiers, "==");
+    if (!(need->is_from_freeze || is_exact) || need->is_constraint || strstr(need->place, ".lock:"))
         return NULL;
     size_t length = (size_t)(strrchr(need->place, ':') + 1 - need->place);
     EACH (freeze, selector->freezes)

@@ -212,8 +212,19 @@ def test_a_project_for_keras_3_is_not_moved_down_on_windows(user):
 
 
 def lock(user, files, *options, machine=T4):
-    write(user, files)
-    user.envfix("lock", "./repo", *machine, *options)
+    """Writes a lock that has the plan's stack and no packages, so that nothing is fetched."""
+    found = plan(user, files, *options, machine=machine)
+    keys = "format build tensorflow python cuda cudnn keras written_for".split()
+    components = ["python", "cuda", "xla", "cudnn", "tensorflow"]
+    content = {key: found[key] for key in keys} | {
+        "name": "repo",
+        "as_of": day_of(found),
+        "target": {"platform": "linux-64", "python": found["python"]},
+        "components": {name: {"packages": []} for name in components},
+    }
+    content |= {key: [] for key in ("packages", "not_met", "programs", "program_packages")}
+    content |= {"requirements": [], "more_requirements": []}
+    write(user, {"envfix.lock": json.dumps(content)})
 
 
 def test_an_earlier_stack_outweighs_the_date_and_notes_but_not_a_pin(user):

@@ -16,13 +16,12 @@ def conda(*names, code=""):
 @pytest.mark.parametrize(
     ("day", "for_pip"),
     [
-        ("2021-03-01", ["rawpy<0.18", "scikit-image<0.19", "tqdm"]),
+        ("2021-03-01", ["rawpy<0.17", "scikit-image<0.19", "tqdm"]),
         ("2023-03-01", ["rawpy<0.19", "scikit-image<0.20", "tqdm"]),
     ],
 )
 def test_only_pip_gets_the_limits_that_stand_for_the_date(user, day, for_pip):
-    files = project("tensorflow==2.8.4 rawpy scikit-image tqdm")
-    found = plan(user, files, "--as-of", day, "--python", "3.10" if day > "2022" else "3.7")
+    found = plan(user, project("tensorflow==2.1.0 rawpy scikit-image tqdm"), "--as-of", day)
     assert found["requirements"] == for_pip
     assert found["project"]["for_solver"] == ["rawpy", "scikit-image>=0.14.2", "tqdm"]
 
