@@ -188,7 +188,10 @@ static void read_json(struct lock_reader *reader)
     }
     struct json required = json_get(json_get(root, "_meta"), "requires");
     const char *python = json_string_or(json_get(required, "python_version"), NULL);
-    const cJSON *packages = json_get(root, "default").node;
+    struct json section = json_get(root, "default");
+    if (!cJSON_IsObject(section.node))
+        json_reject(section, "an object");
+    const cJSON *packages = section.node;
     const cJSON *develop = json_get(root, "develop").node;
     if (!json_check(root, &why)) {
         project_skip_file(project, reader->file, &why);

@@ -55,7 +55,10 @@ void needs_add_extra(struct project *project, const char *name, need_list needs,
     EACH (need, needs)
         is_wanted |= TEXT_MATCHES_ANY(word, "*gpu", "*cuda") && matrix_is_tensorflow(need->package);
     EACH (need, needs)
-        (is_wanted ? project_add_need : project_add_claim)(project, *need);
+        if (is_wanted)
+            project_add_need(project, *need);
+        else if (matrix_is_tensorflow(need->package))
+            project_add_claim(project, *need);
     if (!is_wanted && needs.count)
         STRINGS_ADD(project->pool, unused, name);
 }
@@ -95,6 +98,14 @@ const struct need *needs_find(const struct project *project, size_t count, const
     return NULL;
 }
 
+static bool is_repeated(const struct project *project, size_t count, const struct need *need)
+{
+    for (size_t i = 0; need->location && i < count; i++)
+        if (text_equal(project->needs.items[i].location, need->location))
+            return true;
+    return need->package && needs_find(project, count, need->package);
+}
+
 void needs_withdraw(struct project *project, size_t first, const char *file)
 {
     struct strings lost = {0};
@@ -103,13 +114,12 @@ void needs_withdraw(struct project *project, size_t first, const char *file)
         struct need need = project->needs.items[i];
         if (need.is_system)
             project->needs.items[kept++] = need;
-        else if (!need.is_constraint &&
-                 (!need.package || !needs_find(project, first, need.package)))
+        else if (!need.is_constraint && !text_equal(need.package, "pip") && !is_repeated(project, first, &need))
             strings_add_once(project->pool, &lost, need.package ? need.package : need.location);
     }
     project->needs.count = kept;
     const struct need *winner = needs_find(project, first, NULL);
     if (winner && lost.count)
-        project_skip(project, "%s is left out, since %s lists the packages. It also has %s", file,
+        project_skip(project, "%s: what it adds to %s is left out: %s", file,
                      project_file_of(project, winner->place), project_name_some(project, lost));
 }

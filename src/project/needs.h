@@ -11,8 +11,8 @@ struct need needs_from_list(struct project *project, struct listed_package liste
  * false, and adds to `skipped`, if the path is missing. */
 bool needs_locate(struct project *project, struct need *need, const char *file, const char *target);
 
-/* Adds the needs of an optional group that is there to bring TensorFlow. Of another it takes the
- * claims, and adds the name to `unused`. */
+/* Adds the needs of an optional group that is there to bring TensorFlow. Of another it takes only
+ * what it says of TensorFlow, and adds the name to `unused`. */
 void needs_add_extra(struct project *project, const char *name, need_list needs,
                      struct strings *unused);
 

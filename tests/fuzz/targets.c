@@ -7,7 +7,10 @@
 #include "format/elf.h"
 #include "format/fatbin.h"
 #include "format/loader_cache.h"
+#include "format/package_list.h"
 #include "format/pe.h"
+#include "format/pip_command.h"
+#include "format/poetry.h"
 #include "format/requirement.h"
 #include "format/requirements_file.h"
 #include "format/settings.h"
@@ -132,6 +135,11 @@ static void fuzz_requirements(struct input in)
     struct dependency dependency = requirement_parse(in.pool, in.text);
     requirement_allows(dependency.specifiers, "1.15.5");
     requirement_is_satisfiable(dependency.specifiers);
+    poetry_specifiers(in.pool, in.text);
+    poetry_python_marker(in.pool, in.text);
+    package_list_parse(in.pool, in.text);
+    package_list_parse_conda(in.pool, in.text);
+    pip_command_parse(in.pool, in.text);
     requirement_conda_allows(in.text, "10.0");
     requirement_applies(dependency.marker, (struct python_target){"linux-64", "3.7"});
 }
@@ -186,7 +194,8 @@ static void fuzz_project(struct input in)
 {
     struct strings names = text_split(in.pool,
                                       "a.py a.ipynb setup.py setup.cfg pyproject.toml "
-                                      "requirements.txt environment.yml README.md run.sh",
+                                      "requirements.txt environment.yml README.md run.sh Pipfile "
+                                      "Pipfile.lock uv.lock cog.yaml deps.txt runtime.txt apt.txt",
                                       " ");
     EACH (name, names)
         as_file(in, path_join(in.pool, "project", *name));

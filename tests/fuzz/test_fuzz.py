@@ -25,6 +25,9 @@ PROJECT_TEXTS = [
     "dependencies:\n- a::numpy=1.1=b\n- pip: [keras]\n",
     '[tool.poetry.dependencies]\nkeras = {version = "^2", extras = ["a"]}\n',
     "-e git+https://a.invalid/b#egg=c\n./d-1.whl\nTensorFlow 1.4 - 1.9 or later\ntensorflow>1",
+    'package = [{name = "a", version = "1", source = {git = "b?subdirectory=c#d"}}]',
+    json.dumps({"default": {"keras": {"version": "==2", "markers": "a", "git": "b:c"}}}),
+    "build: {python_version: 3.7, python_packages: [keras, -c a], system_packages: [b]}",
     json.dumps({"cells": [{"cell_type": "code", "source": ["!tf==1\n", "import cv2, keras"]}]}),
 ]
 
@@ -42,7 +45,12 @@ TARGETS = {
     ),
     "requirements": (
         5000,
-        ["a[b]>=1.0,!=1.2.*,~=1.1; (os_name not in 'nt' or extra == '')\\\n -c x # y\n-e ./z\n"],
+        [
+            "a[b]>=1.0,!=1.2.*,~=1.1; (os_name not in 'nt' or extra == '')\\\n -c x # y\n-e ./z\n",
+            "^0.1.2b1 || ~3 >= 1.x, != 2.*",
+            "a=1=b\nc 2 d e\nhttps://a.invalid/f-3-g.conda#0\nh::i >=1, <2 j",
+            "RUN a && python -m pip install -U 'b>=1' c == 2 -r d > e `pip install f`",
+        ],
     ),
     "settings": (5000, ["[global]\nindex-url = a\n  b\n", "a: &x [1, {b: c}]\nd:\n  - *x\n"]),
     "toml": (20000, ['[[a."b.c"]]\nd = [{e = 1.5e3}, 0x1F, 2020-01-01T01:02:03Z, """\\\n é"""]']),
