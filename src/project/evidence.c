@@ -133,15 +133,14 @@ static void apply_weaker_claims(struct chooser *chooser)
     apply_claims(chooser, CLAIM_HINT);
 }
 
-/* Of several releases, keeps the newest that there was on the day. The last TensorFlow 1 runs code
- * for the others, and does so on more cards, so the date only chooses between the major versions.
- */
+/* Keeps the newest of the wanted releases that there was on the day. But the last TensorFlow 1 runs
+ * code for the earlier ones, and on more cards, so it stands for them all. */
 static void apply_date(struct chooser *chooser, const char *day)
 {
-    release_set wanted = chooser->wanted & (chooser_major(chooser, 1) | chooser_major(chooser, 2));
+    release_set wanted = chooser->wanted;
     series_list series = knowledge_series(&chooser->project->knowledge, "tensorflow");
     size_t begun = knowledge_series_begun(series, day);
-    if (!begun || !wanted)
+    if (!begun)
         return;
     size_t release = (size_t)__builtin_ctzll(wanted);
     for (size_t i = 0; i < chooser->release_count; i++)

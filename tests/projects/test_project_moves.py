@@ -69,7 +69,10 @@ def test_its_packages_move_with_it(user):
 def test_they_move_on_a_short_way_too(user):
     pins = "tensorflow==2.1.0 tensorflow-addons==0.9.1 tensorflow-probability==0.9.0"
     found = plan(user, pins, options=["--gpu", "8.6"])
-    assert found["requirements"][:2] == ["tensorflow-addons>=0.12,<0.15", "tensorflow-probability>=0.12,<0.13"]
+    assert found["requirements"][:2] == [
+        "tensorflow-addons>=0.12,<0.15",
+        "tensorflow-probability>=0.12,<0.13",
+    ]
 
 
 def test_they_move_down_too(user):

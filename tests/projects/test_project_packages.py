@@ -1,4 +1,4 @@
-"""Which of a project's requirements reach pip, within which limits, and what is said of the rest."""
+"""Which of a project's requirements reach pip, in which versions, and why others do not."""
 
 import pytest
 from planner import RTX_5090, T4, TF, plan, project
