@@ -41,7 +41,7 @@ class Project:
     """What its files say. Paths start at its folder, which is the current one."""
 
     def __init__(self, files: List[str]) -> None:
-        self.folder = os.getcwd()
+        self.folder = os.path.realpath(".")
         self.known = set(files)
         self.homes: Dict[str, List[str]] = {}  # for a name, the folders that could import it
         for file in files:
@@ -53,9 +53,11 @@ class Project:
 
     def file_at(self, path: Optional[str]) -> Optional[str]:
         prefix = os.path.join(self.folder, "")
-        full = os.path.realpath(path or ".")
-        file = full[len(prefix) :].replace(os.sep, "/")
-        return file if full.startswith(prefix) and file in self.known else None
+        for full in (os.path.abspath(path or "."), os.path.realpath(path or ".")):
+            file = full[len(prefix) :].replace(os.sep, "/")
+            if full.startswith(prefix) and file in self.known:
+                return file
+        return None
 
     def package_root(self, file: str) -> str:
         """The first folder above the file that is no package."""
@@ -224,12 +226,11 @@ class Trial:
         self.reports.write(line.encode(errors="surrogateescape"))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
-        """As a finder: has whichever finder knows the module find it, and takes over its own."""
-        finders = [each for each in sys.meta_path if hasattr(each, "find_spec")]
+        """As a finder: lets the later ones find the module, and takes over if it is the project's."""
         if name.rpartition(".")[2] not in self.project.homes:
-            finders = []
-        for finder in finders[1:]:
-            spec = finder.find_spec(name, path, target)
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec and self.project.file_at(spec.origin):
                 spec.loader = OwnLoader(name, spec.origin or "")
             elif spec and not spec.has_location and finder is PathFinder:

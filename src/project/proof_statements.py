@@ -9,7 +9,7 @@ HARMLESS_CALLS = set(
     abs all any bool bytes classmethod dict dir enumerate float frozenset getattr hasattr int
     isinstance issubclass len list max min object print property range repr round set setattr sorted
     staticmethod str sum tuple type zip
-    add append copy endswith extend format index insert items join keys lower lstrip partition
+    add append endswith extend format index insert items join keys lower lstrip partition
     rsplit rstrip setdefault split startswith strip update upper values
     Path PurePath abspath absolute addsitedir basename cwd dirname exists expanduser getcwd getenv
     is_dir is_file isdir isfile joinpath normpath read_text realpath relpath resolve splitext
