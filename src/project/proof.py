@@ -226,7 +226,7 @@ class Trial:
         self.reports.write(line.encode(errors="surrogateescape"))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
-        """As a finder: lets the later ones find the module, and takes over if it is the project's."""
+        """As a finder: lets the later ones find the module, and takes over the project's own."""
         if name.rpartition(".")[2] not in self.project.homes:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
