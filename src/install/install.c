@@ -134,7 +134,7 @@ static bool build(const struct install_job *job, const struct environment *prese
         return false;
     if (present->is_ours) {
         struct request earlier = request_read(scratch, job->prefix);
-        if (!carry_over(present, built, &lock->stack, &result->kept, err))
+        if (!carry_over(present, built, &lock->stack, job->dropped, &result->kept, err))
             return false;
         if (!request_add(built, &earlier, true, err))
             return false;
@@ -203,7 +203,7 @@ bool install_stack(const struct install_job *job, struct install_result *result,
             return false;
         return reuse(job, result, err);
     }
-    result->changed = true;
+    result->changed = result->was_built = true;
     if (!check_may_build(job, &present, err))
         return false;
     return build(job, &present, result, err);
