@@ -225,6 +225,10 @@ struct command_line environment_command(struct pool *pool, const struct environm
     const char *search_path = system_variable("PATH");
     const char *native = path_native(pool, prefix);
     search_path = search_path || system_is_windows ? search_path : "/usr/bin:/bin";
+    const char *programs = path_join(pool, prefix, ENVIRONMENT_PROGRAMS "/Library/bin");
+    if (system_is_windows && fs_is_folder(programs))
+        search_path =
+            text_format(pool, "%s;%s", search_path ? search_path : "", path_native(pool, programs));
     bool is_conda = fs_is_folder(path_join(pool, prefix, "conda-meta"));
     struct command_line command = {0};
     STRINGS_ADD(pool, &command.variables,

@@ -15,6 +15,8 @@
 #define ENVIRONMENT_ZDOTDIR "etc/envfix/shell"
 /* The relay's engine: a whole prefix, which the registry does not list. */
 #define ENVIRONMENT_ENGINE "engine"
+/* Likewise, a prefix for programs from conda-forge, such as ffmpeg. */
+#define ENVIRONMENT_PROGRAMS "programs"
 
 struct environment {
     const char *name;

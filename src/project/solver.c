@@ -395,6 +395,9 @@ bool solver_run(const struct solver_job *job, struct solution *solution, struct 
     solver.stack = stack_limits_read(pool, job->uv->job.environment, job->lock, asked);
     strings_add_all(pool, &solver.compiled, knowledge_compiled(job->knowledge));
     strings_add_all(pool, &solver.compiled, job->unbuilt);
+    EACH (pin, job->earlier)
+        if (pin->file && !pin_is_source(pin) && !text_ends_with(pin->file, "-any.whl"))
+            STRINGS_ADD(pool, &solver.compiled, pin->name);
     solution->pins = (pin_list){0};
     solution->departures.count = 0;
     set_days(&solver);

@@ -153,6 +153,12 @@ void earlier_keep_archives(struct planning *planning)
 {
     if (!planning->plan.lock)
         return;
+    /* A move to a later Python also moves the day to one on which packages had wheels for it. */
+    const struct stack *earlier = planning->request.earlier;
+    const struct stack *stack = &planning->plan.stack;
+    if (earlier && !planning->options->as_of && !text_equal(earlier->python, stack->python))
+        planning->choice.date = date_settle(&planning->project->knowledge, planning->choice.date,
+                                            planning->plan.build->minor, stack->python);
     planning->has_locked_stack = keep_lock_file(planning);
     if (!planning->has_locked_stack)
         keep_environment(planning);

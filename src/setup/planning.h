@@ -79,6 +79,9 @@ bool planning_describe_machine(struct planning *planning, struct error *err);
 bool planning_choose(struct planning *planning, struct error *err);
 bool planning_load_lock(struct planning *planning, struct error *err);
 
+/* Fails for a value of that option that is not a version. NULL passes. */
+bool planning_check_version(const char *option, const char *value, const char *example,
+                            struct error *err);
 struct plan_input planning_input(const struct planning *planning);
 
 /* Those of -r, then the project's without the limits that stand for its date. None is TensorFlow.

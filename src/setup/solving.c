@@ -32,7 +32,7 @@ void solving_describe(const struct planning *planning, struct solution *solution
 {
     struct pool *pool = planning->pool;
     struct strings more = {0};
-    if (!text_equal(solution->day, planning->choice.date.day))
+    if (planning->options->as_of && !text_equal(solution->day, planning->options->as_of))
         solution->pins = (pin_list){0};
     solution->day = planning->choice.date.day;
     solution->asked = (struct strings){0};

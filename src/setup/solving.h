@@ -8,7 +8,7 @@
 void solving_set_up(const struct planning *planning, struct uv *uv);
 
 /* Sets what the solution is for: its day and its requirements. Its pins stay as the versions to
- * keep, unless the day changes. */
+ * keep, unless --as-of names another day. */
 void solving_describe(const struct planning *planning, struct solution *solution);
 
 /* Replaces the solution's pins. `unbuilt` are packages that must come as wheels. */

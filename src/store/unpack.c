@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum {
+    MAX_GROWTH_FACTOR = 100,
     MAX_EXCESS_BYTES = 1 << 20, /* beyond the unpacked size that the lock declares */
     MAX_ENTRIES = 200000,
     MAX_PATH_DEPTH = 64,
@@ -36,7 +37,11 @@ static bool write_content(struct unpacker *unpacker, struct archive_reader *read
                           struct tree_entry *entry, const char *path, struct error *err)
 {
     SCOPED_POOL(scratch);
-    uint64_t limit = unpacker->package->unpacked_size + MAX_EXCESS_BYTES;
+    /* A channel's index does not say how large a package unpacks. */
+    const struct package *package = unpacker->package;
+    uint64_t limit =
+        MAX_EXCESS_BYTES +
+        (package->unpacked_size ? package->unpacked_size : package->size * MAX_GROWTH_FACTOR);
     uint64_t declared = (uint64_t)archive_entry_size(reader_header(reader));
     if (declared > limit - unpacker->written)
         return size_error(err);
