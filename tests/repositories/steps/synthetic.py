@@ -49,7 +49,7 @@ def wav(path, seconds, rate=16000):
     sound = np.sin(2 * np.pi * random.uniform(200, 800) * time) + random.normal(0, 0.1, time.size)
     with wave.open(str(new_file(path)), "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes((sound * 12000).astype("<i2").tobytes())
+        file.writeframes((sound * 20000).astype("<i2").tobytes())
 
 
 def sentence(length=6):

@@ -1,0 +1,3 @@
+import synthetic
+
+synthetic.images("data/noise", 8, 32, 32)
