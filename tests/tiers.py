@@ -13,6 +13,8 @@ QUICK = ["e2e/*", "projects/test_project_plans.py*"]
 # What the default tier adds.
 DEFAULT = [
     "projects/test_project_installs.py*",
+    "projects/test_project_solver.py*",
+    "projects/test_project_lock.py*",
     "released/*",
     "real/test_tf1.py::test_with_no_gpu_*",
     "real/test_tf1.py::test_a_keras_cnn_trains_*",

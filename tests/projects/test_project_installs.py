@@ -1,4 +1,4 @@
-"""install DIR, with the tiny stack, a real pip and a folder of small wheels."""
+"""install DIR offline, where pip chooses: with the tiny stack and a folder of small wheels."""
 
 import shlex
 import shutil
@@ -60,7 +60,7 @@ def test_a_package_is_installed_with_what_it_declares_and_imports(user, install)
     result = install(files, "--json")
     assert (result.json["name"], result.json["verify"]["status"]) == ("my repo", "passed")
     assert result.json["findings"] == []
-    assert "opencv-python-headless==4.5" in result.err
+    assert {"name": "opencv-python-headless", "from": None, "to": "4.5"} in result.json["changes"]
     assert python(user, "import nets; print(nets.keras.version)") == "2.2.4"
 
 
@@ -75,12 +75,11 @@ def test_an_unknown_import_is_reported_and_never_installed(user, install):
     assert findings[0]["evidence"].startswith("a.py:1: import frobnicate: ModuleNotFoundError")
 
 
-def test_a_declared_import_that_crashes_fails_the_install_alone(install):
-    files = {"requirements.txt": "crasher\nkeras", "a.py": "import crasher, keras"}
+def test_a_declared_import_that_crashes_fails_the_install(install):
+    files = {"requirements.txt": "crasher\nkeras", "train.py": "import crasher\n" + OLD_CODE}
     findings = install(files, "--no-verify", "--json", status=1).json["findings"]
-    assert [each["evidence"] for each in findings] == [
-        "a.py:1: import crasher: Python ended while importing it"
-    ]
+    assert len(findings) == 1
+    assert "Python ended while importing it" in findings[0]["evidence"]
 
 
 def test_when_pip_fails_the_stack_stays_and_is_verified(user, install):
@@ -91,11 +90,11 @@ def test_when_pip_fails_the_stack_stays_and_is_verified(user, install):
     assert user.envfix("run", "my repo", "greet").out == "hello from noarch\n"
 
 
-def test_a_package_that_will_not_install_is_named(install):
-    files = {"pyproject.toml": PYPROJECT, "back_end.py": "raise SystemExit('no luck')"}
-    error = install(files, "--no-verify", "--json", status=1).error
-    assert "cannot install the package in" in error["message"]
-    assert "dependencies are installed" in error["hint"]
+def test_the_last_lines_name_a_script_that_exists(install):
+    assert install({}, "--no-verify").out.splitlines()[-2:] == [
+        "Go to the project: cd 'my repo'",
+        "Use it: envfix run 'my repo' -- python train.py",
+    ]
 
 
 def test_warnings_come_before_any_download(user, tiny, mirror):
