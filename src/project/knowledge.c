@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-enum { MAX_RULES = 64, CACHE_SLOTS = 4096 };
+enum { MAX_RULES = 64, CACHE_SLOTS = 4096, MAX_CACHED_NAME_BYTES = 120 };
 
 struct cached_name {
-    const char *name;
+    char name[MAX_CACHED_NAME_BYTES];
     rule_set rules;
 };
 
@@ -103,11 +103,16 @@ rule_set knowledge_rules_for(const struct knowledge *knowledge, const char *name
 
     SCOPED_POOL(scratch);
     const char *dotted = text_format(scratch, "%s.", name);
-    *entry = (struct cached_name){.name = text_copy(knowledge->pool, name)};
+    rule_set rules = 0;
     for (size_t i = 0; i < knowledge->rules.count; i++)
         EACH (pattern, knowledge->rules.items[i].patterns)
-            entry->rules |= (rule_set)text_matches(dotted, *pattern) << i;
-    return entry->rules;
+            rules |= (rule_set)text_matches(dotted, *pattern) << i;
+    size_t size = strlen(name) + 1;
+    if (size <= sizeof entry->name) {
+        memcpy(entry->name, name, size);
+        entry->rules = rules;
+    }
+    return rules;
 }
 
 struct strings knowledge_list(const struct knowledge *knowledge, const char *name)
