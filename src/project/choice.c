@@ -116,8 +116,9 @@ static void complete_request(struct chooser *chooser, size_t chosen, struct plan
     struct choice *choice = chooser->choice;
     const struct stack *earlier = request->earlier;
     bool is_same = earlier && chooser_find(chooser, earlier->tensorflow) == release_bit(chosen);
+    bool follows_earlier = earlier && (is_same || choice->kept_release);
     bool has_either_keras = stack_usual_keras(chooser_minor(chooser, chosen)) > 2;
-    if (!request->keras && has_either_keras && (is_same || choice->kept_release))
+    if (!request->keras && has_either_keras && follows_earlier)
         request->keras = keras_keep(project, chooser->claims, earlier->keras);
     if (!request->keras)
         request->keras = keras_choose(project, chooser->claims);
@@ -126,8 +127,7 @@ static void complete_request(struct chooser *chooser, size_t chosen, struct plan
     struct plan plan = chooser_try(chooser, chosen);
     struct python_evidence evidence = {.claims = chooser->claims,
                                        .day = choice->date.day,
-                                       .earlier = is_same || choice->kept_release ? earlier->python
-                                                                                  : NULL};
+                                       .earlier = follows_earlier ? earlier->python : NULL};
     if (!request->python)
         request->python =
             python_choose(project, evidence, chooser->matrix, &plan, &choice->reasons);

@@ -4,7 +4,7 @@
 
 release_set release_bit(size_t release)
 {
-    return (release_set)1 << release;
+    return release < MAX_RELEASES ? (release_set)1 << release : 0;
 }
 
 size_t release_newest(release_set releases)
