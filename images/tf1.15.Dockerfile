@@ -222,6 +222,17 @@ RUN set -e; \
         '            _offer_dlls(os.path.normpath(os.path.join(sys.prefix, folder)))' \
         '' \
         '' \
+        'def _offer_programs() -> None:' \
+        '    """Such as ffmpeg. On Windows they come last, so that their DLLs never win."""' \
+        '    programs = os.path.join(sys.prefix, "programs")' \
+        '    if not os.path.isfile(os.path.join(programs, "etc/envfix/environment.json")):' \
+        '        return' \
+        '    if os.name == "nt":' \
+        '        os.environ["PATH"] += os.pathsep + os.path.join(programs, "Library", "bin")' \
+        '    else:' \
+        '        _put_on_path(os.path.join(sys.prefix, "bin"))' \
+        '' \
+        '' \
         'def _isolate() -> None:' \
         '    import site' \
         '' \
@@ -341,6 +352,7 @@ RUN set -e; \
         '    os.environ.pop("ENVFIX_RESTARTED", None)' \
         '    if os.name == "nt":' \
         '        _activate_conda()' \
+        '    _offer_programs()' \
         '    preloader = _Preloader()' \
         '    is_keras_2, written_for = False, ""' \
         '    with open(os.path.join(_HERE, "_envfix.cfg"), "rb") as settings:' \

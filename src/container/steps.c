@@ -248,6 +248,7 @@ static void add_programs(struct pool *pool, struct image_contents contents, sett
         STRINGS_ADD(pool, &words, human_quote_posix(pool, *name));
     if (!names.count)
         return;
+    LIST_ADD(pool, blanks, {"PROGRAM_NAMES", text_join(pool, words, " ")});
     LIST_ADD(pool, blanks,
              {"PROGRAMS", contents.solution
                               ? conda_packages(pool, contents.solution->programs)

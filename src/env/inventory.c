@@ -146,7 +146,8 @@ static void read_editable(struct pool *pool, struct inventory *inventory)
 /* The relay's engine, the programs, and programs whose replacement was interrupted. */
 static struct strings list_inner_prefixes(struct pool *pool, const struct inventory *inventory)
 {
-    static const char *const programs[] = {PROGRAMS_FOLDER, "." PROGRAMS_FOLDER ".envfix-old"};
+    static const char *const programs[] = {ENVIRONMENT_PROGRAMS,
+                                           "." ENVIRONMENT_PROGRAMS ".envfix-old"};
     struct strings folders = {0};
     if (own_files_find(inventory->own_files, ENVIRONMENT_ENGINE "/" ENVIRONMENT_MANIFEST))
         STRINGS_ADD(pool, &folders, ENVIRONMENT_ENGINE);
@@ -178,7 +179,7 @@ bool inventory_is_program_link(const char *root, const char *path)
 {
     SCOPED_POOL(scratch);
     const char *target = fs_read_link(scratch, path_join(scratch, root, path));
-    return text_equal(text_after(target, "../" PROGRAMS_FOLDER "/"), path);
+    return text_equal(text_after(target, "../" ENVIRONMENT_PROGRAMS "/"), path);
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -246,11 +247,12 @@ static bool is_path_at(const struct inventory *inventory, size_t index, const ch
  */
 static bool is_generated(const char *path)
 {
-    return TEXT_MATCHES_ANY(
-        path, "*__pycache__/*.pyc", "*__pycache__/*.pyc.*", ENVIRONMENT_HISTORY, "conda-meta/*lock",
-        ".messages.txt", ENVIRONMENT_MANIFEST, ENVIRONMENT_REQUEST, ENVIRONMENT_RECORD, OWN_FILES,
-        "etc/envfix/envfix-*/requirements.txt", "*.envfix-new", "." PROGRAMS_FOLDER ".envfix-new/*",
-        "." PROGRAMS_FOLDER ".envfix-trash/*", "var/cache/fontconfig/*");
+    return TEXT_MATCHES_ANY(path, "*__pycache__/*.pyc", "*__pycache__/*.pyc.*", ENVIRONMENT_HISTORY,
+                            "conda-meta/*lock", ".messages.txt", ENVIRONMENT_MANIFEST,
+                            ENVIRONMENT_REQUEST, ENVIRONMENT_RECORD, OWN_FILES,
+                            "etc/envfix/envfix-*/requirements.txt", "*.envfix-new",
+                            "." ENVIRONMENT_PROGRAMS ".envfix-new/*",
+                            "." ENVIRONMENT_PROGRAMS ".envfix-trash/*", "var/cache/fontconfig/*");
 }
 
 static bool is_as_recorded(const struct inventory *inventory, const struct owned_file *file)

@@ -5,9 +5,6 @@
 #include "env/own_files.h"
 #include "platform/fs.h"
 
-/* A conda prefix for programs such as ffmpeg. Its manifest is what makes it envfix's own. */
-#define PROGRAMS_FOLDER "programs"
-
 enum owner_kind {
     OWNER_ENVFIX,
     OWNER_CONDA,
@@ -58,7 +55,7 @@ enum file_origin {
 /* For a file or link that exists. It may hash the whole file. */
 enum file_origin inventory_origin(const struct inventory *inventory, const char *path);
 
-/* Whether the path is a link to the file of the same path in PROGRAMS_FOLDER. */
+/* Whether the path is a link to the file of the same path in ENVIRONMENT_PROGRAMS. */
 bool inventory_is_program_link(const char *root, const char *path);
 
 /* Whether a record lists the folder, or anything below it. */

@@ -15,7 +15,7 @@
 #include "util/workqueue.h"
 
 /* A channel's index does not say how large a package unpacks. */
-enum { USUAL_GROWTH_FACTOR = 4, MAX_GROWTH_FACTOR = 100 };
+enum { USUAL_GROWTH_FACTOR = 4 };
 
 #define GRAPHVIZ_PLUGINS "lib/graphviz"
 
@@ -37,8 +37,6 @@ static bool fetch(const struct store *store, const struct sources *sources, cons
     struct fetch_job job = {.store = store, .sources = sources, .unpack = true};
     if (!store_missing_trees(scratch, store, packages, &job.packages, err))
         return false;
-    EACH (package, job.packages)
-        package->unpacked_size = package->size * MAX_GROWTH_FACTOR;
     uint64_t store_bytes = store_bytes_to_fetch(store, job.packages) +
                            package_total_size(job.packages) * USUAL_GROWTH_FACTOR;
     /* Large files are shared with the store, and the rest comes to about the archives' size. */
@@ -154,12 +152,12 @@ static bool link_commands(const char *environment, struct strings commands, stru
     }
     EACH (command, commands) {
         const char *link = path_join(scratch, environment, *command);
-        const char *target = path_join(scratch, "../" PROGRAMS_FOLDER, *command);
+        const char *target = path_join(scratch, "../" ENVIRONMENT_PROGRAMS, *command);
         if (inventory_is_program_link(environment, *command))
             continue;
         if (fs_exists(link))
             log_warning("the environment keeps its own %s. conda-forge's is %s/%s/%s", *command,
-                        environment, PROGRAMS_FOLDER, *command);
+                        environment, ENVIRONMENT_PROGRAMS, *command);
         else if (!fs_symlink(target, link, err))
             return false;
     }
@@ -170,7 +168,7 @@ bool programs_install(const struct store *store, const struct sources *sources, 
                       struct strings names, package_list packages, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const char *own = path_join(scratch, prefix, PROGRAMS_FOLDER);
+    const char *own = path_join(scratch, prefix, ENVIRONMENT_PROGRAMS);
     struct kept kept = {.pool = scratch};
     if (!prefix_recover(own, &kept, err))
         return false;

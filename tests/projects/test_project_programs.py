@@ -174,3 +174,22 @@ def test_the_lock_gives_the_same_offline_from_a_mirror(user, project, channel, p
     options = ["--matrices", project.matrices, "--offline", "--mirror", mirror]
     other.envfix("install", repo, *options, "--locked", "--no-verify")
     assert other.envfix("run", repo, "--", "ffmpeg").out == "4.4 codec\n"
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_a_dockerfiles_step_installs_them(user, project, channel, prefix, is_locked):
+    if is_locked:
+        project.lock()
+    recipe = project.envfix("dockerfile", "--gpu", "7.5", "--format", "apptainer").out
+    marks = ("mkdir -p /opt/build", "/opt/env/programs")
+    steps = [step for step in recipe.split("\n\n") if any(mark in step for mark in marks)]
+    root = user.folder / "image"
+    user.write(root / "env/bin/python", f'#!/bin/sh\nexec "{user.python}" "$@"\n').chmod(0o755)
+    user.provide("micromamba")
+    script = "\n".join(steps).replace("/opt/", f"{root}/")
+    env = {"PATH": f"{user.env['PATH']}:/usr/bin:/bin"}
+    user.run("/bin/sh", "-ec", script, env=env)
+    assert user.run(root / "env/bin/ffprobe").out.endswith(" codec\n")
+    assert not (root / "env/bin/codec-tool").exists()
+    records = (root / "env/programs/conda-meta").iterdir()
+    assert not any(channel.url in path.read_text() for path in records)
