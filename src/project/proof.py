@@ -395,6 +395,19 @@ def read_job(path: str) -> List[List[str]]:
         return [os.fsdecode(line).split("\t") for line in file.read().splitlines()]
 
 
+def cache_only_packages() -> None:
+    """Without bytecode, every proof would compile TensorFlow anew. The project must get none."""
+    write = SourceFileLoader.set_data
+
+    def write_in_prefix(loader: SourceFileLoader, path: str, data: bytes, **more: int) -> None:
+        if path.startswith(os.path.join(sys.prefix, "")):
+            write(loader, path, data, **more)
+
+    SourceFileLoader.set_data = write_in_prefix  # type: ignore[method-assign, assignment]
+    sys.dont_write_bytecode = False
+
+
+cache_only_packages()
 job = read_job(sys.argv[1])
 os.chdir(job[0][1])
 trial = Trial(

@@ -1,5 +1,5 @@
 /* Has the environment's Python try a project's imports, through proof.py. It sees no GPU, gets no
- * input and writes no bytecode. A crash or a hang costs one target. */
+ * input and writes no bytecode in the project. A crash or a hang costs one target. */
 #pragma once
 
 #include "env/environment.h"
