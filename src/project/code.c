@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_IMPORTED_NAMES = 5000, MAX_NAME_BYTES = 500 };
+enum { MAX_IMPORTED_NAMES = 5000, MAX_NAME_BYTES = 500, MAX_COMMANDS = 5000 };
 
 /* What keeps a statement from running, the weakest first. */
 enum guard {
@@ -382,7 +382,12 @@ static void read_command(struct scan *scan, const struct token *first)
     size_t length = first->kind == TOKEN_MAGIC ? first->length : strcspn(first->start, "\n");
     const char *text = text_slice(scan->pool, first->start, length);
     notes_read_command(project, scan->file, line, text);
-    if (scan->cell && scan->guard == GUARD_NONE && strstr(text, "install"))
+    if (!scan->cell || scan->guard != GUARD_NONE || !text_matches(text, "*pip*install*"))
+        return;
+    if (scan->facts->commands.count == MAX_COMMANDS)
+        project_skip(project, "%s is left out in part: notebooks may have %d pip commands",
+                     scan->file, MAX_COMMANDS);
+    else
         LIST_ADD(project->pool, &scan->facts->commands,
                  {.text = text_copy(project->pool, text), .file = scan->file, .line = line});
 }

@@ -132,6 +132,8 @@ void declared_read(struct project *project, const struct project_files *files)
             environments_read_python(project, *file);
         else if (TEXT_MATCHES_ANY(name, "apt.txt", "aptfile", "packages.txt"))
             environments_read_system(project, *file);
+        else if (walk_path_mentions(name, "pip conda spec package packages freeze deps"))
+            project_read_text(scratch, project, *file); /* which names it, if it is damaged */
     }
     if (!has_declared(project))
         read_nearest_folder(project, nested);

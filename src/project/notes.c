@@ -59,7 +59,7 @@ static const char *parse_list(struct pool *pool, const char **at, const char *fi
     for (const char *rest = *at;
          ACCEPT(&rest, ", and ", ", or ", ", ", ",", " or ", " and ", " & ", " / ", "/", "\u3001");
          *at = rest) {
-        bool is_series = text_after(rest, "2.x") || text_after(rest, "1.x");
+        bool is_series = !strchr(first, '.') || text_after(rest, "2.x") || text_after(rest, "1.x");
         const char *next = parse_version(pool, &rest);
         /* In "TensorFlow 1.15, 2 GPUs and 3.6 GB", those numbers are something else. */
         if (!next || (!is_series && !strchr(next, '.')) || (*next != *first && *next > '2'))

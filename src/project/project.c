@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "format/package_list.h"
 #include "format/requirements_file.h"
+#include "format/url.h"
 #include "util/file.h"
 
 #include <string.h>
@@ -47,6 +48,7 @@ void project_skip(struct project *project, const char *format, ...)
     const char *message = project->skipped.count < MAX_MESSAGES
                               ? FORMAT_ARGUMENTS(text_vformat, scratch, format)
                               : "More is left out than this list can show";
+    message = url_redact(scratch, message);
     if (!strings_contain(project->skipped, message))
         STRINGS_ADD(project->pool, &project->skipped, text_copy(project->pool, message));
 }

@@ -36,6 +36,7 @@ REFUSED = {
     "more than 5000 packages": ("uv.lock", "[[package]]\n" * 5001),
     "more than 5000 names": ("a.py", "".join(f"from os import a{i}\n" for i in range(5001))),
     "UTF-16 from line 2 on": ("reqs.txt", b"tqdm\r\n" + "nltk\r\n".encode("utf-16-le")),
+    "not a text file": ("conda_list.txt", "tensorflow=1.15.0=a\0"),
     "out: line 2 is not valid JSON": ("a.ipynb", '{"cells":\n [}'),
     "default must be an object": ("Pipfile.lock", '{"default": 1}'),
 }
