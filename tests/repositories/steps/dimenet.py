@@ -31,5 +31,6 @@ model = DimeNetPP(
     num_targets=1,
 )
 metrics = Metrics("train", ["U0"])
-Trainer(model, 1e-3, 10, 100, 0.5).train_on_batch(batches, metrics)
+trainer = Trainer(model, warmup_steps=10)
+trainer.train_on_batch(batches, metrics)
 print("loss:", float(metrics.loss))
