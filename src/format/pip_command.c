@@ -11,8 +11,10 @@ static struct strings read_words(struct pool *pool, const char **at)
     while (*(*at += strspn(*at, TEXT_SPACE "\\")) && !strchr(";&|#", **at)) {
         struct text word = {.pool = pool};
         for (char quote = 0; **at && (quote || !strchr(TEXT_SPACE ";&|", **at)); (*at)++) {
-            if (quote ? **at == quote : **at == '"' || **at == '\'')
-                quote = quote ? 0 : **at;
+            if (**at == quote)
+                quote = 0;
+            else if (!quote && strchr("\"'", **at))
+                quote = **at;
             else
                 text_add_bytes(&word, *at, 1);
         }
@@ -65,16 +67,16 @@ static void read_arguments(struct pool *pool, struct strings words, struct pip_c
     struct pip_command found = {0};
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
-        const char *next = i + 1 < words.count ? words.items[i + 1] : NULL;
+        const char *next = i + 1 < words.count ? words.items[i + 1] : "";
         /* "numpy == 1.16" is no valid command, but READMEs have it. */
-        if (next && i + 2 < words.count && TEXT_MATCHES_ANY(next, "==", ">=", "<=")) {
+        if (i + 2 < words.count && TEXT_MATCHES_ANY(next, "==", ">=", "<=")) {
             word = text_format(pool, "%s%s%s", word, next, words.items[i + 2]);
             i += 2;
         }
         if (TEXT_MATCHES_ANY(word, ">*", "1>*", "2>*"))
             break;
         if (TEXT_MATCHES_ANY(word, "--requirement", "-r", "-qr", "-Ur", "-Uqr", "-qqr")) {
-            STRINGS_ADD(pool, &found.files, next);
+            STRINGS_ADD(pool, &found.files, *next ? next : NULL);
             i++;
         } else if (*word == '-') {
             i += takes_value(word);

@@ -82,9 +82,11 @@ static char *with_plain_spaces(char *text)
 {
     char *to = text;
     for (const char *from = text; *from; from++) {
-        bool is_space = from[0] == '\xC2' && from[1] == '\xA0';
-        from += is_space;
-        *to++ = is_space ? ' ' : *from;
+        *to++ = *from;
+        if (from[0] == '\xC2' && from[1] == '\xA0') {
+            to[-1] = ' ';
+            from++;
+        }
     }
     *to = '\0';
     return text;
