@@ -115,17 +115,21 @@ void declared_read(struct project *project, const struct project_files *files)
     struct strings nested = {0};
     struct strings others = {0};
     EACH (file, files->declarations) {
-        bool is_top = !strchr(*file, '/') || text_after(*file, "requirements/");
-        struct strings *list = is_top ? &top : &nested;
-        if (is_declaration(project, *file))
-            LIST_ADD(scratch, walk_is_for_other_use(*file) ? &others : list, *file);
+        if (!is_declaration(project, *file))
+            continue;
+        if (walk_is_for_other_use(*file))
+            STRINGS_ADD(scratch, &others, *file);
+        else if (!strchr(*file, '/') || text_after(*file, "requirements/"))
+            STRINGS_ADD(scratch, &top, *file);
+        else
+            STRINGS_ADD(scratch, &nested, *file);
     }
     read_in_order(project, top);
     EACH (file, files->top_texts) {
         const char *name = text_lower(scratch, *file);
         bool is_list = requirements_recognize(project, *file);
         if (is_list && walk_is_for_other_use(*file))
-            LIST_ADD(scratch, &others, *file);
+            STRINGS_ADD(scratch, &others, *file);
         else if (is_list)
             read_file(project, &saved_list, *file);
         else if (TEXT_MATCHES_ANY(name, "runtime.txt", ".python-version"))
