@@ -1,4 +1,4 @@
-/* Which TensorFlow and which Python a project gets. */
+/* Why a project gets its TensorFlow, its Python and its date. */
 #pragma once
 
 #include "matrix/plan.h"
@@ -20,10 +20,3 @@ struct choice {
     const char *release_of_date; /* the one that the date picked out, or NULL */
     struct project_date date; /* the caller sets it, if the user, a lock or an environment does */
 };
-
-/* Fills in the release, Python, Keras and `written_for` where the request has none, and the date
- * where the choice has none; for that it may run git. Fails for a project that has nothing to do
- * with TensorFlow. */
-bool choice_make(const struct project *project, const struct matrix *matrix,
-                 const struct machine *machine, struct plan_request *request, struct choice *choice,
-                 struct error *err);

@@ -217,6 +217,7 @@ static bool add_by_any_day(struct solver *solver, const char *text, const char *
 static const char *reason_for(const char *complaint)
 {
     static const struct setting reasons[] = {
+        {"*Git executable not found*", "it needs git, which is not installed"},
         {"*Git operation failed*", "its repository cannot be fetched"},
         {"*Failed to build*", "it does not build from its source here"},
         {"*Failed to download*", "it cannot be downloaded"},
@@ -237,8 +238,12 @@ static const char *reason_for(const char *complaint)
 static bool add_one(struct solver *solver, const struct solver_need *need, struct error *err)
 {
     const char *complaint;
-    if (!add_by_any_day(solver, need->text, need->line, &complaint, err))
-        return false;
+    if (!add_by_any_day(solver, need->text, need->line, &complaint, err)) {
+        /* The index has answered before, so it is the address that has gone. */
+        if (!need->is_direct || need->is_strict || err->code != ERROR_NETWORK)
+            return false;
+        complaint = "Failed to download";
+    }
     if (!complaint)
         return true;
     if (need->is_strict) {

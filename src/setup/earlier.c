@@ -24,9 +24,12 @@ bool earlier_recall(struct planning *planning, struct error *err)
     struct environment *present = POOL_NEW(pool, struct environment);
     if (planning->prefix && environment_open(pool, planning->prefix, present, IGNORED_ERROR) &&
         present->is_ours) {
-        record_read(pool, planning->prefix, &planning->record);
+        const char *owner = request_read(pool, planning->prefix).project;
         planning->owns_prefix =
-            text_equal(request_read(pool, planning->prefix).project, planning->project->folder);
+            !planning->is_lock_alone && text_equal(owner, planning->project->folder);
+        planning->is_guest = owner && !planning->owns_prefix;
+        if (!planning->is_guest)
+            record_read(pool, planning->prefix, &planning->record);
     }
     if (planning->lock_file) {
         request->earlier = &planning->lock_file->lock->stack;

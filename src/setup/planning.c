@@ -4,6 +4,7 @@
 #include "format/version.h"
 #include "host/detect.h"
 #include "matrix/card.h"
+#include "project/choose.h"
 #include "util/log.h"
 
 #include <string.h>
@@ -122,8 +123,8 @@ bool planning_choose(struct planning *planning, struct error *err)
     struct plan_request request = planning->request;
     if (request.spec.is_series)
         request.spec.release = plan_newest_usable(planning_input(planning));
-    if (planning->project && !choice_make(planning->project, &planning->matrix, &planning->machine,
-                                          &request, &planning->choice, err))
+    if (planning->project && !choose_stack(planning->project, &planning->matrix, &planning->machine,
+                                           &request, &planning->choice, err))
         return false;
     planning->request = request;
     if (!check_older_code(&request, err) || !read_user_runtime(planning, err))

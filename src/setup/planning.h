@@ -56,7 +56,8 @@ struct planning {
     const struct solution *locked_solution; /* the file's, if it serves as it is; or NULL */
     bool is_release_given;                  /* by --tf, now or earlier */
     bool owns_prefix;                       /* an environment of this project's is there */
-    struct record record;                   /* that of the environment in `prefix` */
+    bool is_guest;        /* another project's is, whose packages and record must stay */
+    struct record record; /* that of the environment in `prefix` */
 };
 
 /* Loads the matrix. `matrices` is the folder that --matrices names, or NULL. */

@@ -62,6 +62,10 @@ bool setup_plan(struct setup *setup, const char *spec, const char *prefix, struc
         earlier_keep_archives(planning);
     }
     job->prefix = planning->prefix;
+    if (planning->is_lock_alone && planning->is_guest && !prefix) {
+        error_set(err, ERROR_EXISTS, "%s belongs to a project", job->prefix);
+        return error_hint(err, "Choose another name with -n.");
+    }
     if (!planning_add_project(planning, err))
         return false;
     if (!install_check_prefix(job->prefix, err))

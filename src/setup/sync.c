@@ -1,6 +1,7 @@
 #include "setup/sync.h"
 
 #include "base/human.h"
+#include "format/version.h"
 #include "install/programs.h"
 #include "install/records.h"
 #include "install/requirements.h"
@@ -72,6 +73,13 @@ static const char *digest_state(const struct sync *sync)
     EACH (each, read_packages(sync).distributions)
         text_addf(&state, "%s\n", each->metadata);
     return text_copy(sync->pool, sha256_of(text_string(&state), state.length).hex);
+}
+
+static bool save_record(const struct sync *sync, struct error *err)
+{
+    return sync->planning->is_guest && !sync->job->was_rebuilt
+               ? true
+               : record_save(sync->job->environment->prefix, &sync->record, err);
 }
 
 static struct tool_job tool_job_of(const struct sync *sync)
@@ -182,8 +190,7 @@ static bool install_pins(struct sync *sync, const char **unbuilt, struct error *
         if (!site_packages_find(&sites, pin->name))
             strings_add_once(sync->pool, &sync->record.added, pin->name);
     sync->record.proved = NULL;
-    return record_save(sync->job->environment->prefix, &sync->record, err) &&
-           pins_apply(&sync->uv, &job, work, unbuilt, err);
+    return save_record(sync, err) && pins_apply(&sync->uv, &job, work, unbuilt, err);
 }
 
 static bool install_programs(struct sync *sync, struct error *err)
@@ -272,6 +279,23 @@ static bool prove(struct sync *sync, struct sync_result *result, struct error *e
     return true;
 }
 
+/* With no lock to go by, a version that the user has put in place of envfix's stays if it fits. */
+static void adopt_user_versions(struct sync *sync)
+{
+    struct site_packages sites = read_packages(sync);
+    pin_list pins = {0};
+    LIST_ADD_ALL(sync->pool, &pins, sync->solution.pins);
+    EACH (pin, pins) {
+        const struct distribution *present = site_packages_find(&sites, pin->name);
+        if (!present || !pin->file || pin->is_spare || !version_is_valid(present->version) ||
+            requirement_allows(text_format(sync->pool, "==%s", pin->version), present->version))
+            continue;
+        pin->version = present->version;
+        sync->needs_solving = true;
+    }
+    sync->solution.pins = pins;
+}
+
 /* The record may hold more than the lock that it came from, so it serves until that changes. */
 static void take_solution(struct sync *sync)
 {
@@ -290,6 +314,8 @@ static void take_solution(struct sync *sync)
     if (file && sync->needs_solving &&
         !text_equal(file->lock->target.platform, planning->plan.lock->target.platform))
         sync->solution.programs = (package_list){0};
+    if (!file && record->is_solved)
+        adopt_user_versions(sync);
     sync->solution.tensorflow = earlier_given_release(planning);
 }
 
@@ -302,7 +328,7 @@ static bool bring_in_line(struct sync *sync, struct sync_result *result, struct 
     if (result->did_work && !prove(sync, result, err))
         return false;
     sync->record.files = digest_files(sync->planning);
-    return record_save(sync->job->environment->prefix, &sync->record, err);
+    return save_record(sync, err);
 }
 
 bool sync_project(const struct sync_job *job, struct sync_result *result, struct error *err)

@@ -1,5 +1,6 @@
 """Which packages a project gets from the real uv, and how they follow its files."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -176,3 +177,27 @@ def test_a_repository_stays_at_its_commit(project, user):
     install(project, f"{line}\nruler", "--force")
     assert project.versions("tool", "ruler") == ["1.0", "1.0"]
     assert str(user.home) not in (project.folder / "envfix.lock").read_text()
+
+
+def test_a_version_that_the_user_chose_stays_while_the_files_allow_it(project):
+    install(project, "frame", *THEN)
+    project.envfix("run", "--", "python", "-m", "pip", "install", "engine==2.0")
+    assert project.install("--json").json["changes"] == []
+    assert changes(install(project, "frame\nengine<2")) == {"engine": ("2.0", "1.0")}
+
+
+def test_a_second_project_in_one_environment_takes_nothing_away(project, user):
+    install(project, "frame", *THEN)
+    shutil.copytree(project.folder, user.home / "guest")
+    user.write("guest/requirements.txt", "ruler")
+    project.install("../guest", "-n", "repo")
+    project.install()
+    assert project.versions("frame", "ruler") == ["1.0", "1.0"]
+
+
+@pytest.mark.slow
+def test_an_address_that_is_gone_costs_no_other(project, tmp_path):
+    with Server(tmp_path) as closed:
+        line = f"model @ {closed.url}/model-1-py3-none-any.whl"
+    assert "it cannot be downloaded" in install(project, f"{line}\nruler", *THEN).err
+    assert project.versions("ruler") == ["1.0"]

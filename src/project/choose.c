@@ -1,4 +1,4 @@
-#include "project/choice.h"
+#include "project/choose.h"
 
 #include "format/version.h"
 #include "project/evidence.h"
@@ -141,9 +141,9 @@ static bool names_tensorflow(const struct chooser *chooser)
     return chooser->project->tensorflow_files;
 }
 
-bool choice_make(const struct project *project, const struct matrix *matrix,
-                 const struct machine *machine, struct plan_request *request, struct choice *choice,
-                 struct error *err)
+bool choose_stack(const struct project *project, const struct matrix *matrix,
+                  const struct machine *machine, struct plan_request *request,
+                  struct choice *choice, struct error *err)
 {
     struct chooser chooser = {.pool = project->pool,
                               .project = project,
