@@ -1,4 +1,4 @@
-/* Turns what a project declares and imports into lines for pip that suit one stack. */
+/* What a project needs beside one stack. */
 #pragma once
 
 #include "format/requirements_file.h"
@@ -58,6 +58,3 @@ struct dependency_target {
     bool is_moved;               /* the project asks for another TensorFlow */
     bool is_image;
 };
-
-struct dependencies dependencies_resolve(const struct project *project,
-                                         struct dependency_target target);

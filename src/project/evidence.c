@@ -2,8 +2,11 @@
 
 #include "format/version.h"
 
+#include <string.h>
+
 enum {
     MAX_FILES_SHOWN = 3,
+    NOTE_LIFE_MONTHS = 9,
     STALE_DIVISOR = 5, /* a pin wins if it breaks at most a fifth of the files */
 };
 
@@ -60,10 +63,25 @@ static bool resolve_conflict(struct chooser *chooser, release_set pinned)
     return pin_wins;
 }
 
+/* Nobody updates a README. Code that changed long after its TensorFlow 1 may need a later one, and
+ * the last of them runs code for all. */
+static bool is_outdated_note(struct chooser *chooser, const struct claim *claim,
+                             release_set allowed)
+{
+    const char *day = chooser->choice->date.day;
+    if (claim->rank != CLAIM_NOTE || !day || !allowed || chooser->choice->date.is_upper_bound ||
+        with_plain_locks(chooser, allowed))
+        return false;
+    const char *released = date_of_release(&chooser->project->knowledge,
+                                           chooser_minor(chooser, release_newest(allowed)));
+    return strcmp(day, date_add_months(chooser->pool, released, NOTE_LIFE_MONTHS)) > 0;
+}
+
 static void apply_claim(struct chooser *chooser, const struct claim *claim)
 {
     release_set allowed = chooser_allowed_by(chooser, claim);
-    release_set narrowed = chooser->wanted & allowed;
+    bool is_outdated = is_outdated_note(chooser, claim, allowed);
+    release_set narrowed = chooser->wanted & (is_outdated ? chooser_major(chooser, 1) : allowed);
     bool is_pinned = chooser->decider && chooser->decider->rank == CLAIM_PIN;
     bool is_met = narrowed;
     /* A note or hint may narrow the pinned releases, unless it leaves only those that need the
@@ -83,7 +101,7 @@ static void apply_claim(struct chooser *chooser, const struct claim *claim)
         if (text_equal(shown->claim->place, claim->place) &&
             text_equal(shown->claim->quote, claim->quote))
             return;
-    if (narrows || claim->rank == CLAIM_PIN || claim->is_stub)
+    if (narrows || is_outdated || claim->rank == CLAIM_PIN || claim->is_stub)
         LIST_ADD(chooser->pool, &chooser->choice->evidence, {claim, !is_met});
 }
 

@@ -1,6 +1,7 @@
 /* The whole of planning, with what a project, its lock and its environment add to it. */
 #include "env/registry.h"
 #include "format/version.h"
+#include "project/resolve.h"
 #include "project/warnings.h"
 #include "setup/earlier.h"
 #include "setup/locked.h"
@@ -94,7 +95,7 @@ bool planning_add_project(struct planning *planning, struct error *err)
                                            planning->choice.is_moved || plan->stack.written_for,
                                        .is_image = planning->is_for_image};
     if (plan->lock)
-        *dependencies = dependencies_resolve(project, target);
+        *dependencies = resolve_dependencies(project, target);
     /* In an environment, the file of constraints is edited instead, since it may exist already. */
     if (plan->lock && planning->is_for_image)
         plan->lock = lock_with_constraint(pool, plan->lock, dependencies->keras_limit,

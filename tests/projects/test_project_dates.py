@@ -248,3 +248,12 @@ def test_an_earlier_keras_outweighs_a_hint(user):
     lock(user, project("tensorflow==2.19.0"))
     assert plan(user, {"old.py": TF + "model.fit_generator(batches)"})["keras"] == "3"
     assert plan(user, project("tensorflow==2.19.0 tf-keras"))["keras"] == "2"
+
+
+def test_a_note_on_an_early_release_gives_way_to_much_later_commits(user, commit):
+    commit("2018-06-01", {"README.md": "Needs TensorFlow 1.6.", "train.py": f"{TF}\ntf.Session()"})
+    assert stack(plan(user, {})) == "1.6 3.6"
+    commit("2019-07-01", {"model.py": TF})
+    found = plan(user, {})
+    assert stack(found) == "1.15 3.7"
+    assert not next(e for e in found["project"]["evidence"] if e["file"] == "README.md")["met"]

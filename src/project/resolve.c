@@ -1,4 +1,4 @@
-#include "project/dependencies.h"
+#include "project/resolve.h"
 
 #include "base/path.h"
 #include "format/url.h"
@@ -169,7 +169,7 @@ static void add_constraints(struct resolver *resolver)
                         text_format(resolver->pool, "%s%s", each->package, each->specifiers));
 }
 
-struct dependencies dependencies_resolve(const struct project *project,
+struct dependencies resolve_dependencies(const struct project *project,
                                          struct dependency_target target)
 {
     struct pool *pool = project->pool;
