@@ -160,7 +160,8 @@ def test_opencv_without_windows_takes_over_where_they_cannot_load(project, index
 
 
 def test_a_repository_stays_at_its_commit(project, user):
-    user.provide("git")
+    for tool in ("git", "basename", "sed", "uname"):  # git submodule is a shell script
+        user.provide(tool)
 
     def commit(version):
         for name, text in source_files("tool", version).items():
