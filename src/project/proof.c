@@ -81,13 +81,15 @@ static void find_mends(struct prover *prover)
 {
     struct pool *pool = prover->pool;
     struct site_packages sites = site_packages_read(pool, prover->environment);
+    struct strings slow_builds = knowledge_list(&prover->project->knowledge, "slow_builds");
     EACH (target, prover->trial.targets) {
         EACH (fault, target->faults) {
             prover->proof->lacks_desktop |=
                 text_matches(fault->message, "ImportError: lib*.so*cannot open shared object*") &&
                 TEXT_MATCHES_ANY(fault->message, "*libGL*", "*libg*-2.0*", "*libSM*", "*libICE*",
                                  "*libX*", "*libxcb*");
-            if (fault->missing && !fault->is_own)
+            if (fault->missing && !fault->is_own &&
+                (target->kind < TARGET_SIDE || !strings_contain(slow_builds, fault->missing)))
                 ask_for(prover, &sites, fault->missing);
         }
     }

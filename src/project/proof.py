@@ -18,6 +18,7 @@ import proof_statements as statements
 
 SOURCE_SUFFIXES = (".pyx", ".c", ".cc", ".cpp", ".cu")
 ENTRY_NAME = "_envfix_script"
+MAX_CAUSES = 3
 
 
 class Fault(NamedTuple):
@@ -35,6 +36,15 @@ def read(path: str) -> str:
 
 def describe(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
+def missing_module(error: Optional[BaseException]) -> str:
+    """A package may catch the error for a module that it needs, and raise one of its own."""
+    for _ in range(MAX_CAUSES):
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            return error.name
+        error = error and (error.__cause__ or error.__context__)
+    return ""
 
 
 class Project:
@@ -153,10 +163,12 @@ class Loading:
         except ModuleNotFoundError as error:
             if hasattr(error, "faults") or not trial.extend_path(error.name or "", self.file):
                 raise
-            self.execute(statement)
+        else:
+            return
         finally:
             if quote:
                 trial.report("at")
+        self.execute(statement)
 
     def pass_over(self, statement: ast.stmt) -> None:
         self.is_whole = False
@@ -302,7 +314,7 @@ class Trial:
         if re.search(r"libcuda\.so|nvcuda\.dll", str(error)):
             self.report("no-driver")
             os._exit(0)
-        missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
+        missing = missing_module(error)
         if isinstance(statement, ast.ImportFrom) and source in self.loaded and not missing:
             missing = source + "." + statement.names[0].name
         builder = self.project.builder_of(missing) if missing else None

@@ -43,7 +43,10 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
     struct strings providers = selection_providers(resolver->knowledge, import->module);
     struct resolved_import resolved = {.import = import,
                                        .package = known.count ? known.items[0] : NULL};
-    bool is_optional = import->is_optional;
+    /* The proof adds one of these if the main code turns out to need it. */
+    bool is_optional =
+        import->is_optional ||
+        strings_contain(knowledge_list(resolver->knowledge, "slow_builds"), import->module);
     EACH (other, resolver->selection.unfit)
         is_optional |= text_matches_any(*other, providers);
     if (text_equal(import->module, "tensorflow") ||

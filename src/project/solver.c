@@ -355,6 +355,30 @@ static bool keep_one_opencv(struct solver *solver, struct error *err)
     return true;
 }
 
+/* From version 71, setuptools imports these packages in place of its own copies, and fails with
+ * their old versions. */
+static bool add_older_setuptools(struct solver *solver, struct error *err)
+{
+    static const struct setting needs[] = {
+        {"packaging", ">=24"}, {"importlib-metadata", ">=6"}, {"more-itertools", ">=8.8"}};
+    const struct package *own = stack_limits_package(solver->job->lock, "setuptools");
+    bool is_broken = false;
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        const struct pin *pin = pin_find(solver->solution->pins, needs[i].key);
+        is_broken |= pin && pin->version && !requirement_allows(needs[i].value, pin->version);
+    }
+    if (!is_broken || !own || version_field(own->version, 0) < 71)
+        return true;
+    struct uv_answer answer;
+    struct uv_question question = {.requirements = STRINGS("setuptools>=64,<70"),
+                                   .preferred = solver->job->earlier,
+                                   .is_shallow = true};
+    if (!uv_resolve(solver->job->uv, &question, &answer, err))
+        return false;
+    LIST_ADD_ALL(solver->pool, &solver->solution->pins, answer.lock.pins);
+    return true;
+}
+
 /* Any package would do, and every index has this one. */
 static bool check_for_dates(struct solver *solver, struct error *err)
 {
@@ -409,5 +433,5 @@ bool solver_run(const struct solver_job *job, struct solution *solution, struct 
     if (!check_for_dates(&solver, err) || !add_needs(&solver, err) || !add_displaced(&solver, err))
         return false;
     stack_limits_share_files(&solver.stack, solution->pins);
-    return keep_one_opencv(&solver, err);
+    return add_older_setuptools(&solver, err) && keep_one_opencv(&solver, err);
 }

@@ -202,3 +202,26 @@ def test_an_address_that_is_gone_costs_no_other(project, tmp_path):
         line = f"model @ {closed.url}/model-1-py3-none-any.whl"
     assert "it cannot be downloaded" in install(project, f"{line}\nruler", *THEN).err
     assert project.versions("ruler") == ["1.0"]
+
+
+def test_an_old_packaging_brings_a_setuptools_that_works_with_it(project, user, tiny, index):
+    index.add("packaging", "20.4", "2020-05-19")
+    index.add("setuptools", "69.5.1", "2024-04-13")
+    add_solver(tiny, user.folder, index.add("setuptools", "75.3.0", "2024-10-29"))
+    project.install(*THEN, "--from", index.root)
+    assert changes(install(project, "packaging"))["setuptools"] == ("75.3.0", "69.5.1")
+
+
+def test_a_module_that_a_dependency_lacks_is_added_whatever_it_raises(project, index):
+    code = "try:\n    import tqdm\nexcept ImportError:\n    raise RuntimeError('get the extra')"
+    index.add("games", "1.0", "2019-01-01", files={"games.py": code})
+    index.add("tqdm", "4.0", "2019-01-01")
+    project.write({"train.py": "import tensorflow as tf, games\ntf.Session"})
+    assert "tqdm" in changes(install(project, "games", *THEN))
+
+
+@pytest.mark.parametrize("script", ["train.py", "align_faces.py"])
+def test_a_slow_build_is_added_only_for_the_main_code(project, index, script):
+    index.add("dlib", "19.0", "2019-01-01")
+    project.write({script: "import tensorflow as tf, dlib\ntf.Session"})
+    assert ("dlib" in changes(install(project, "", *THEN))) == (script == "train.py")
