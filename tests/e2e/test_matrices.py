@@ -203,17 +203,20 @@ def test_each_engine_is_a_release_with_an_ordinary_lock():
             assert f"tf{engine['minor']}_{relay['platform']}_py{engine['python']}" in LOCKS
 
 
-def test_each_build_has_its_oldest_and_newest_python():
+def pythons_of(row):
+    first, last = (fields(row["python"][end])[1] for end in ("from", "to"))
+    return [f"3.{number}" for number in range(max(first, 6), last + 1)]
+
+
+def test_each_build_has_every_python_that_it_has_a_wheel_for():
     expected = {
         "tf{minor}-{name}_{platform}_py".format(**row) + python
         for row in [*OTHER_BUILDS, *relay_rows()]
-        for python in row["python"].values()
+        for python in pythons_of(row)
     }
     for minor, platform in BUILDS:
-        pythons = ROWS[minor]["python"]
         if fields(minor) >= (1, 13):
-            oldest = max(pythons["from"], "3.6", key=fields)
-            expected |= {f"tf{minor}_{platform}_py{python}" for python in (oldest, pythons["to"])}
+            expected |= {f"tf{minor}_{platform}_py{python}" for python in pythons_of(ROWS[minor])}
     assert set(LOCKS) == expected
 
 
@@ -255,6 +258,21 @@ def test_a_lock_is_whole(name):
         if build != "relay":
             assert "libdevice" in runtime[0]
             assert ("ptxas" in runtime[0] and xla) or fields(row["cuda"]) < (11, 0)
+
+
+@pytest.mark.parametrize("platform", PARTS)
+@pytest.mark.parametrize("name", ["uv", "micromamba"])
+def test_a_tool_is_one_archive_that_needs_no_more_than_python_does(platform, name):
+    tool = PARTS[platform]["tools"][name]
+    catalogue = {e["file"]: e for e in ARCHIVES if e.get("subdir") in (None, "noarch", platform)}
+    [entry] = [catalogue[file] for file in tool["packages"]]
+    [pin] = RECIPES.get(platform, RECIPES)["tools"][name].values()
+    assert re.split("=+", pin) == [entry["name"], entry["version"]]
+    assert tool["program"].endswith(f"/{name}.exe" if platform == "win-64" else f"/{name}")
+    assert oldest_glibc(entry["file"]) <= (2, 17)
+    needs = {need.split()[0] for need in entry.get("depends", [])} - {"__glibc"}
+    for python in PARTS[platform]["python"].values():
+        assert needs <= {catalogue[file]["name"] for file in python["packages"]}
 
 
 def test_every_fact_names_its_evidence():

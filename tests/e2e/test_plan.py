@@ -140,7 +140,7 @@ def test_matrix_gives_this_machines_verdicts(user):
     rows = {row["name"]: row for row in user.envfix("matrix", "--json").json["releases"]}
     verdicts = [rows[name]["verdict"] for name in ("tf1.4", "tf1.15", "tf2.3", "tf2.4")]
     assert verdicts == ["native", "fallback", "unsupported", "native"]
-    assert rows["tf2.10"]["pythons"] == ["3.7", "3.10"]
+    assert rows["tf2.10"]["pythons"] == ["3.7", "3.8", "3.9", "3.10"]
     assert len(user.envfix("matrix").out.splitlines()) == 1 + len(rows)
     assert "measured" in user.envfix("matrix", "tf2.4").out
     assert all("not stated" not in row["evidence"].values() for row in rows.values())
