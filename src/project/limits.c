@@ -145,6 +145,21 @@ static void raise_for_numpy(const struct limiter *limiter, struct need *need)
               FACTS(pool, {"numpy", locked(limiter, "numpy")->version}));
 }
 
+/* Packages as old as a pin on numpy break on much later ones, so one that is too low rises only to
+ * the first series that the limit allows. NULL for any other need. */
+static const char *lowest_numpy(const struct limiter *limiter, const struct need *need,
+                                const char *limit)
+{
+    struct pool *pool = limiter->pool;
+    const char *floor = strstr(limit, ">=");
+    if (!floor || !text_equal(need->package, "numpy") || limiter->target.is_moved)
+        return NULL;
+    const char *first = text_slice(pool, floor + 2, strcspn(floor + 2, ","));
+    const char *series = text_format(pool, "==%s.*", version_minor(pool, first));
+    bool is_too_low = requirement_overlap(need->specifiers, text_format(pool, "<%s", first));
+    return is_too_low && has_wheel(limiter, "numpy", series) ? series : NULL;
+}
+
 void limits_fit_stack(const struct limiter *limiter, struct need *need)
 {
     struct pool *pool = limiter->pool;
@@ -165,8 +180,12 @@ void limits_fit_stack(const struct limiter *limiter, struct need *need)
         return;
     if (is_moved)
         raise_for_numpy(limiter, need);
+    const char *lowest = lowest_numpy(limiter, need, limit);
     if (!requirement_overlap(need->specifiers, limit))
-        relax(limiter, need, as_locked ? as_locked : limit,
+        relax(limiter, need,
+              lowest      ? lowest
+              : as_locked ? as_locked
+                          : limit,
               FACTS(pool, {"tf", minor}, {"limit", limit}));
     limits_narrow(pool, need, limit);
 

@@ -223,6 +223,7 @@ static const char *reason_for(const char *complaint)
         {"*Failed to download*", "it cannot be downloaded"},
         {"*was not found in the*", "the index does not have it, or a package that it needs"},
         {"*there is no version of*", "the index has no such version"},
+        {"*Because only * available*", "the index has no such version"},
         {"*no usable wheels*", "it has no wheel for this Python, and will not be built"},
         {"*no wheels with a matching*", "it has no wheel for this Python and system"},
         {"*depends on Python*", "it needs another Python"},
@@ -290,6 +291,20 @@ static bool add_all(struct solver *solver, solver_need_list needs, solver_need_l
     solver_need_list second = {.items = rest.items + first.count,
                                .count = rest.count - first.count};
     return add_all(solver, first, put_off, err) && add_all(solver, second, put_off, err);
+}
+
+/* Nearly every package needs numpy, and the project's day may have none that TensorFlow accepts.
+ * This finds the nearest day that does, before the others would each move to it. */
+static bool find_day_for_numpy(struct solver *solver, struct error *err)
+{
+    const char *complaint;
+    if (!solver->has_dates || !stack_limits_package(solver->job->lock, "numpy"))
+        return true;
+    if (!add_by_any_day(solver, "numpy", NULL, &complaint, err))
+        return false;
+    solver->accepted = (struct strings){0};
+    solver->solution->pins = (pin_list){0};
+    return true;
 }
 
 static bool add_needs(struct solver *solver, struct error *err)
@@ -397,11 +412,12 @@ static void set_days(struct solver *solver)
 {
     struct pool *pool = solver->pool;
     const struct solver_job *job = solver->job;
-    /* What goes with TensorFlow is at least as new as TensorFlow. */
+    /* What goes with TensorFlow is at least as new as TensorFlow. Old code breaks on a new numpy,
+     * for which every package states its limits. */
     const char *stack_day =
         date_of_release(job->knowledge, version_minor(pool, job->lock->stack.tensorflow));
     EACH (package, job->lock->packages)
-        if (package_is_wheel(package))
+        if (package_is_wheel(package) && !text_equal(package->name, "numpy"))
             allow_until(solver, simple_index_project(pool, package->name), stack_day);
     EACH (name, knowledge_list(job->knowledge, "tied"))
         allow_until(solver, *name, stack_day);
@@ -430,7 +446,9 @@ bool solver_run(const struct solver_job *job, struct solution *solution, struct 
     solution->pins = (pin_list){0};
     solution->departures.count = 0;
     set_days(&solver);
-    if (!check_for_dates(&solver, err) || !add_needs(&solver, err) || !add_displaced(&solver, err))
+    if (!check_for_dates(&solver, err) || !find_day_for_numpy(&solver, err))
+        return false;
+    if (!add_needs(&solver, err) || !add_displaced(&solver, err))
         return false;
     stack_limits_share_files(&solver.stack, solution->pins);
     return add_older_setuptools(&solver, err) && keep_one_opencv(&solver, err);

@@ -147,7 +147,7 @@ def test_a_day_must_be_real(user, day):
         ("2021-09-01", "", "", "2.6 3.9"),
         ("2021-09-01", "", "tf.Session()", "1.15 3.7"),
         ("2021-09-01", "tensorflow<2.4", "", "2.3 3.8"),
-        ("2021-09-01", "tensorflow>=2.12", "", "2.12 3.8"),
+        ("2021-09-01", "tensorflow>=2.12", "", "2.12 3.9"),
     ],
 )
 def test_a_loose_tensorflow_is_that_of_the_projects_time(user, day, pins, code, expected):

@@ -225,3 +225,14 @@ def test_a_slow_build_is_added_only_for_the_main_code(project, index, script):
     index.add("dlib", "19.0", "2019-01-01")
     project.write({script: "import tensorflow as tf, dlib\ntf.Session"})
     assert ("dlib" in changes(install(project, "", *THEN))) == (script == "train.py")
+
+
+def test_numpy_rises_no_further_than_the_stack_needs_and_lifts_no_other(project, user, tiny, index):
+    for version, day in {"1.15": "2018-07-23", "1.16": "2019-01-14", "1.17": "2019-07-26"}.items():
+        index.add("numpy", version, day)
+    index.add("images", "1.0", "2018-01-01", "numpy")
+    index.add("images", "2.0", "2018-12-01", "numpy")
+    needy = index.add("tensorboard", "1.15", "2019-10-01", "numpy>=1.16")
+    add_solver(tiny, user.folder, needy, index.add("numpy", "1.18", "2019-12-22"))
+    install(project, "images", "--as-of", "2018-09-09", "--from", index.root)
+    assert project.versions("numpy", "images") == ["1.16", "1.0"]
