@@ -132,6 +132,7 @@ struct solution solution_read(struct pool *pool, struct json object)
     struct solution solution = {
         .day = read_word_or_null(json_get(object, "as_of")),
         .tensorflow = read_word_or_null(json_get(object, "given_tensorflow")),
+        .inputs = read_word_or_null(json_get(object, "inputs")),
         .asked = read_requirements(json_get(object, "requirements")),
         .more = read_requirements(json_get(object, "more_requirements")),
     };
@@ -164,6 +165,7 @@ void solution_put(cJSON *object, const struct solution *solution)
 {
     json_put_string(object, "as_of", solution->day);
     put_if_set(object, "given_tensorflow", solution->tensorflow);
+    put_if_set(object, "inputs", solution->inputs);
     json_put_strings(object, "requirements", solution->asked);
     json_put_strings(object, "more_requirements", solution->more);
     solution_put_departures(object, solution);

@@ -29,9 +29,10 @@ struct departure {
 struct solution {
     const char *day;        /* as of which the loose requirements were resolved */
     const char *tensorflow; /* the release that --tf named, or NULL */
-    struct strings asked;   /* the project's requirements, as solution_line gives them */
-    struct strings more;    /* those of -r, and those that its imports turned out to need */
-    pin_list pins;          /* sorted by name */
+    const char *inputs;   /* a digest of the project's files of dependencies and imports, or NULL */
+    struct strings asked; /* the project's requirements, as solution_line gives them */
+    struct strings more;  /* those of -r, and those that its imports turned out to need */
+    pin_list pins;        /* sorted by name */
     LIST(struct departure) departures;
     struct strings program_names;
     package_list programs; /* from conda-forge */

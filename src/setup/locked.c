@@ -1,6 +1,7 @@
 #include "setup/locked.h"
 
 #include "format/version.h"
+#include "util/file.h"
 
 #include <string.h>
 
@@ -29,6 +30,20 @@ static const char *name_in(struct pool *pool, const char *line)
     return *line == '@' ? line : requirement_parse(pool, line).project;
 }
 
+const char *locked_digest_inputs(const struct planning *planning)
+{
+    SCOPED_POOL(scratch);
+    const struct project *project = planning->project;
+    struct text inputs = {.pool = scratch};
+    if (planning->is_lock_alone)
+        return NULL;
+    EACH (file, project->declarations)
+        text_addf(&inputs, "%s\n", file_text_or_empty(scratch, project->folder, *file));
+    EACH (import, project->imports)
+        text_addf(&inputs, "%s %d\n", import->module, import->is_optional);
+    return text_format(planning->pool, "%.16s", sha256_of(text_string(&inputs), inputs.length).hex);
+}
+
 const char *locked_shortfall(const struct planning *planning, const struct solution *solution)
 {
     struct pool *pool = planning->pool;
@@ -37,19 +52,24 @@ const char *locked_shortfall(const struct planning *planning, const struct solut
     struct strings names = {0};
     if (day && !text_equal(day, solution->day))
         return text_format(pool, "it is not as of %s", day);
-    EACH (requirement, planning->is_lock_alone ? planning->user_requirements
-                                               : planning_solver_requirements(planning)) {
+    /* A later envfix may make other requirements of the same files, and the solution still holds.
+     */
+    bool is_same_project =
+        planning->is_lock_alone || text_equal(solution->inputs, locked_digest_inputs(planning));
+    EACH (requirement,
+          is_same_project ? planning->user_requirements : planning_solver_requirements(planning)) {
         const char *line = solution_line(pool, requirement, planning->project->folder);
         STRINGS_ADD(pool, &names, name_in(pool, line));
-        if (!requirement->is_option && !is_met(pool, solution, line))
+        if (!requirement->is_option && !matrix_is_tensorflow(requirement->project) &&
+            !is_met(pool, solution, line))
             return text_format(pool, "%s asks for %s", requirement->place,
                                strchr(line, '@') ? "a package by its address" : line);
     }
+    if (is_same_project)
+        return NULL;
     EACH (line, dependencies->constraints)
         if (breaks_constraint(pool, solution, *line))
             return text_format(pool, "the project's constraints ask for %s", *line);
-    if (planning->is_lock_alone)
-        return NULL;
     EACH (line, solution->asked)
         if (!strings_contain(names, name_in(pool, *line)))
             return text_format(pool, "the project no longer asks for %s", *line);

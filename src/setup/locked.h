@@ -3,6 +3,9 @@
 
 #include "setup/planning.h"
 
+/* The same for every checkout of a project, however its lines end. NULL for a lock alone. */
+const char *locked_digest_inputs(const struct planning *planning);
+
 /* What the solution lacks for the plan's requirements, in a few words. NULL when it is up to date.
  */
 const char *locked_shortfall(const struct planning *planning, const struct solution *solution);

@@ -316,6 +316,8 @@ static void take_solution(struct sync *sync)
         sync->solution.programs = (package_list){0};
     if (!file && record->is_solved)
         adopt_user_versions(sync);
+    if (!planning->is_lock_alone)
+        sync->solution.inputs = locked_digest_inputs(planning);
     sync->solution.tensorflow = earlier_given_release(planning);
 }
 

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from support.paths import ROOT
 from support.user import User
 
 THEN = ["--as-of", "2020-06-01"]
@@ -140,3 +141,13 @@ def test_a_lock_as_people_save_it_is_the_same_and_a_damaged_one_is_named(project
         error = project.envfix("plan", "--json", status=2).error
         assert words in error["message"]
         assert "envfix.lock" in error["message"]
+
+
+def test_a_later_envfix_with_other_tables_takes_the_lock_as_it_is(project, lock):
+    tables = json.loads((ROOT / "matrices/projects.json").read_text())
+    tables["floors"]["frame"] = ">=2"
+    (project.matrices / "projects.json").write_text(json.dumps(tables))
+    project.write({"requirements.txt": "frame\r\nplain"})
+    project.envfix("plan", "--locked", *CARD)
+    project.write({"requirements.txt": "plain\nframe"})
+    assert "asks for frame>=2" in project.envfix("plan", "--locked", *CARD, status=1).err
