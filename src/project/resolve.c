@@ -138,12 +138,12 @@ static void add_companions(struct resolver *resolver, size_t index)
 }
 
 static struct requirement as_requirement(const struct resolver *resolver, const struct need *need,
-                                         const char *specifiers)
+                                         const char *specifiers, bool is_for_image)
 {
     struct pool *pool = resolver->pool;
     /* The usual OpenCV needs a desktop's libraries, which a small image lacks. */
     bool is_headless =
-        resolver->target.is_image && need->package && text_matches(need->package, "opencv*-python");
+        is_for_image && need->package && text_matches(need->package, "opencv*-python");
     const char *text = need->location;
     if (text && need->is_local && path_is_absolute(text))
         text = url_from_path(pool, text);
@@ -158,9 +158,9 @@ static void add_lines(struct resolver *resolver, size_t index)
     const struct need *need = &resolver->selection.needs.items[index];
     struct dated_specifiers dated = specifiers_of(resolver, index);
     LIST_ADD(resolver->pool, &resolver->result->requirements,
-             as_requirement(resolver, need, dated.for_pip));
+             as_requirement(resolver, need, dated.for_pip, resolver->target.is_image));
     LIST_ADD(resolver->pool, &resolver->result->for_solver,
-             as_requirement(resolver, need, dated.for_solver));
+             as_requirement(resolver, need, dated.for_solver, false));
 }
 
 static void add_constraints(struct resolver *resolver)

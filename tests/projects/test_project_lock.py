@@ -114,6 +114,19 @@ def test_a_dockerfile_has_the_hashes(project, index, lock):
     assert "requirements.txt" not in text
 
 
+def test_a_dockerfile_takes_the_locks_opencv_without_windows(project, index):
+    for name in ("opencv-python", "opencv-python-headless"):
+        index.add(name, "4.1", "2019-01-01", files={"cv2.py": ""})
+    project.write({"requirements.txt": "opencv-python"})
+    project.lock(*THEN, *CARD)
+    project.write({"requirements.txt": "opencv-python  # for images"})
+    text = project.envfix("dockerfile", "--locked", *CARD).out
+    assert ("opencv-python-headless==4.1 --hash" in text, "opencv-python==" in text) == (
+        True,
+        False,
+    )
+
+
 def test_an_environment_is_locked_with_what_pip_added(project, user):
     project.envfix("install", "tf1.15", "--from", project.archives, "--no-verify")
     user.envfix("run", "tf1.15", "--", "python", "-m", "pip", "install", "frame")
