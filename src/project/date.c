@@ -28,7 +28,7 @@ const char *date_add_months(struct pool *pool, const char *day, unsigned months)
 {
     char *rest;
     long year = strtol(day, &rest, 10);
-    long month = strtol(rest + (*rest == '-'), NULL, 10) - 1 + months;
+    long month = strtol(rest + (*rest == '-'), NULL, 10) - 1 + (long)months;
     return text_format(pool, "%04ld-%02ld-01", year + month / 12, month % 12 + 1);
 }
 
