@@ -46,6 +46,12 @@ bool needs_locate(struct project *project, struct need *need, const char *file, 
     return false;
 }
 
+static void mention(struct project *project, struct need need)
+{
+    if (need.package && !need.location && !need.is_from_conda && !need.is_constraint)
+        LIST_ADD(project->pool, &project->mentioned, need);
+}
+
 void needs_add_extra(struct project *project, const char *name, need_list needs,
                      struct strings *unused)
 {
@@ -59,6 +65,8 @@ void needs_add_extra(struct project *project, const char *name, need_list needs,
             project_add_need(project, *need);
         else if (matrix_is_tensorflow(need->package))
             project_add_claim(project, *need);
+        else
+            mention(project, *need);
     if (!is_wanted && needs.count)
         STRINGS_ADD(project->pool, unused, name);
 }
@@ -112,14 +120,17 @@ void needs_withdraw(struct project *project, size_t first, const char *file)
     size_t kept = first;
     for (size_t i = first; i < project->needs.count; i++) {
         struct need need = project->needs.items[i];
+        if (!need.is_system)
+            mention(project, need);
         if (need.is_system)
             project->needs.items[kept++] = need;
-        else if (!need.is_constraint && !text_equal(need.package, "pip") && !is_repeated(project, first, &need))
+        else if (!need.is_constraint && !text_equal(need.package, "pip") &&
+                 !is_repeated(project, first, &need))
             strings_add_once(project->pool, &lost, need.package ? need.package : need.location);
     }
     project->needs.count = kept;
     const struct need *winner = needs_find(project, first, NULL);
     if (winner && lost.count)
-        project_skip(project, "%s: what it adds to %s is left out: %s", file,
+        project_skip(project, "%s: what it adds to %s is left out unless it is imported: %s", file,
                      project_file_of(project, winner->place), project_name_some(project, lost));
 }

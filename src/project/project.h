@@ -82,7 +82,9 @@ struct project {
     size_t tensorflow_files; /* those that import it, or Keras */
     claim_list claims;       /* of one rank, the more trusted first */
     need_list needs;         /* likewise */
-    import_list imports;     /* from outside the project and the standard library, each once */
+    need_list
+        mentioned; /* in an optional group or a file that is not used; an import may call for one */
+    import_list imports; /* from outside the project and the standard library, each once */
     struct hazard hazards[HAZARD_KINDS];
     struct strings skipped;      /* a message for each file or line that had to be left out */
     struct strings declarations; /* the files read for dependencies, and those that they include */

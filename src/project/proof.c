@@ -1,5 +1,6 @@
 #include "project/proof.h"
 
+#include "base/human.h"
 #include "base/path.h"
 #include "env/site_packages.h"
 #include "project/package.h"
@@ -139,7 +140,9 @@ static struct finding judge_main(const struct prover *prover, const struct targe
         evidence = text_format(pool, "%s needs %s", target->subject, evidence);
     struct facts facts =
         FACTS(pool, {"environment", environment_argument(prover->environment)},
-              {"install", environment_install_command(pool, prover->environment)},
+              {"install", text_format(pool, "envfix install %s -p %s",
+                                      human_quote(pool, prover->project->folder),
+                                      human_quote(pool, prover->environment->prefix))},
               {"module", fault->missing}, {"statement", fault->is_own ? NULL : fault->statement});
     if (fault->builder)
         return judge_build(prover, fault, evidence, facts);

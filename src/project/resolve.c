@@ -57,13 +57,16 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
         resolved.status = IMPORT_OPTIONAL;
     else
         resolved.status = resolved.package ? IMPORT_ADDED : IMPORT_UNKNOWN;
-    /* A lock that has the package for another's sake knows its name as well as a table does. */
-    const struct need *pinned = limits_find_need(resolver->selection.constraints, providers);
-    if (pinned && (resolved.status == IMPORT_ADDED || resolved.status == IMPORT_UNKNOWN))
+    if (resolved.status != IMPORT_ADDED && resolved.status != IMPORT_UNKNOWN)
+        return resolved;
+    /* A lock or a README that names the package knows it as well as a table does. */
+    const struct need *named = limits_find_need(resolver->selection.constraints, providers);
+    named = named ? named : limits_find_need(resolver->project->mentioned, providers);
+    if (named)
         resolved = (struct resolved_import){
-            .import = import, .status = IMPORT_ADDED, .package = pinned->package};
+            .import = import, .status = IMPORT_ADDED, .package = named->package};
     if (resolved.status == IMPORT_ADDED)
-        add_need(resolver, resolved.package, import->place);
+        add_need(resolver, resolved.package, import->place)->extras = named ? named->extras : "";
     return resolved;
 }
 

@@ -17,7 +17,8 @@ static bool is_fixed(const struct stack_limits *limits, const struct distributio
 {
     const char *name = present->project;
     bool is_part = stack_limits_package(limits->lock, name) &&
-                   TEXT_MATCHES_ANY(name, "tensor*", "nvidia-*", "tf-*");
+                   (TEXT_MATCHES_ANY(name, "tensor*", "nvidia-*", "tf-*") ||
+                    (text_equal(name, "keras") && limits->lock->stack.keras == 2));
     return (is_part || site_packages_is_from(present, "conda")) &&
            requirement_allows(requirement_find(limits->pool, asked, name), present->version);
 }
