@@ -251,8 +251,8 @@ static bool is_generated(const char *path)
                             "conda-meta/*lock", ".messages.txt", ENVIRONMENT_MANIFEST,
                             ENVIRONMENT_REQUEST, ENVIRONMENT_RECORD, OWN_FILES,
                             "etc/envfix/envfix-*/requirements.txt", "*.envfix-new",
-                            "." ENVIRONMENT_PROGRAMS ".envfix-new/*",
-                            "." ENVIRONMENT_PROGRAMS ".envfix-trash/*", "var/cache/fontconfig/*");
+                            ("." ENVIRONMENT_PROGRAMS ".envfix-new/*"),
+                            ("." ENVIRONMENT_PROGRAMS ".envfix-trash/*"), "var/cache/fontconfig/*");
 }
 
 static bool is_as_recorded(const struct inventory *inventory, const struct owned_file *file)

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "format/url.h"
 #include "host/program.h"
+#include "platform/system.h"
 #include "util/file.h"
 #include "util/log.h"
 
@@ -180,6 +181,8 @@ bool uv_install(const struct uv *uv, struct strings requirements, bool is_isolat
     SCOPED_POOL(scratch);
     struct command_line command = begin(scratch, uv, "install");
     add_indexes(scratch, uv->job.sources, true, &command);
+    /* conda-forge's mpicc would otherwise look for conda-forge's compiler. */
+    STRINGS_ADD(scratch, &command.variables, system_variable("MPICH_CC") ? NULL : "MPICH_CC=cc");
     /* With links, an edit in one environment would reach the cache and every other one. */
     STRINGS_ADD(scratch, &command.arguments, "--no-deps", "--no-sources", "--reinstall",
                 "--link-mode=copy", is_isolated ? NULL : "--no-build-isolation");

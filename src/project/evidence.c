@@ -1,6 +1,7 @@
 #include "project/evidence.h"
 
 #include "format/version.h"
+#include "project/roles.h"
 
 #include <string.h>
 
@@ -22,12 +23,40 @@ static release_set best_for_code(const struct chooser *chooser, release_set amon
     return best;
 }
 
+static bool needs_tensorflow_1(struct chooser *chooser, const struct claim *claim)
+{
+    return claim->rank == CLAIM_CODE && claim_limits_release(claim) &&
+           !(chooser_allowed_by(chooser, claim) & chooser_major(chooser, 2));
+}
+
+/* A project that was ported to TensorFlow 2 often keeps a few old names where they do no harm. */
+static bool has_only_leftovers(struct chooser *chooser)
+{
+    const struct project_date *date = &chooser->choice->date;
+    size_t file_number = SIZE_MAX;
+    size_t files = 0;
+    if (!date->day || date->is_upper_bound ||
+        strcmp(date->day, date_of_release(&chooser->project->knowledge, "2.4")) < 0)
+        return false;
+    EACH (claim, chooser->claims) {
+        if (!needs_tensorflow_1(chooser, claim))
+            continue;
+        if (!claim->may_not_run && !roles_is_aside(claim->place))
+            return false;
+        files += claim->file_number != file_number;
+        file_number = claim->file_number;
+    }
+    return files * STALE_DIVISOR <= chooser->project->tensorflow_files;
+}
+
 static void count_broken_files(struct chooser *chooser)
 {
     size_t file_number = SIZE_MAX;
     release_set counted = 0;
+    bool skips_leftovers = has_only_leftovers(chooser);
     EACH (claim, chooser->claims) {
-        if (claim->rank != CLAIM_CODE || !claim_limits_release(claim))
+        if (claim->rank != CLAIM_CODE || !claim_limits_release(claim) ||
+            (skips_leftovers && needs_tensorflow_1(chooser, claim)))
             continue;
         counted = claim->file_number == file_number ? counted : 0;
         file_number = claim->file_number;
@@ -151,8 +180,8 @@ static void apply_weaker_claims(struct chooser *chooser)
     apply_claims(chooser, CLAIM_HINT);
 }
 
-/* Keeps the newest of the wanted releases that there was on the day. But the last TensorFlow 1 runs
- * code for the earlier ones, and on more cards, so it stands for them all. */
+/* Keeps the newest of the wanted releases that there was on the day. But the last
+ * TensorFlow 1 runs code for the earlier ones, and on more cards, so it stands for them all. */
 static void apply_date(struct chooser *chooser, const char *day)
 {
     release_set wanted = chooser->wanted;

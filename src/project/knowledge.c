@@ -328,3 +328,8 @@ const char *knowledge_newest_gcc(const struct knowledge *knowledge, const char *
         value_for_version(knowledge, json_get(knowledge->projects, "newest_gcc"), cuda);
     return *newest ? newest : NULL;
 }
+
+const char *knowledge_program_to_build(const struct knowledge *knowledge, const char *package)
+{
+    return look_up(knowledge->projects, "builds_with", package, NULL);
+}

@@ -107,3 +107,6 @@ const char *knowledge_first_for_numpy(const struct knowledge *knowledge, const c
 
 /* The newest major version that this CUDA's nvcc accepts, or NULL. */
 const char *knowledge_newest_gcc(const struct knowledge *knowledge, const char *cuda);
+
+/* conda-forge's package of a program without which this one may not build, or NULL. */
+const char *knowledge_program_to_build(const struct knowledge *knowledge, const char *package);

@@ -3,8 +3,10 @@
 #include "base/human.h"
 #include "base/path.h"
 #include "env/site_packages.h"
+#include "project/limits.h"
 #include "project/package.h"
 #include "project/roles.h"
+#include "project/selection.h"
 #include "project/trial.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -131,6 +133,16 @@ static struct finding judge_build(const struct prover *prover, const struct faul
     return finding_error(CAUSE("python-deps"), FIX("unbuilt-module"), evidence, facts);
 }
 
+/* The package that was to provide a missing top module, or NULL. */
+static const char *find_asked_for(const struct prover *prover, const char *module)
+{
+    if (!module || strchr(module, '.'))
+        return NULL;
+    const struct requirement *line = limits_find_line(
+        prover->dependencies->for_solver, selection_providers(&prover->project->knowledge, module));
+    return line ? line->project : NULL;
+}
+
 static struct finding judge_main(const struct prover *prover, const struct target *target)
 {
     struct pool *pool = prover->pool;
@@ -153,7 +165,10 @@ static struct finding judge_main(const struct prover *prover, const struct targe
         fix = FIX("own-module");
     else if (fault->missing && !fault->is_own && !strchr(fault->missing, '.'))
         fix = FIX("unknown-module");
-    return finding_error(CAUSE("python-deps"), fix, evidence, facts);
+    const char *package = fault->is_own ? NULL : find_asked_for(prover, fault->missing);
+    facts_set(&facts, "package", package);
+    return finding_error(CAUSE("python-deps"), package ? FIX("left-out-module") : fix, evidence,
+                         facts);
 }
 
 /* An import that ran out of time may only have met a slow disk. */
@@ -183,7 +198,9 @@ static bool is_worth_a_warning(const struct prover *prover, const struct target 
     const char *missing = target->faults.items[0].missing;
     struct strings back_ends = knowledge_list(&prover->project->knowledge, "back_ends");
     return !(target->place && roles_is_aside(target->place)) &&
-           !(missing && strings_contain(back_ends, missing));
+           !(missing && (strings_contain(back_ends, missing) ||
+                         strings_contain(
+                             back_ends, text_slice(prover->pool, missing, strcspn(missing, ".")))));
 }
 
 static void warn_of_the_rest(struct prover *prover)

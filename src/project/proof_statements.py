@@ -21,7 +21,7 @@ HARMLESS_CALLS = set(
     """.split()
 )
 HARMLESS_IN_FULL = {"os.environ.get", "platform.system", "re.compile", "sys.path.pop"}
-HARMLESS_IN_FULL |= {"sys.path.remove", "importlib.import_module", "__import__"}
+HARMLESS_IN_FULL |= {"sys.path.remove", "importlib.import_module", "__import__", "version.parse"}
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 

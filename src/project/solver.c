@@ -252,7 +252,8 @@ static bool add_one(struct solver *solver, const struct solver_need *need, struc
                   need->is_direct ? "a -r line" : need->text, text_trim(solver->pool, complaint));
         return error_hint(err, "The stack itself is installed. Change that line of your -r file.");
     }
-    const char *reason = reason_for(complaint);
+    bool is_unbuilt = strings_contain(solver->job->unbuilt, need->name);
+    const char *reason = reason_for(is_unbuilt ? "Failed to build" : complaint);
     const char *bare = text_slice(solver->pool, need->text, strcspn(need->text, "<>=!~;"));
     if (!need->is_direct && !text_equal(bare, need->text) &&
         !add_by_any_day(solver, bare, need->line, &complaint, err))
@@ -282,9 +283,10 @@ static bool add_all(struct solver *solver, solver_need_list needs, solver_need_l
     }
     struct strings words = text_split(pool, answer.complaint, TEXT_SPACE "`'\",()[]{}<>=!~;:");
     solver_need_list rest = {0};
-    EACH (need, needs)
-        LIST_ADD(pool, needs.count == 1 || strings_contain(words, need->name) ? put_off : &rest,
-                 *need);
+    EACH (need, needs) {
+        bool is_suspect = needs.count == 1 || strings_contain(words, need->name);
+        LIST_ADD(pool, is_suspect ? put_off : &rest, *need);
+    }
     if (rest.count < needs.count)
         return add_all(solver, rest, put_off, err);
     solver_need_list first = {.items = rest.items, .count = rest.count / 2};

@@ -1,7 +1,7 @@
 #include "setup/locked.h"
 
 #include "format/version.h"
-#include "util/file.h"
+#include "setup/digest.h"
 
 #include <string.h>
 
@@ -30,18 +30,18 @@ static const char *name_in(struct pool *pool, const char *line)
     return *line == '@' ? line : requirement_parse(pool, line).project;
 }
 
-const char *locked_digest_inputs(const struct planning *planning)
+struct strings locked_programs(const struct planning *planning, const struct solution *solution)
 {
-    SCOPED_POOL(scratch);
-    const struct project *project = planning->project;
-    struct text inputs = {.pool = scratch};
+    struct strings names = {0};
     if (planning->is_lock_alone)
-        return NULL;
-    EACH (file, project->declarations)
-        text_addf(&inputs, "%s\n", file_text_or_empty(scratch, project->folder, *file));
-    EACH (import, project->imports)
-        text_addf(&inputs, "%s %d\n", import->module, import->is_optional);
-    return text_format(planning->pool, "%.16s", sha256_of(text_string(&inputs), inputs.length).hex);
+        return solution->program_names;
+    strings_add_all(planning->pool, &names, planning->dependencies.programs);
+    EACH (pin, solution->pins) {
+        const char *program = knowledge_program_to_build(&planning->project->knowledge, pin->name);
+        if (program && strings_contain(solution->program_names, program))
+            strings_add_once(planning->pool, &names, program);
+    }
+    return names;
 }
 
 const char *locked_shortfall(const struct planning *planning, const struct solution *solution)
@@ -55,7 +55,7 @@ const char *locked_shortfall(const struct planning *planning, const struct solut
     /* A later envfix may make other requirements of the same files, and the solution still holds.
      */
     bool is_same_project =
-        planning->is_lock_alone || text_equal(solution->inputs, locked_digest_inputs(planning));
+        planning->is_lock_alone || text_equal(solution->inputs, digest_inputs(planning));
     EACH (requirement,
           is_same_project ? planning->user_requirements : planning_solver_requirements(planning)) {
         const char *line = solution_line(pool, requirement, planning->project->folder);
@@ -73,7 +73,7 @@ const char *locked_shortfall(const struct planning *planning, const struct solut
     EACH (line, solution->asked)
         if (!strings_contain(names, name_in(pool, *line)))
             return text_format(pool, "the project no longer asks for %s", *line);
-    if (!text_equal(text_join(pool, dependencies->programs, " "),
+    if (!text_equal(text_join(pool, locked_programs(planning, solution), " "),
                     text_join(pool, solution->program_names, " ")))
         return "the project needs other programs";
     return NULL;

@@ -3,8 +3,8 @@
 
 #include "setup/planning.h"
 
-/* The same for every checkout of a project, however its lines end. NULL for a lock alone. */
-const char *locked_digest_inputs(const struct planning *planning);
+/* The programs that the project needs, and those of the solution's that a package is built with. */
+struct strings locked_programs(const struct planning *planning, const struct solution *solution);
 
 /* What the solution lacks for the plan's requirements, in a few words. NULL when it is up to date.
  */

@@ -117,7 +117,8 @@ bool setup_install(struct setup *setup, struct error *err)
         log_info("Rebuilding the environment, which has %s.", stack_describe(pool, &before.stack));
         setup->install.force = true;
     }
-    if (setup->planning.project)
+    /* For another stack, the project's packages are chosen anew. */
+    if (old && setup->planning.project && !stack_equal(&before.stack, &setup->install.lock->stack))
         setup->install.dropped = setup->planning.record.added;
     setup->result.kept.pool = pool;
     if (!install_stack(&setup->install, &setup->result, err))

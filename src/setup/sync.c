@@ -1,19 +1,18 @@
 #include "setup/sync.h"
 
-#include "base/human.h"
 #include "format/version.h"
 #include "install/programs.h"
 #include "install/records.h"
 #include "install/requirements.h"
 #include "project/package.h"
 #include "project/proof.h"
+#include "setup/digest.h"
 #include "setup/earlier.h"
 #include "setup/locked.h"
 #include "setup/solving.h"
 #include "util/file.h"
 #include "util/log.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { MAX_PROOFS = 4, MAX_UNBUILT = 8 };
@@ -36,43 +35,6 @@ struct sync {
 static struct site_packages read_packages(const struct sync *sync)
 {
     return site_packages_read_own(sync->pool, sync->job->environment);
-}
-
-/* The files that were read, and the usual ones, in case they are made later. */
-static setting_list digest_files(const struct planning *planning)
-{
-    struct pool *pool = planning->pool;
-    const struct project *project = planning->project;
-    struct strings names = {0};
-    setting_list files = {0};
-    if (planning->is_lock_alone)
-        return files;
-    STRINGS_ADD(pool, &names, LOCK_FILE, "requirements.txt", "environment.yml");
-    EACH (name, project->declarations)
-        strings_add_once(pool, &names, *name);
-    EACH (name, names) {
-        const char *path =
-            path_is_absolute(*name) ? *name : path_join(pool, project->folder, *name);
-        LIST_ADD(pool, &files, {.key = path, .value = text_copy(pool, file_try_digest(path).hex)});
-    }
-    return files;
-}
-
-/* Changes with the project's files and with the environment's packages. */
-static const char *digest_state(const struct sync *sync)
-{
-    SCOPED_POOL(scratch);
-    const struct project *project = sync->planning->project;
-    struct text state = {.pool = scratch};
-    EACH (file, project->code_files) {
-        struct fs_info info = fs_inspect_target(path_join(scratch, project->folder, *file));
-        text_addf(&state, "%s %" PRIu64 " %" PRId64 "\n", *file, info.size, info.modified);
-    }
-    EACH (file, digest_files(sync->planning))
-        text_addf(&state, "%s\n", text_ends_with(file->key, LOCK_FILE) ? "" : file->value);
-    EACH (each, read_packages(sync).distributions)
-        text_addf(&state, "%s\n", each->metadata);
-    return text_copy(sync->pool, sha256_of(text_string(&state), state.length).hex);
 }
 
 static bool save_record(const struct sync *sync, struct error *err)
@@ -111,8 +73,7 @@ static bool solve_programs(struct sync *sync, struct error *err)
     struct pool *pool = sync->pool;
     struct solution *solution = &sync->solution;
     const struct planning *planning = sync->planning;
-    struct strings names =
-        planning->is_lock_alone ? solution->program_names : planning->dependencies.programs;
+    struct strings names = locked_programs(planning, solution);
     if (text_equal(text_join(pool, names, " "), text_join(pool, solution->program_names, " ")) &&
         !names.count == !solution->programs.count)
         return true;
@@ -214,26 +175,41 @@ static void note_added(struct sync *sync, const struct site_packages *before)
     sync->record.added = added;
 }
 
-/* A package that will not build is chosen again, this time from among its wheels. */
+/* For a package that will not build: a program that may help, or else another version. The
+ * machine's own MPI, for example, has had its turn. Returns whether there is anything left to try.
+ */
+static bool plan_other_way(struct sync *sync, const char *unbuilt)
+{
+    struct solution *solution = &sync->solution;
+    const char *program = knowledge_program_to_build(&sync->planning->project->knowledge, unbuilt);
+    if (sync->planning->options->locked || sync->unbuilt.count == MAX_UNBUILT ||
+        strings_contain(sync->unbuilt, unbuilt))
+        return false;
+    sync->needs_solving = true;
+    if (program && !strings_contain(solution->program_names, program)) {
+        log_info("%s does not build here, so envfix tries it with %s.", unbuilt, program);
+        STRINGS_ADD(sync->pool, &solution->program_names, program);
+        solution->programs = (package_list){0};
+    } else {
+        log_info("%s does not build here, so envfix looks for a version with a wheel.", unbuilt);
+        STRINGS_ADD(sync->pool, &sync->unbuilt, unbuilt);
+    }
+    return true;
+}
+
 static bool install_solution(struct sync *sync, struct error *err)
 {
     struct site_packages before = read_packages(sync);
     for (;;) {
         const char *unbuilt = NULL;
-        if (sync->needs_solving && !solve(sync, err))
+        if ((sync->needs_solving && !solve(sync, err)) || !install_programs(sync, err))
             return false;
         if (sync->uses_pip ? install_with_pip(sync, err) : install_pins(sync, &unbuilt, err))
             break;
-        if (!unbuilt || sync->planning->options->locked || sync->unbuilt.count == MAX_UNBUILT ||
-            strings_contain(sync->unbuilt, unbuilt))
-            return false;
-        log_info("%s does not build here, so envfix looks for a version with a wheel.", unbuilt);
         log_detail("%s", err->message);
-        STRINGS_ADD(sync->pool, &sync->unbuilt, unbuilt);
-        sync->needs_solving = true;
+        if (!unbuilt || !plan_other_way(sync, unbuilt))
+            return false;
     }
-    if (!install_programs(sync, err))
-        return false;
     note_added(sync, &before);
     sync->record.solution = sync->solution;
     sync->record.is_solved = !sync->uses_pip;
@@ -275,7 +251,9 @@ static bool prove(struct sync *sync, struct sync_result *result, struct error *e
             return false;
     }
     result->findings = proof.findings;
-    sync->record.proved = finding_has_error(proof.findings) ? NULL : digest_state(sync);
+    sync->record.proved = finding_has_error(proof.findings)
+                              ? NULL
+                              : digest_state(sync->planning, sync->job->environment);
     return true;
 }
 
@@ -311,13 +289,18 @@ static void take_solution(struct sync *sync)
         sync->solution = file->solution;
     else if (!planning->starts_afresh)
         sync->solution = planning->record.solution;
+    else
+        sync->solution.more = planning->record.solution.more;
+    /* An earlier try to get the programs has failed. */
+    sync->needs_solving |= !planning->options->locked && sync->solution.program_names.count &&
+                           !sync->solution.programs.count;
     if (file && sync->needs_solving &&
         !text_equal(file->lock->target.platform, planning->plan.lock->target.platform))
         sync->solution.programs = (package_list){0};
     if (!file && record->is_solved)
         adopt_user_versions(sync);
     if (!planning->is_lock_alone)
-        sync->solution.inputs = locked_digest_inputs(planning);
+        sync->solution.inputs = digest_inputs(planning);
     sync->solution.tensorflow = earlier_given_release(planning);
 }
 
@@ -326,8 +309,9 @@ static bool bring_in_line(struct sync *sync, struct sync_result *result, struct 
     take_solution(sync);
     if (!install_solution(sync, err))
         return false;
-    result->did_work = !text_equal(sync->record.proved, digest_state(sync));
-    if (result->did_work && !prove(sync, result, err))
+    bool is_proved =
+        text_equal(sync->record.proved, digest_state(sync->planning, sync->job->environment));
+    if (!is_proved && !prove(sync, result, err))
         return false;
     sync->record.files = digest_files(sync->planning);
     return save_record(sync, err);
@@ -340,6 +324,7 @@ bool sync_project(const struct sync_job *job, struct sync_result *result, struct
     struct sync sync = {.pool = planning->pool, .tools = tools, .job = job, .planning = planning};
     if (!job->was_rebuilt)
         sync.record = planning->record;
+    sync.record.added = planning->record.added;
     struct site_packages before = read_packages(&sync);
     bool is_done = bring_in_line(&sync, result, err);
     struct site_packages after = read_packages(&sync);

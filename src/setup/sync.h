@@ -19,7 +19,6 @@ struct sync_result {
     change_list changes;
     struct solution solution;
     finding_list findings;
-    bool did_work; /* false when all was in line, and proved before */
 };
 
 /* `result->changes` is set even after a failure. */

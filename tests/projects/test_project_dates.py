@@ -257,3 +257,13 @@ def test_a_note_on_an_early_release_gives_way_to_much_later_commits(user, commit
     found = plan(user, {})
     assert stack(found) == "1.15 3.7"
     assert not next(e for e in found["project"]["evidence"] if e["file"] == "README.md")["met"]
+
+
+def test_a_few_old_names_that_may_never_run_do_not_hold_a_later_project_back(user, commit):
+    files = {f"net{number}.py": TF for number in range(5)}
+    commit(
+        "2022-04-20", files | {"ode.py": f"{TF}\ndef step(old):\n    if old:\n        tf.contrib"}
+    )
+    assert stack(plan(user, {})).startswith("2.8")
+    commit("2022-04-21", {"ode.py": f"{TF}\ndef step():\n    tf.contrib"})
+    assert stack(plan(user, {})).startswith("1.15")

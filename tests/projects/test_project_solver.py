@@ -7,6 +7,7 @@ import pytest
 from support.archives import wheel
 from support.index import add_solver, source_files
 from support.server import Server
+from support.tiny import nvidia_wheel
 
 THEN = ["--as-of", "2020-06-01"]
 NO_DESKTOP = "raise ImportError('libGL.so.1: cannot open shared object file: No such file')"
@@ -54,7 +55,7 @@ def test_an_impossible_requirement_costs_no_other(project):
 def test_a_left_out_package_that_the_code_needs_fails_the_install(project):
     project.write({"train.py": "import tensorflow as tf, vanished\ntf.Session"})
     result = install(project, "vanished\nruler", *THEN, status=1)
-    assert "vanished" in result.json["findings"][0]["evidence"]
+    assert result.json["findings"][0]["fix"]["command"].endswith("pip install vanished")
     assert project.versions("ruler") == ["1.0"]
 
 
@@ -236,3 +237,19 @@ def test_numpy_rises_no_further_than_the_stack_needs_and_lifts_no_other(project,
     add_solver(tiny, user.folder, needy, index.add("numpy", "1.18", "2019-12-22"))
     install(project, "images", "--as-of", "2018-09-09", "--from", index.root)
     assert project.versions("numpy", "images") == ["1.16", "1.0"]
+
+
+def test_a_forced_rebuild_keeps_the_packages_and_knows_whose_they_are(project, user):
+    install(project, "frame", *THEN, "-r", user.write("r.txt", "ruler"))
+    assert project.install("--force", "--offline", "--json").json["changes"] == []
+    assert changes(install(project, "")) == {"frame": ("1.0", None), "engine": ("1.0", None)}
+    assert project.versions("ruler") == ["1.0"]
+
+
+def test_another_stack_rebuilds_the_environment_and_sets_nothing_aside(project, tiny, index):
+    install(project, "frame", *THEN, "--gpu", "6.1")
+    nvidia_wheel(project.archives)
+    result = project.install("--gpu", "8.6", "--driver", "550.54", "--json")
+    assert (result.json["plan"]["build"], result.json["name"]) == ("nvidia", "repo")
+    assert result.json["set_aside"] == {"files": [], "packages": []}
+    assert project.versions("frame", "engine") == ["1.0", "1.0"]
