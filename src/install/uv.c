@@ -1,5 +1,6 @@
 #include "install/uv.h"
 
+#include "base/human.h"
 #include "base/path.h"
 #include "format/url.h"
 #include "host/program.h"
@@ -175,14 +176,35 @@ static bool run(struct pool *pool, struct command_line command, struct error *er
     return is_index_down(process) ? hint_at_network(err) : false;
 }
 
+/* Lets a build use the headers and libraries that have come from conda-forge for it. */
+static void offer_programs(struct pool *pool, const struct environment *environment,
+                           struct command_line *command)
+{
+    static const struct setting paths[] = {{"CPATH", "include"}, {"LIBRARY_PATH", "lib"}};
+    const char *programs = path_join(pool, environment->prefix, ENVIRONMENT_PROGRAMS);
+    if (!fs_is_folder(programs))
+        return;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct strings folders = {0};
+        STRINGS_ADD(pool, &folders, system_variable(paths[i].key),
+                    path_join(pool, programs, paths[i].value));
+        set_variable(pool, command, paths[i].key, text_join(pool, folders, system_path_separator));
+    }
+    const char *flags = system_variable("LDFLAGS");
+    set_variable(pool, command, "LDFLAGS",
+                 text_format(pool, "%s -Wl,-rpath,%s", flags ? flags : "",
+                             human_quote_posix(pool, path_join(pool, programs, "lib"))));
+    /* conda-forge's mpicc would otherwise look for conda-forge's compiler. */
+    set_variable(pool, command, "MPICH_CC", system_variable("MPICH_CC") ? NULL : "cc");
+}
+
 bool uv_install(const struct uv *uv, struct strings requirements, bool is_isolated,
                 struct error *err)
 {
     SCOPED_POOL(scratch);
     struct command_line command = begin(scratch, uv, "install");
     add_indexes(scratch, uv->job.sources, true, &command);
-    /* conda-forge's mpicc would otherwise look for conda-forge's compiler. */
-    STRINGS_ADD(scratch, &command.variables, system_variable("MPICH_CC") ? NULL : "MPICH_CC=cc");
+    offer_programs(scratch, uv->job.environment, &command);
     /* With links, an edit in one environment would reach the cache and every other one. */
     STRINGS_ADD(scratch, &command.arguments, "--no-deps", "--no-sources", "--reinstall",
                 "--link-mode=copy", is_isolated ? NULL : "--no-build-isolation");

@@ -47,7 +47,8 @@ static void allow_until(struct solver *solver, const char *name, const char *day
     LIST_ADD(solver->pool, &solver->days, {.key = name, .value = day});
 }
 
-/* An exact version needs no date, and a bot may have raised it long after the project's. */
+/* An exact version needs no date, and a bot may have raised it long after the project's. Of an
+ * exact series, the last patch has the fewest faults. */
 static setting_list days_for(struct pool *pool, const struct solver *solver,
                              const struct uv_question *question, const char *day)
 {
@@ -57,7 +58,8 @@ static setting_list days_for(struct pool *pool, const struct solver *solver,
     strings_add_all(pool, &lines, question->constraints);
     EACH (line, lines) {
         struct dependency pin = requirement_parse(pool, *line);
-        if (text_after(pin.specifiers, "==") && !strchr(pin.specifiers, '*') &&
+        const char *version = text_after(pin.specifiers, "==");
+        if (version && !text_matches(version, "*,*") && text_split(pool, version, ".*").count > 1 &&
             !settings_last(days, pin.project))
             LIST_ADD(pool, &days, {.key = pin.project, .value = UV_ANY_DAY});
     }

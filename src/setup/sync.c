@@ -4,6 +4,7 @@
 #include "install/programs.h"
 #include "install/records.h"
 #include "install/requirements.h"
+#include "project/limits.h"
 #include "project/package.h"
 #include "project/proof.h"
 #include "setup/digest.h"
@@ -225,7 +226,8 @@ static bool plan_mending(struct sync *sync, const struct proof *proof)
                  "headless package.");
     sync->takes_spares |= proof->lacks_desktop;
     EACH (line, proof->lacking) {
-        if (sync->planning->options->locked || strings_contain(sync->solution.more, *line))
+        if (sync->planning->options->locked || strings_contain(sync->solution.more, *line) ||
+            limits_find_line(planning_solver_requirements(sync->planning), STRINGS(*line)))
             continue;
         log_info("The project's imports also need %s.", *line);
         STRINGS_ADD(sync->pool, &sync->solution.more, *line);

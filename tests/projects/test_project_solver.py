@@ -253,3 +253,13 @@ def test_another_stack_rebuilds_the_environment_and_sets_nothing_aside(project, 
     assert (result.json["plan"]["build"], result.json["name"]) == ("nvidia", "repo")
     assert result.json["set_aside"] == {"files": [], "packages": []}
     assert project.versions("frame", "engine") == ["1.0", "1.0"]
+
+
+def test_a_pinned_series_gets_its_last_patch(project, index):
+    index.add("engine", "1.0.5", "2021-01-01")
+    assert changes(install(project, "engine==1.0.*", *THEN)) == {"engine": (None, "1.0.5")}
+
+
+def test_a_known_package_that_was_left_out_is_not_tried_again(project):
+    project.write({"train.py": "import tensorflow as tf, tqdm\ntf.Session"})
+    assert install(project, "tqdm", *THEN, status=1).err.count("Choosing packages") == 1
