@@ -8,6 +8,7 @@
 enum {
     MAX_FILES_SHOWN = 3,
     NOTE_LIFE_MONTHS = 9,
+    BRANCH_LIFE_MONTHS = 36,
     STALE_DIVISOR = 5, /* a pin wins if it breaks at most a fifth of the files */
 };
 
@@ -49,6 +50,18 @@ static bool has_only_leftovers(struct chooser *chooser)
     return files * STALE_DIVISOR <= chooser->project->tensorflow_files;
 }
 
+/* Years after a name has gone, its authors no longer take the branch that has it. */
+static bool is_dead_branch(struct chooser *chooser, const struct claim *claim)
+{
+    const struct project_date *date = &chooser->choice->date;
+    release_set allowed = chooser_allowed_by(chooser, claim) & chooser_major(chooser, 2);
+    if (!claim->may_not_run || !allowed || !date->day || date->is_upper_bound)
+        return false;
+    const char *last = date_of_release(&chooser->project->knowledge,
+                                       chooser_minor(chooser, release_newest(allowed)));
+    return strcmp(date->day, date_add_months(chooser->pool, last, BRANCH_LIFE_MONTHS)) > 0;
+}
+
 static void count_broken_files(struct chooser *chooser)
 {
     size_t file_number = SIZE_MAX;
@@ -56,6 +69,7 @@ static void count_broken_files(struct chooser *chooser)
     bool skips_leftovers = has_only_leftovers(chooser);
     EACH (claim, chooser->claims) {
         if (claim->rank != CLAIM_CODE || !claim_limits_release(claim) ||
+            is_dead_branch(chooser, claim) ||
             (skips_leftovers && needs_tensorflow_1(chooser, claim)))
             continue;
         counted = claim->file_number == file_number ? counted : 0;

@@ -18,6 +18,7 @@ import proof_statements as statements
 
 SOURCE_SUFFIXES = (".pyx", ".c", ".cc", ".cpp", ".cu")
 ENTRY_NAME = "_envfix_script"
+SETS_NAMES = r"\b(globals|locals|setattr|exec|__getattr__)\b"
 MAX_CAUSES = 3
 
 
@@ -79,6 +80,9 @@ class Project:
     def home_of(self, name: str, importer: str) -> Optional[str]:
         """The folder to put on the path for a module: one above the importer, or the only one."""
         homes = sorted(self.homes.get(name, []), key=len)
+        # In nets/back_ends/jax/, that name means the real one.
+        wrappers = [each for each in homes if importer.startswith(f"{each}/{name}/")]
+        homes = [e for e in homes if e not in wrappers or e + "/__init__.py" not in self.known]
         above = [each for each in homes if each in ("", "src") or importer.startswith(each + "/")]
         if above:
             return above[0]
@@ -183,7 +187,7 @@ class Loading:
             vars(error)["faults"] = [
                 trial.diagnose(place, statement, error, self.source(statement))
             ]
-        if hasattr(error, "faults"):
+        if hasattr(error, "faults") and not self.is_wrong_submodule(statement):
             self.errors.append(error)
         self.pass_over(statement)
 
@@ -196,6 +200,14 @@ class Loading:
             return resolve_name(name, self.module.__package__)
         except (ImportError, ValueError):
             return ""
+
+    def is_wrong_submodule(self, statement: ast.stmt) -> bool:
+        """Whether Python tried a submodule only because a package has not set that name."""
+        source = self.source(statement)
+        if source == self.module.__name__ or source in trial.whole or source in trial.failed:
+            return False
+        file = trial.loaded.get(source)
+        return bool(file and source in sys.modules and re.search(SETS_NAMES, read(file)))
 
     def is_real(self, statement: ast.stmt, error: BaseException) -> bool:
         """Whether a true run would fail too, and not only this one, with its gaps."""
@@ -232,6 +244,7 @@ class Trial:
         self.loaded: Dict[str, str] = {}  # the project's modules, with their files
         self.whole: Set[str] = set()
         self.failed: Dict[str, BaseException] = {}
+        self.installed: Dict[str, str] = {}  # packages that load from anywhere, with their roots
 
     def report(self, *words: str) -> None:
         line = "\t".join(("\nenvfix", *(word or "-" for word in words))) + "\n"
@@ -282,6 +295,9 @@ class Trial:
             raise first
         if loading.is_whole:
             self.whole.add(name)
+        elif isinstance(loading.names.get("__all__"), (list, tuple)):
+            # `import *` would fail on a name whose statement was passed over.
+            loading.names["__all__"] = [n for n in loading.names["__all__"] if n in loading.names]
 
     def is_own_name(self, module: str) -> bool:
         top = module.partition(".")[0]
@@ -292,7 +308,7 @@ class Trial:
         if not self.loaded.get(module):
             return False
         text = read(self.loaded[module])
-        is_computed = re.search(r"import\s*\*|\b(globals|locals|setattr|exec|__getattr__)\b", text)
+        is_computed = re.search(rf"import\s*\*|{SETS_NAMES}", text)
         is_written = module not in self.whole and re.search(rf"\b{re.escape(name)}\b", text)
         is_compiled = self.project.builder_of(name)
         return bool(is_computed or is_written) and not is_compiled
@@ -323,10 +339,17 @@ class Trial:
         return Fault(place, statements.quote_import(statement) or "", message, missing, kind)
 
     def start_in(self, folder: Optional[str]) -> None:
-        """Forgets the project's modules, since another folder may have others of the same names."""
-        for name in self.loaded:
-            sys.modules.pop(name, None)
-        self.loaded.clear()
+        """Forgets the project's modules, since another folder may have others of the same names.
+
+        An installed package stays for the side scripts, or each folder of them would load it anew.
+        """
+        for name in list(self.loaded):
+            top = name.partition(".")[0]
+            is_hidden = folder in self.project.homes.get(top, [])
+            is_hidden &= folder != self.installed.get(top)
+            if self.is_main or is_hidden or top not in self.installed or name in self.failed:
+                sys.modules.pop(name, None)
+                del self.loaded[name]
         self.failed.clear()
         self.folder = folder
         self.is_path_unsure = False
@@ -387,6 +410,10 @@ class Trial:
             self.added = added
         return faults
 
+    def note_installed(self, package: str) -> None:
+        if self.loaded.get(package):
+            self.installed[package] = self.project.package_root(self.loaded[package])
+
     def try_target(self, kind: str, subject: str) -> None:
         self.is_main = kind in ("package", "main")
         self.report("begin")
@@ -395,6 +422,8 @@ class Trial:
             faults = self.try_file(subject) if is_file else self.attempt(None, subject)
         except OSError:
             faults = []
+        if kind == "package" and not (faults or self.is_path_unsure):
+            self.note_installed(subject)
         for home in self.added:
             if self.is_main or (home in ("", "src") and not faults):
                 self.report("path", home or ".")

@@ -93,8 +93,12 @@ static void narrow_for_code(struct resolver *resolver)
         struct need *need = text_equal(claim->package, "keras")
                                 ? find_need(resolver, name)
                                 : add_need(resolver, claim->package, claim->place);
-        if (need)
-            limits_narrow(resolver->pool, need, claim->specifiers);
+        if (!need)
+            continue;
+        /* A message about the limit must point to the code, and not to a line that lacks it. */
+        if (!*need->specifiers)
+            need->place = claim->place;
+        limits_narrow(resolver->pool, need, claim->specifiers);
     }
 }
 

@@ -267,3 +267,17 @@ def test_a_few_old_names_that_may_never_run_do_not_hold_a_later_project_back(use
     assert stack(plan(user, {})).startswith("2.8")
     commit("2022-04-21", {"ode.py": f"{TF}\ndef step():\n    tf.contrib"})
     assert stack(plan(user, {})).startswith("1.15")
+
+
+@pytest.mark.parametrize(
+    ("day", "guard", "expected"),
+    [
+        ("2024-03-03", "gpus > 1", "2.15"),
+        ("2021-06-01", "gpus > 1", "2.3"),
+        ("2024-03-03", "", "2.3"),
+    ],
+)
+def test_a_branch_for_a_name_that_went_years_ago_does_not_count(user, commit, day, guard, expected):
+    opening = f"if {guard}:" if guard else "def build():"
+    commit(day, {"net.py": f"{TF}\n{opening}\n    tf.keras.utils.multi_gpu_model(net)"})
+    assert stack(plan(user, {})).split()[0] == expected

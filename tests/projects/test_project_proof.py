@@ -53,6 +53,7 @@ def repo(user, tiny, tmp_path):
         "sleeper": "import time; time.sleep(600)",
         "asker": "import os, sys\nassert os.getenv('CUDA_VISIBLE_DEVICES') == '-1'\n"
         "assert not sys.stdin.read()",
+        "counter": "import os\ndef add(): open(os.environ['COUNT'], 'a').write('+')",
         "utils": "owner = 'index'",
         "driverless": "raise ImportError('libcuda.so.1: cannot open shared object file')",
     }.items():
@@ -179,6 +180,44 @@ def test_a_package_whose_top_module_fails_is_an_error(repo):
     files = train("") | {"setup.py": "setup(name='nets')", "nets/__init__.py": "import absent"}
     [finding] = repo.install(files, status=1)
     assert finding["evidence"].startswith("nets/__init__.py:1: import absent")
+
+
+def test_a_package_is_not_loaded_anew_for_each_folder_of_examples(repo, tmp_path):
+    files = {f"examples/{n}/show.py": "import nets" for n in range(30)}
+    files |= {
+        "setup.py": "setup(name='nets')",
+        "requirements.txt": "counter\ntensorflow==1.15",
+        "nets/__init__.py": "import counter\ncounter.add()",
+        "examples/own/nets.py": "import absent",
+        "examples/own/show.py": "import nets",
+    }
+    repo.user.env["COUNT"] = str(tmp_path / "count")
+    [finding] = repo.install(files)
+    assert finding["evidence"].startswith("examples/own/nets.py:1: import absent")
+    assert 1 <= len((tmp_path / "count").read_text()) <= 3
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "nets/__init__.py": "from .graph import *",
+            "nets/graph.py": "__all__ = ['Graph']\nimport heapq\n"
+            "class Graph:\n    order = heapq.nlargest(1, [1])",
+        },
+        {
+            "nets/__init__.py": "from .engines import jax",
+            "nets/engines/__init__.py": "for name in ['jax']:\n    globals()[name] = None",
+            "nets/engines/jax/__init__.py": "import jax.numpy",
+        },
+    ],
+    ids=["all", "computed"],
+)
+def test_a_name_that_the_proof_passes_over_is_no_fault(repo, files):
+    assert repo.install(train("import nets") | files) == []
+    assert repo.python(repo.folder / "train.py") == "trained"
+    found = "import importlib.util; print(importlib.util.find_spec('jax'))"
+    assert repo.python("-c", found) == "None"
 
 
 def test_an_extension_in_a_subfolder_is_built_in_place(repo):
