@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* An older one would leave only releases that need the relay on every card. */
+#define OLDEST_NUMPY "1.14"
+
 enum {
     MAX_FILES_SHOWN = 3,
     NOTE_LIFE_MONTHS = 9,
@@ -184,6 +187,49 @@ static void apply_add_ons(struct chooser *chooser)
     }
 }
 
+/* The first wanted release from which on none accepts numpy up to that series; or NULL. */
+static const char *first_past_numpy(const struct chooser *chooser, const char *series)
+{
+    const char *up_to = text_format(chooser->pool, "<=%s.99", series);
+    const char *first = NULL;
+    for (size_t i = chooser->release_count; i-- > 0;) {
+        const char *minor = chooser_minor(chooser, i);
+        if (!(chooser->wanted & release_bit(i)))
+            continue;
+        if (requirement_overlap(
+                up_to, knowledge_tensorflow_requires(&chooser->project->knowledge, "numpy", minor)))
+            break;
+        first = minor;
+    }
+    return first;
+}
+
+/* Packages as old as a pin on numpy break on a later series, so it bounds TensorFlow from above.
+ * It is no floor, because bots raise it. */
+static void apply_numpy(struct chooser *chooser)
+{
+    struct pool *pool = chooser->pool;
+    EACH (need, chooser->project->needs) {
+        const char *version = text_after(need->specifiers, "==");
+        if (!text_equal(need->package, "numpy") || !version ||
+            !requirement_applies(need->marker, chooser->target))
+            continue;
+        const char *series = version_minor(pool, version);
+        const char *past = first_past_numpy(
+            chooser, version_compare(series, OLDEST_NUMPY) < 0 ? OLDEST_NUMPY : series);
+        if (!past)
+            return;
+        struct claim *claim = POOL_NEW(pool, struct claim);
+        *claim = (struct claim){.rank = CLAIM_HINT,
+                                .package = "tensorflow",
+                                .specifiers = text_format(pool, "<%s", past),
+                                .quote = text_format(pool, "numpy%s", need->specifiers),
+                                .place = need->place};
+        apply_indirect_claim(chooser, claim);
+        return;
+    }
+}
+
 /* Notes speak of TensorFlow itself, so they come before what Python implies. */
 static void apply_weaker_claims(struct chooser *chooser)
 {
@@ -192,6 +238,7 @@ static void apply_weaker_claims(struct chooser *chooser)
         if (text_equal(claim->package, "python"))
             apply_indirect_claim(chooser, claim);
     apply_claims(chooser, CLAIM_HINT);
+    apply_numpy(chooser);
 }
 
 /* Keeps the newest of the wanted releases that there was on the day. But the last
