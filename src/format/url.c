@@ -100,12 +100,20 @@ char *url_inherit_credentials(struct pool *pool, const char *url, const char *ba
     return get_part(pool, to, CURLUPART_URL);
 }
 
+/* As in git+https://a.host/repository@v1. */
+static bool cannot_have_password(const char *authority, const char *end)
+{
+    size_t length = strspn(authority, TEXT_LETTERS TEXT_DIGITS ".-");
+    return authority[length] == '/' && memchr(authority, '.', length) &&
+           !memchr(authority, ':', (size_t)(end - authority));
+}
+
 /* Returns what follows the URL, whose scheme is already in `safe`. */
 static const char *add_redacted(struct text *safe, const char *authority)
 {
     /* Here even an '@' beyond a '/' counts: a malformed URL must not show its password either. */
     const char *end = authority + strcspn(authority, TEXT_SPACE "\"<>");
-    const char *at = end;
+    const char *at = cannot_have_password(authority, end) ? authority : end;
     while (at > authority && at[-1] != '@')
         at--;
     if (at > authority)

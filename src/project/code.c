@@ -164,6 +164,9 @@ static void bind_name(struct scan *scan, const char *name, const char *target)
     if (known && text_after(known->value, target) &&
         (scan->guard != GUARD_NONE || text_equal(known->value, target)))
         return;
+    /* Nor does a fallback for an earlier TensorFlow. */
+    if (known && scan->guard == GUARD_VERSION && text_after(target, "tensorflow.contrib."))
+        return;
     if (strlen(target) > MAX_NAME_BYTES)
         return;
     target = text_copy(scan->file_pool, target);
@@ -286,15 +289,17 @@ static void read_layout(struct scan *scan, const struct token *keyword, const ch
                    text_format(scan->pool, "data_format='%s'", text));
 }
 
-/* Each keyword argument is a use of "callee(keyword=)". */
+/* Each keyword argument is a use of "callee(keyword=)", and a lone argument one of "callee(_)". */
 static void read_call(struct scan *scan, const struct token *callee, const char *name)
 {
     enum { MAX_TOKENS = 400 };
     read_placement(scan, callee, name);
     int depth = 1;
+    bool has_one_argument = true;
     for (const struct token *at = callee + 2;
          depth && at->kind != TOKEN_BREAK && at - callee < MAX_TOKENS; at++) {
         depth += token_nesting(at);
+        has_one_argument &= depth != 1 || !token_is(at, ",") || token_is(at + 1, ")");
         if (depth != 1 || !is_keyword_argument(at))
             continue;
         read_layout(scan, at, name);
@@ -302,6 +307,9 @@ static void read_call(struct scan *scan, const struct token *callee, const char 
         add_use(scan, at, text_format(scan->pool, "%s%s", name, tail),
                 text_format(scan->pool, "%s%s", token_text(scan->pool, callee), tail));
     }
+    if (!depth && has_one_argument)
+        add_use(scan, callee, text_format(scan->pool, "%s(_)", name),
+                text_format(scan->pool, "%s() with one argument", token_text(scan->pool, callee)));
 }
 
 static void read_name(struct scan *scan, const struct token *token)

@@ -17,6 +17,15 @@ struct need *limits_find_need(need_list needs, struct strings patterns)
     return NULL;
 }
 
+bool limits_is_location_of(const char *location, const char *name)
+{
+    SCOPED_POOL(scratch);
+    const char *text = simple_index_project(scratch, location);
+    const char *end = text_format(scratch, "*/%s", simple_index_project(scratch, name));
+    return TEXT_MATCHES_ANY(text, end, text_format(scratch, "%s-git*", end),
+                            text_format(scratch, "%s@*", end));
+}
+
 const struct requirement *limits_find_line(requirement_list lines, struct strings patterns)
 {
     EACH (line, lines)

@@ -3,6 +3,7 @@
 #include "base/human.h"
 #include "base/path.h"
 #include "env/site_packages.h"
+#include "format/url.h"
 #include "project/limits.h"
 #include "project/package.h"
 #include "project/roles.h"
@@ -138,6 +139,9 @@ static const char *find_asked_for(const struct prover *prover, const char *modul
 {
     if (!module || strchr(module, '.'))
         return NULL;
+    EACH (each, prover->dependencies->for_solver)
+        if (limits_is_location_of(each->text, module))
+            return url_redact(prover->pool, each->text);
     const struct requirement *line = limits_find_line(
         prover->dependencies->for_solver, selection_providers(&prover->project->knowledge, module));
     return line ? line->project : NULL;

@@ -49,7 +49,10 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
         strings_contain(knowledge_list(resolver->knowledge, "slow_builds"), import->module);
     EACH (other, resolver->selection.unfit)
         is_optional |= text_matches_any(*other, providers);
-    if (text_equal(import->module, "tensorflow") ||
+    bool has_address = false;
+    EACH (need, resolver->selection.needs)
+        has_address |= need->location && limits_is_location_of(need->location, import->module);
+    if (text_equal(import->module, "tensorflow") || has_address ||
         limits_find_locked(resolver->target.lock, providers) || find_need(resolver, providers) ||
         is_in_user_files(resolver, providers))
         resolved.status = IMPORT_PROVIDED;

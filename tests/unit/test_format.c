@@ -23,6 +23,10 @@ TEST(secrets_in_addresses_are_hidden)
     SCOPED_POOL(pool);
     assert_string_equal(url_redact(pool, "at https://me:p@ss/word@a.invalid/x?token=1, then"),
                         "at https://***@a.invalid/x?*** then");
+    assert_string_equal(url_redact(pool, "git+https://a.invalid/b.git@v1"),
+                        "git+https://a.invalid/b.git@v1");
+    assert_string_equal(url_redact(pool, "https://a.invalid/https://me:pw@b"), "https://***@b");
+    assert_string_equal(url_redact(pool, "https://tok/en@a.invalid"), "https://***@a.invalid");
     assert_string_equal(url_redact(pool, "https://a.invalid/t/secret/conda-forge"),
                         "https://a.invalid/t/***/conda-forge");
 }
