@@ -1,0 +1,3 @@
+import synthetic
+
+synthetic.images("dataset/tiny", 4, 16, 16)
