@@ -20,8 +20,8 @@
 #include "install/conda_package.c" // NOLINT(bugprone-suspicious-include): for read_paths
 #include "install/placeholder.h"
 #include "matrix/plan.h"
-#include "project/choice.h"
-#include "project/dependencies.h"
+#include "project/choose.h"
+#include "project/resolve.h"
 #include "project/scan.h"
 #include "store/unpack.h"
 #include "util/file.h"
@@ -202,13 +202,15 @@ static void fuzz_project(struct input in)
     struct project *project = project_read(in.pool, &matrix, "project", in.err);
     struct machine machine = {.system = {.platform = "linux-64", .avx = true}};
     struct plan_request request = {0};
+    struct choice choice = {0};
     expect(project);
-    if (!choice_make(project, &matrix, &machine, &request, &(struct choice){0}, in.err))
+    if (!choose_stack(project, &matrix, &machine, &request, &choice, in.err))
         return;
     struct lock lock = {.stack.python = "3.7", .target = {.platform = "linux-64", .python = "3.7"}};
     const char *minor = request.spec.release->minor;
-    dependencies_resolve(project,
-                         (struct dependency_target){.minor = minor, .era = minor, .lock = &lock});
+    resolve_dependencies(project,
+                         (struct dependency_target){
+                             .minor = minor, .era = minor, .day = choice.date.day, .lock = &lock});
 }
 
 static void fuzz_log(struct input in)
