@@ -362,8 +362,9 @@ static void read_setting(struct scan *scan, const struct token *token)
     if (ends_with(token, "allow_soft_placement") || ends_with(token, "set_soft_device_placement"))
         scan->facts->places_softly |= token[1].kind != TOKEN_BREAK && !token_is(token + 2, "False");
     const char *devices = value_of_variable(scan, token, "CUDA_VISIBLE_DEVICES");
-    /* To hide every card in one branch is to offer the CPU. */
-    if (devices && !(scan->guard != GUARD_NONE && (!*devices || text_equal(devices, "-1"))))
+    /* Every machine with a card has card 0, and to hide all in one branch is to offer the CPU. */
+    if (devices && !text_equal(devices, "0") &&
+        !(scan->guard != GUARD_NONE && (!*devices || text_equal(devices, "-1"))))
         add_hazard(scan, HAZARD_VISIBLE_DEVICES, token,
                    text_format(scan->pool, "CUDA_VISIBLE_DEVICES=\"%s\"", devices));
     const char *legacy = value_of_variable(scan, token, "TF_USE_LEGACY_KERAS");

@@ -110,13 +110,13 @@ static bool resolve_conflict(struct chooser *chooser, release_set pinned)
 }
 
 /* Nobody updates a README. Code that changed long after its TensorFlow 1 may need a later one, and
- * the last of them runs code for all. */
+ * the last of them runs code for all. "TensorFlow 2.0" was the name of all of 2.x. */
 static bool is_outdated_note(struct chooser *chooser, const struct claim *claim,
                              release_set allowed)
 {
     const char *day = chooser->choice->date.day;
     if (claim->rank != CLAIM_NOTE || !day || !allowed || chooser->choice->date.is_upper_bound ||
-        with_plain_locks(chooser, allowed))
+        (with_plain_locks(chooser, allowed) && allowed != chooser_find(chooser, "2.0")))
         return false;
     const char *released = date_of_release(&chooser->project->knowledge,
                                            chooser_minor(chooser, release_newest(allowed)));
@@ -127,7 +127,9 @@ static void apply_claim(struct chooser *chooser, const struct claim *claim)
 {
     release_set allowed = chooser_allowed_by(chooser, claim);
     bool is_outdated = is_outdated_note(chooser, claim, allowed);
-    release_set narrowed = chooser->wanted & (is_outdated ? chooser_major(chooser, 1) : allowed);
+    if (is_outdated)
+        allowed = chooser_major(chooser, allowed & chooser_major(chooser, 1) ? 1 : 2);
+    release_set narrowed = chooser->wanted & allowed;
     bool is_pinned = chooser->decider && chooser->decider->rank == CLAIM_PIN;
     bool is_met = narrowed;
     /* A note or hint may narrow the pinned releases, unless it leaves only those that need the

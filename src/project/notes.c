@@ -174,7 +174,8 @@ void notes_read_command(struct project *project, const char *file, size_t number
     const char *setting = is_comment ? NULL : strstr(line, variable);
     if (setting) {
         const char *quote = text_slice(scratch, setting, strcspn(setting, " \t;"));
-        if (!strpbrk(quote, "$%"))
+        if (!strpbrk(quote, "$%") &&
+            !TEXT_MATCHES_ANY(quote + strlen(variable), "0", "'0'", "\"0\""))
             project_add_hazard(project, HAZARD_VISIBLE_DEVICES, file, number, quote);
     }
     project->sets_legacy_keras |= !is_comment && strstr(line, "TF_USE_LEGACY_KERAS=1");

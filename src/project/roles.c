@@ -64,6 +64,15 @@ static int score_name(const char *name, const char *text)
                : 0;
 }
 
+/* A package's folder that has its own requirements is a project apart, such as a paper's code. */
+static bool is_project_apart(const struct project *project, const char *file)
+{
+    SCOPED_POOL(scratch);
+    const char *top = path_join(scratch, project->folder, text_split(scratch, file, "/").items[0]);
+    return project->is_package && file_find_first(scratch, top, "requirements.txt") &&
+           !file_find_first(scratch, top, "__init__.py");
+}
+
 /* 0 for a file that is no training script. */
 static int score_file(const struct project *project, const char *file, const char *readme)
 {
@@ -77,7 +86,8 @@ static int score_file(const struct project *project, const char *file, const cha
     if (!score || !(text_equal(file, "train.py") || is_script(scratch, text)))
         return 0;
     int depth = (int)text_split(scratch, file, "/").count - 1;
-    if (depth <= MAX_MAIN_DEPTH && !walk_path_mentions(path_parent(scratch, file), EXAMPLE_WORDS))
+    if (depth <= MAX_MAIN_DEPTH && !walk_path_mentions(path_parent(scratch, file), EXAMPLE_WORDS) &&
+        !is_project_apart(project, file))
         score += SCORE_OUTSIDE_EXAMPLES;
     if (strstr(readme, path_name(file)))
         score += SCORE_IN_README;

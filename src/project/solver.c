@@ -10,6 +10,7 @@
 
 /* The tools that build from source knew no pyproject.toml before this day. */
 #define FIRST_BUILD_DAY "2020-06-01"
+#define COMPLAINT_SEPARATORS TEXT_SPACE "`'\",()[]{}<>=!~;:"
 
 struct solver {
     struct pool *pool;
@@ -238,6 +239,56 @@ static const char *reason_for(const char *complaint)
     return "the solver cannot read it; -v shows why";
 }
 
+static const char *without_versions(struct pool *pool, const char *text)
+{
+    return text_slice(pool, text, strcspn(text, "<>=!~;"));
+}
+
+/* Takes the versions off each accepted need that the complaint shows to be another's dependency.
+ * Returns whether there was any. */
+static bool loosen_dependencies(struct solver *solver, const char *complaint,
+                                solver_need_list *loosened)
+{
+    struct pool *pool = solver->pool;
+    const char *words = text_join(pool, text_split(pool, complaint, COMPLAINT_SEPARATORS), " ");
+    size_t before = loosened->count;
+    EACH (line, solver->accepted)
+        EACH (need, solver->job->needs) {
+            if (need->is_strict || need->is_direct || !text_equal(need->text, *line) ||
+                text_equal(without_versions(pool, *line), *line) ||
+                !strstr(words, text_format(pool, " depends on %s ", need->name)))
+                continue;
+            *line = without_versions(pool, *line);
+            LIST_ADD(pool, loosened, *need);
+        }
+    return loosened->count > before;
+}
+
+/* pip let pins conflict until 2020, and bots raise them one at a time. To move a dependency does
+ * less harm than to move, or lose, what needs it. `complaint` becomes NULL if that helps. */
+static bool add_over_dependencies(struct solver *solver, const struct solver_need *need,
+                                  const char **complaint, struct error *err)
+{
+    struct strings before = {0};
+    solver_need_list loosened = {0};
+    const char *latest = *complaint;
+    strings_add_all(solver->pool, &before, solver->accepted);
+    while (latest && loosen_dependencies(solver, latest, &loosened))
+        if (!add_by_any_day(solver, need->text, need->line, &latest, err))
+            return false;
+    if (latest) {
+        solver->accepted = before;
+        return true;
+    }
+    EACH (each, loosened)
+        depart(solver, (struct departure){
+                           .asked = each->line,
+                           .name = each->name,
+                           .reason = text_format(solver->pool, "%s needs another", need->line)});
+    *complaint = NULL;
+    return true;
+}
+
 static bool add_one(struct solver *solver, const struct solver_need *need, struct error *err)
 {
     const char *complaint;
@@ -247,6 +298,8 @@ static bool add_one(struct solver *solver, const struct solver_need *need, struc
             return false;
         complaint = "Failed to download";
     }
+    if (complaint && !need->is_direct && !add_over_dependencies(solver, need, &complaint, err))
+        return false;
     if (!complaint)
         return true;
     if (need->is_strict) {
@@ -256,7 +309,7 @@ static bool add_one(struct solver *solver, const struct solver_need *need, struc
     }
     bool is_unbuilt = strings_contain(solver->job->unbuilt, need->name);
     const char *reason = reason_for(is_unbuilt ? "Failed to build" : complaint);
-    const char *bare = text_slice(solver->pool, need->text, strcspn(need->text, "<>=!~;"));
+    const char *bare = without_versions(solver->pool, need->text);
     if (!need->is_direct && !text_equal(bare, need->text) &&
         !add_by_any_day(solver, bare, need->line, &complaint, err))
         return false;
@@ -283,7 +336,7 @@ static bool add_all(struct solver *solver, solver_need_list needs, solver_need_l
         accept(solver, attempt, answer.lock.pins, NULL);
         return true;
     }
-    struct strings words = text_split(pool, answer.complaint, TEXT_SPACE "`'\",()[]{}<>=!~;:");
+    struct strings words = text_split(pool, answer.complaint, COMPLAINT_SEPARATORS);
     solver_need_list rest = {0};
     EACH (need, needs) {
         bool is_suspect = needs.count == 1 || strings_contain(words, need->name);

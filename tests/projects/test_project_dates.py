@@ -281,3 +281,9 @@ def test_a_branch_for_a_name_that_went_years_ago_does_not_count(user, commit, da
     opening = f"if {guard}:" if guard else "def build():"
     commit(day, {"net.py": f"{TF}\n{opening}\n    tf.keras.utils.multi_gpu_model(net)"})
     assert stack(plan(user, {})).split()[0] == expected
+
+
+@pytest.mark.parametrize(("day", "expected"), [("2020-03-01", "2.0"), ("2023-08-20", "2.13")])
+def test_a_note_on_2_0_gives_way_to_much_later_commits(user, commit, day, expected):
+    commit(day, {"README.md": "A TensorFlow 2.0 implementation.", "net.py": TF})
+    assert stack(plan(user, {})).split()[0] == expected

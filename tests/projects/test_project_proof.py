@@ -182,6 +182,17 @@ def test_a_package_whose_top_module_fails_is_an_error(repo):
     assert finding["evidence"].startswith("nets/__init__.py:1: import absent")
 
 
+def test_a_folder_with_its_own_requirements_does_not_stop_a_package(repo):
+    files = {
+        "setup.py": "setup(name='nets')",
+        "nets/__init__.py": TRAIN.format(""),
+        "paper/train.py": TRAIN.format("from nets import gone"),
+    }
+    assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
+    files["paper/requirements.txt"] = "tensorflow==1.15"
+    assert [each["severity"] for each in repo.install(files)] == ["warning"]
+
+
 def test_a_package_is_not_loaded_anew_for_each_folder_of_examples(repo, tmp_path):
     files = {f"examples/{n}/show.py": "import nets" for n in range(30)}
     files |= {

@@ -59,10 +59,18 @@ def test_a_left_out_package_that_the_code_needs_fails_the_install(project):
     assert project.versions("ruler") == ["1.0"]
 
 
-def test_of_two_pins_in_conflict_the_first_wins(project):
-    result = install(project, "frame==2.0\nengine==1.0", *THEN)
+@pytest.mark.parametrize("pins", ["frame==2.0\nengine==1.0", "engine==1.0\nframe==2.0"])
+def test_of_two_pins_in_conflict_the_dependency_gives_way(project, pins):
+    result = install(project, pins, *THEN)
     assert not_met(result) == {"engine==1.0": "engine"}
     assert project.versions("frame", "engine") == ["2.0", "2.0"]
+
+
+def test_a_dependency_keeps_its_pin_where_giving_way_would_not_help(project, index):
+    index.add("greedy", "1.0", "2019-01-01", "engine>=9")
+    assert not_met(install(project, "engine==1.0\ngreedy", *THEN)) == {"greedy": None}
+    install(project, "engine==1.0\ngreedy\nruler", "--as-of", "2022-06-01")
+    assert project.versions("engine") == ["1.0"]
 
 
 def test_the_users_own_line_is_never_changed(project, user):
