@@ -57,7 +57,7 @@ endif()
 target_link_libraries(libraries INTERFACE ${isal} ${system_libraries})
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     matrices/*.json images/templates/* src/*.py src/*.sh src/*.zsh src/cli/files/*)
+     matrices/*.json images/templates/* src/*.py src/*.sh src/*.zsh src/*.toml src/cli/files/*)
 list(REMOVE_DUPLICATES embedded)
 string(REPLACE ";" "," embedded_argument "${embedded}")
 add_custom_command(

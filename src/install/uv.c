@@ -1,5 +1,6 @@
 #include "install/uv.h"
 
+#include "base/embedded.h"
 #include "base/human.h"
 #include "base/path.h"
 #include "format/url.h"
@@ -14,7 +15,8 @@ bool uv_open(struct pool *pool, struct tool_job job, struct uv *uv, struct error
 {
     *uv = (struct uv){.pool = pool, .job = job, .program = tool_fetch(pool, &job, "uv", err)};
     uv->folder = uv->program ? store_scratch(pool, job.store, err) : NULL;
-    return uv->folder != NULL;
+    return uv->folder && file_replace(path_join(pool, uv->folder, "uv.toml"),
+                                      embedded_find("src/install/uv.toml"), err);
 }
 
 static void set_variable(struct pool *pool, struct command_line *command, const char *name,
@@ -81,9 +83,10 @@ static struct command_line begin(struct pool *pool, const struct uv *uv, const c
 {
     const struct environment *environment = uv->job.environment;
     struct command_line command = environment_command(pool, environment);
-    STRINGS_ADD(pool, &command.arguments, uv->program, "pip", verb, "--no-config", "--no-progress",
-                "--color=never", "--no-python-downloads", "--python", environment->python,
-                "--cache-dir", path_join(pool, uv->job.store->root, "uv"));
+    STRINGS_ADD(pool, &command.arguments, uv->program, "pip", verb, "--config-file",
+                path_join(pool, uv->folder, "uv.toml"), "--no-progress", "--color=never",
+                "--no-python-downloads", "--python", environment->python, "--cache-dir",
+                path_join(pool, uv->job.store->root, "uv"));
     STRINGS_ADD(pool, &command.variables, "UV_NO_WRAP=1", "UV_EXCLUDE_NEWER", "UV_CONSTRAINT",
                 "UV_OVERRIDE", "GIT_TERMINAL_PROMPT=0", "PYTHONPATH");
     add_network(pool, &uv->job.sources->routes[SOURCE_PYPI].network, &command);

@@ -224,6 +224,7 @@ static const char *reason_for(const char *complaint)
         {"*Git operation failed*", "its repository cannot be fetched"},
         {"*Failed to build*", "it does not build from its source here"},
         {"*Failed to download*", "it cannot be downloaded"},
+        {"*has invalid metadata*", "the solver cannot read its list of requirements"},
         {"*was not found in the*", "the index does not have it, or a package that it needs"},
         {"*there is no version of*", "the index has no such version"},
         {"*Because only * available*", "the index has no such version"},

@@ -73,6 +73,24 @@ def test_a_dependency_keeps_its_pin_where_giving_way_would_not_help(project, ind
     assert project.versions("engine") == ["1.0"]
 
 
+def test_an_old_pandas_is_installed_despite_its_metadata(project, index):
+    for name in ("numpy", "python-dateutil", "pytz"):
+        index.add(name, "2.0", "2018-01-01")
+    index.add("pandas", "0.23.4", "2018-08-03", "pytz (>=2011k)")
+    index.add("pandas", "0.25.3", "2019-11-01")
+    index.add("sheets", "1.0", "2019-01-01", "pandas<0.24")
+    index.add("sheets", "2.0", "2019-01-01", "pandas>=0.25")
+    assert not_met(install(project, "sheets==1.0", *THEN)) == {}
+    assert project.versions("pandas", "pytz") == ["0.23.4", "2.0"]
+    assert changes(install(project, "sheets==2.0"))["pandas"] == ("0.23.4", "0.25.3")
+
+
+def test_the_users_own_uv_settings_do_not_count(project, user):
+    user.write(".config/uv/uv.toml", "no-index = true")
+    project.write({"uv.toml": "no-index = true"})
+    assert changes(install(project, "ruler", *THEN)) == {"ruler": (None, "1.0")}
+
+
 def test_the_users_own_line_is_never_changed(project, user):
     error = install(project, "frame", *THEN, "-r", user.write("r.txt", "ruler==7"), status=1).error
     assert "cannot install ruler==7" in error["message"]

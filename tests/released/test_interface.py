@@ -220,7 +220,7 @@ def test_plan_and_matrix(both):
             ["1.15", "--gpu", "8.6"],
             ["tensorflow-gpu==1.15.2", "--gpu", "12.0", "--platform", "win-64"],
             ["tf2.0", "--gpu", "8.6"],
-            ["tf2.10", "--gpu", "6.1", "--python", "3.8"],
+            ["tf2.10", "--gpu", "6.1", "--python", "3.6"],
             ["tf2.4", "--gpu", "8.9"],
             ["tf2.10", "--gpu", "9.0", "--python", "3.7"],
             ["tf2", "--gpu", "7.5"],
