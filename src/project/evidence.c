@@ -94,14 +94,27 @@ static release_set with_plain_locks(const struct chooser *chooser, release_set a
     return among;
 }
 
+/* Old names linger, but nobody writes for a release that they do not have. A subfolder may be a
+ * port, so only the top folder counts. */
+static bool is_code_later(struct chooser *chooser, release_set pinned)
+{
+    release_set up_to_pin = release_bit(release_newest(pinned)) * 2 - 1;
+    EACH (claim, chooser->claims)
+        if (claim->rank == CLAIM_CODE && claim_limits_release(claim) && !claim->may_not_run &&
+            !strchr(claim->place, '/') && !roles_is_aside(claim->place) &&
+            !(chooser_allowed_by(chooser, claim) & up_to_pin))
+            return true;
+    return false;
+}
+
 /* Settles a conflict between the first pin and the code. Returns whether the pin wins. */
 static bool resolve_conflict(struct chooser *chooser, release_set pinned)
 {
     release_set best = best_for_code(chooser, pinned);
     bool is_code_divided = chooser->broken_files[release_newest(chooser->fitting)];
-    bool pin_wins =
-        is_code_divided || chooser->broken_files[release_newest(best)] * STALE_DIVISOR <=
-                               chooser->project->tensorflow_files;
+    bool breaks_few = chooser->broken_files[release_newest(best)] * STALE_DIVISOR <=
+                      chooser->project->tensorflow_files;
+    bool pin_wins = is_code_divided || (breaks_few && !is_code_later(chooser, pinned));
     chooser->fitting |= pin_wins ? best : 0;
     chooser->wanted =
         pin_wins ? best

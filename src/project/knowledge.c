@@ -53,6 +53,8 @@ static void list_packages(struct knowledge *knowledge)
     knowledge->compiled = words_of(pool, json_get(knowledge->packages, "compiled"));
     EACH (name, keys_of(pool, json_get(knowledge->wheels, "compiled")))
         strings_add_once(pool, &knowledge->compiled, *name);
+    EACH (name, words_of(pool, json_get(knowledge->projects, "wheels_only")))
+        strings_add_once(pool, &knowledge->compiled, *name);
     strings_add_all(pool, known, knowledge->compiled);
     strings_add_all(pool, known, keys_of(pool, json_get(knowledge->packages, "series")));
     EACH (name, keys_of(pool, conda))
@@ -332,4 +334,9 @@ const char *knowledge_newest_gcc(const struct knowledge *knowledge, const char *
 const char *knowledge_program_to_build(const struct knowledge *knowledge, const char *package)
 {
     return look_up(knowledge->projects, "builds_with", package, NULL);
+}
+
+const char *knowledge_system_library(const struct knowledge *knowledge, const char *message)
+{
+    return look_up(knowledge->projects, "system_libraries", message, NULL);
 }

@@ -92,6 +92,9 @@ static void find_mends(struct prover *prover)
                 text_matches(fault->message, "ImportError: lib*.so*cannot open shared object*") &&
                 TEXT_MATCHES_ANY(fault->message, "*libGL*", "*libg*-2.0*", "*libSM*", "*libICE*",
                                  "*libX*", "*libxcb*");
+            /* Code that a protoc before 3.19 has generated. */
+            if (text_matches(fault->message, "TypeError: Descriptors cannot *be created directly*"))
+                strings_add_once(pool, &prover->proof->lacking, "protobuf<3.21");
             if (fault->missing && !fault->is_own &&
                 (target->kind < TARGET_SIDE || !strings_contain(slow_builds, fault->missing)))
                 ask_for(prover, &sites, fault->missing);
@@ -164,7 +167,9 @@ static struct finding judge_main(const struct prover *prover, const struct targe
         return judge_build(prover, fault, evidence, facts);
     if (fault->is_own && TEXT_MATCHES_ANY(fault->message, "SyntaxError: Missing paren*", "TabE*"))
         return finding_error(CAUSE("python-2"), FIX("python-2"), evidence, facts);
-    const char *fix = FIX("broken-module");
+    const char *library = knowledge_system_library(&prover->project->knowledge, fault->message);
+    facts_set(&facts, "library", library);
+    const char *fix = library ? FIX("system-library") : FIX("broken-module");
     if (fault->missing && fault->is_own && text_after(fault->message, "ModuleNotFoundError"))
         fix = FIX("own-module");
     else if (fault->missing && !fault->is_own && !strchr(fault->missing, '.'))

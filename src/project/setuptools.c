@@ -178,7 +178,8 @@ void setuptools_read_script(struct project *project, const char *file)
 
     /* Many scripts choose tensorflow or tensorflow-gpu in a function of their own. */
     for (const struct token *at = script.tokens; at->kind != TOKEN_END; at++) {
-        if (at->kind != TOKEN_STRING)
+        /* Without an operator it is prose, such as "TensorFlow 2.0 port". */
+        if (at->kind != TOKEN_STRING || !strpbrk(token_text(scratch, at), "<>=~"))
             continue;
         struct need need = parse_need_token(&script, at, "");
         if (strspn(need.specifiers, "<>=~") && matrix_is_tensorflow(need.package))

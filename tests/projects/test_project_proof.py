@@ -54,6 +54,7 @@ def repo(user, tiny, tmp_path):
         "asker": "import os, sys\nassert os.getenv('CUDA_VISIBLE_DEVICES') == '-1'\n"
         "assert not sys.stdin.read()",
         "counter": "import os\ndef add(): open(os.environ['COUNT'], 'a').write('+')",
+        "speaker": "raise OSError('PortAudio library not found')",
         "utils": "owner = 'index'",
         "driverless": "raise ImportError('libcuda.so.1: cannot open shared object file')",
     }.items():
@@ -191,6 +192,11 @@ def test_a_folder_with_its_own_requirements_does_not_stop_a_package(repo):
     assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
     files["paper/requirements.txt"] = "tensorflow==1.15"
     assert [each["severity"] for each in repo.install(files)] == ["warning"]
+
+
+def test_a_library_that_the_system_lacks_is_named(repo):
+    [finding] = repo.install(train("import speaker") | {"requirements.txt": "speaker"}, status=1)
+    assert finding["fix"]["command"] == "sudo apt-get install libportaudio2"
 
 
 def test_a_package_is_not_loaded_anew_for_each_folder_of_examples(repo, tmp_path):

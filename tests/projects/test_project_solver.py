@@ -85,6 +85,24 @@ def test_an_old_pandas_is_installed_despite_its_metadata(project, index):
     assert changes(install(project, "sheets==2.0"))["pandas"] == ("0.23.4", "0.25.3")
 
 
+def test_old_generated_code_gets_an_old_protobuf(project, index):
+    check = "import protobuf\nif protobuf.version > '4':\n"
+    check += "    raise TypeError('Descriptors cannot be created directly.')"
+    index.add("protobuf", "3.20.3", "2019-01-01")
+    index.add("protobuf", "4.21", "2020-01-01")
+    index.add("schema", "1.0", "2019-01-01", "protobuf", files={"schema.py": check})
+    project.write({"train.py": "import tensorflow as tf, schema\ntf.Session"})
+    install(project, "schema", *THEN)
+    assert project.versions("protobuf") == ["3.20.3"]
+
+
+def test_the_source_of_a_huge_package_is_not_even_fetched(project, index):
+    index.add_source("spacy", "2.0", "2019-06-01")
+    index.add("spacy", "1.0", "2019-01-01")
+    install(project, "spacy", *THEN)
+    assert project.versions("spacy") == ["1.0"]
+
+
 def test_the_users_own_uv_settings_do_not_count(project, user):
     user.write(".config/uv/uv.toml", "no-index = true")
     project.write({"uv.toml": "no-index = true"})
