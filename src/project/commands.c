@@ -56,6 +56,12 @@ static void add_command(struct project *project, const struct command *command, 
             TEXT_MATCHES_ANY(name, "pip", "wheel", "virtualenv") ||
             needs_find(project, project->needs.count, name))
             continue;
+        /* It would overwrite the release, which the same page offers or an import adds. */
+        if (TEXT_MATCHES_ANY(name, "*-nightly") && !matrix_is_tensorflow(name)) {
+            project_skip(project, "%s:%zu: %s is left out: it is a nightly build", command->file,
+                         command->line, name);
+            continue;
+        }
         /* What a command says of TensorFlow is a note already, and weighs less than a pin. */
         size_t claims = project->claims.count;
         requirements_read_line(project, command->file, command->line, *word);

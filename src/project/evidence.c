@@ -53,6 +53,24 @@ static bool has_only_leftovers(struct chooser *chooser)
     return files * STALE_DIVISOR <= chooser->project->tensorflow_files;
 }
 
+/* Then names of TensorFlow 1 are in an earlier version of the project, however many there are. */
+static bool trains_only_on_2(struct chooser *chooser)
+{
+    bool has_old_names = false;
+    EACH (claim, chooser->claims)
+        has_old_names |= needs_tensorflow_1(chooser, claim);
+    const char *script = has_old_names ? roles_training_script(chooser->project) : NULL;
+    if (!script)
+        return false;
+    const char *start = text_format(chooser->pool, "%s:", script);
+    release_set allowed = ~(release_set)0;
+    EACH (claim, chooser->claims)
+        if (claim->rank == CLAIM_CODE && claim_limits_release(claim) && !claim->may_not_run &&
+            text_after(claim->place, start))
+            allowed &= chooser_allowed_by(chooser, claim);
+    return allowed && !(allowed & chooser_major(chooser, 1));
+}
+
 /* Years after a name has gone, its authors no longer take the branch that has it. */
 static bool is_dead_branch(struct chooser *chooser, const struct claim *claim)
 {
@@ -69,7 +87,7 @@ static void count_broken_files(struct chooser *chooser)
 {
     size_t file_number = SIZE_MAX;
     release_set counted = 0;
-    bool skips_leftovers = has_only_leftovers(chooser);
+    bool skips_leftovers = has_only_leftovers(chooser) || trains_only_on_2(chooser);
     EACH (claim, chooser->claims) {
         if (claim->rank != CLAIM_CODE || !claim_limits_release(claim) ||
             is_dead_branch(chooser, claim) ||

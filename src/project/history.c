@@ -34,7 +34,8 @@ static struct command_line rev_list_command(struct pool *pool, const char *git,
                 "*requirements*.txt", ":(exclude)doc/", ":(exclude)docs/");
     for (size_t i = 0; i < project->declarations.count && i < MAX_NAMED_FILES; i++) {
         const char *file = path_confine(pool, project->declarations.items[i]);
-        if (file)
+        /* A README may list packages, but changes for many other reasons. */
+        if (file && !text_after(text_lower(pool, path_name(file)), "readme"))
             STRINGS_ADD(pool, &command.arguments, text_format(pool, ":(literal)%s", file));
     }
     return command;

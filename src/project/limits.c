@@ -91,6 +91,15 @@ static const char *first_for_numpy(const struct limiter *limiter, const char *pa
     return numpy ? knowledge_first_for_numpy(limiter->knowledge, package, numpy->version) : NULL;
 }
 
+/* A README gives commands for earlier releases too. */
+static bool is_for_another_release(const struct limiter *limiter, const struct need *need)
+{
+    return need->place && text_after(text_lower(limiter->pool, need->place), "readme") &&
+           !requirement_overlap(
+               need->specifiers,
+               knowledge_add_on(limiter->knowledge, need->package, limiter->target.minor));
+}
+
 static bool moves_with_tensorflow(const struct limiter *limiter, const char *package)
 {
     return limiter->target.is_moved &&
@@ -174,7 +183,7 @@ void limits_fit_stack(const struct limiter *limiter, struct need *need)
     struct pool *pool = limiter->pool;
     const char *minor = limiter->target.minor;
     const char *python = limiter->target.lock->stack.python;
-    if (moves_with_tensorflow(limiter, need->package)) {
+    if (moves_with_tensorflow(limiter, need->package) || is_for_another_release(limiter, need)) {
         move_with_tensorflow(limiter, need);
         return;
     }

@@ -20,7 +20,8 @@ static const char *find_failure(struct pool *pool, struct process *process)
     struct strings lines = text_lines(pool, url_redact(pool, text_string(&process->errors)));
     const char *found = NULL;
     EACH (line, lines) {
-        if (TEXT_MATCHES_ANY(*line, "*:*: error: *", "*: fatal error: *", "*: error C*")) {
+        if (TEXT_MATCHES_ANY(*line, "*:*: error: *", "*: fatal error: *", "*: error C*",
+                             "nvcc fatal*")) {
             found = *line;
             break;
         }

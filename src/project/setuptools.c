@@ -178,8 +178,9 @@ void setuptools_read_script(struct project *project, const char *file)
 
     /* Many scripts choose tensorflow or tensorflow-gpu in a function of their own. */
     for (const struct token *at = script.tokens; at->kind != TOKEN_END; at++) {
-        /* Without an operator it is prose, such as "TensorFlow 2.0 port". */
-        if (at->kind != TOKEN_STRING || !strpbrk(token_text(scratch, at), "<>=~"))
+        /* Prose has no operator, as in "TensorFlow 2.0 port", or comes in pieces. */
+        if (at->kind != TOKEN_STRING || !strpbrk(token_text(scratch, at), "<>=~") ||
+            at[-1].kind == TOKEN_STRING)
             continue;
         struct need need = parse_need_token(&script, at, "");
         if (strspn(need.specifiers, "<>=~") && matrix_is_tensorflow(need.package))

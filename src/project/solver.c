@@ -311,8 +311,13 @@ static bool add_one(struct solver *solver, const struct solver_need *need, struc
     bool is_unbuilt = strings_contain(solver->job->unbuilt, need->name);
     const char *reason = reason_for(is_unbuilt ? "Failed to build" : complaint);
     const char *bare = without_versions(solver->pool, need->text);
-    if (!need->is_direct && !text_equal(bare, need->text) &&
-        !add_by_any_day(solver, bare, need->line, &complaint, err))
+    const char *minor = version_minor(solver->pool, solver->job->lock->stack.tensorflow);
+    const char *loose =
+        need->is_direct ? NULL
+                        : text_format(solver->pool, "%s%s", bare,
+                                      knowledge_add_on(solver->job->knowledge, need->name, minor));
+    if (loose && !text_equal(bare, need->text) &&
+        !add_by_any_day(solver, loose, need->line, &complaint, err))
         return false;
     depart(solver, (struct departure){.asked = need->line,
                                       .name = complaint ? NULL : need->name,

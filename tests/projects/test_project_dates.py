@@ -42,7 +42,7 @@ def day_of(found):
 def test_the_last_commit_by_a_person_to_code_or_requirements_counts(user, commit):
     commit("2021-01-05", project("tensorflow tqdm"))
     last = commit("2021-03-09", {"net/model.py": TF})
-    commit("2022-06-01", {"README.md": "A model.", "docs/conf.py": ""})
+    commit("2022-06-01", {"README.md": "A model.\n\n    pip install tqdm", "docs/conf.py": ""})
     commit("2023-02-02", project("tensorflow tqdm>=4.1"), BOT)
     found = plan(user, {})
     assert (day_of(found), stack(found)) == ("2021-03-09", "2.4 3.8")

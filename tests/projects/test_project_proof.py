@@ -260,6 +260,14 @@ def test_an_extension_that_will_not_build_gives_the_reason_and_the_command(repo,
     assert repo.python(repo.folder / "train.py") == "trained"
 
 
+def test_the_compilers_own_complaint_is_quoted(repo):
+    complaint = "nvcc fatal   : Unsupported gpu architecture 'sm_52'"
+    setup = f"ext_modules = ['overlap.cu']\nraise SystemExit('''{complaint}\\nerror: it failed''')"
+    files = train("from fast import overlap") | {"lib/setup.py": setup}
+    files |= {"lib/fast/__init__.py": "", "lib/fast/overlap.cu": ""}
+    assert repo.install(files, status=1)[0]["evidence"].endswith(complaint)
+
+
 def test_a_hint_after_a_failed_run_keeps_the_project(repo):
     repo.install(train(""))
     code = "import tensorflow.contrib"
