@@ -10,6 +10,8 @@
 #include "util/file.h"
 #include "util/log.h"
 
+#include <string.h>
+
 enum { MAX_QUOTED_BYTES = 200 };
 
 /* NULL for a program that succeeded. A compiler's first error says more than the build's last. */
@@ -69,6 +71,25 @@ bool project_install(const struct project *project, const struct environment *en
         log_warning("pip cannot install the project itself, so only its folder is used: %s",
                     failure);
     return true;
+}
+
+dependency_list project_own_requirements(struct pool *pool, const struct project *project,
+                                         const struct environment *environment)
+{
+    struct site_packages sites = site_packages_read_own(pool, environment);
+    const char *url = text_format(pool, "\"%s\"", url_from_path(pool, project->folder));
+    EACH (each, sites.distributions)
+        if (strstr(file_text_or_empty(pool, each->metadata, "direct_url.json"), url))
+            return site_packages_dependencies(pool, &sites, each);
+    /* An older pip leaves the record in the project. */
+    struct strings folders = STRINGS(project->folder, path_join(pool, project->folder, "src"));
+    EACH (folder, folders)
+        EACH (name, fs_list(pool, *folder))
+            if (text_ends_with(*name, ".egg-info"))
+                return site_packages_dependencies(
+                    pool, &sites,
+                    &(struct distribution){.metadata = path_join(pool, *folder, *name)});
+    return (dependency_list){0};
 }
 
 bool project_set_paths(const struct project *project, const struct environment *environment,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "env/environment.h"
+#include "env/site_packages.h"
 #include "fetch/sources.h"
 #include "project/project.h"
 
@@ -20,3 +21,7 @@ bool project_set_paths(const struct project *project, const struct environment *
 bool project_build(struct pool *pool, const struct project *project,
                    const struct environment *environment, const char *setup, const char **failure,
                    struct error *err);
+
+/* What the installed project says that it requires. Empty if pip could not install it. */
+dependency_list project_own_requirements(struct pool *pool, const struct project *project,
+                                         const struct environment *environment);

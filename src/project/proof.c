@@ -81,6 +81,22 @@ static void ask_for(struct prover *prover, const struct site_packages *sites, co
     strings_add_once(prover->pool, &prover->proof->lacking, providers.items[0]);
 }
 
+/* What a setup.py computes, and so no file declares. The stack's own packages stay. */
+static void ask_for_computed(struct prover *prover, const struct site_packages *sites)
+{
+    struct pool *pool = prover->pool;
+    struct strings left_out = knowledge_list(&prover->project->knowledge, "left_out");
+    EACH (need, project_own_requirements(pool, prover->project, prover->environment)) {
+        const struct distribution *present = site_packages_find(sites, need->project);
+        if (!limits_find_need(prover->project->needs, STRINGS(need->project)) &&
+            !matrix_is_tensorflow(need->project) && !text_matches_any(need->project, left_out) &&
+            !TEXT_MATCHES_ANY(need->project, "*-nightly", "setuptools", "wheel") &&
+            !(present && requirement_allows(need->specifiers, present->version)))
+            strings_add_once(pool, &prover->proof->lacking,
+                             text_format(pool, "%s%s", need->project, need->specifiers));
+    }
+}
+
 static void find_mends(struct prover *prover)
 {
     struct pool *pool = prover->pool;
@@ -100,6 +116,8 @@ static void find_mends(struct prover *prover)
                 ask_for(prover, &sites, fault->missing);
         }
     }
+    if (prover->project->is_package)
+        ask_for_computed(prover, &sites);
     EACH (build, prover->builds) {
         const char *rest = text_after(build->value, "ModuleNotFoundError: No module named '");
         const char *setup = file_text_or_empty(pool, prover->project->folder, build->key);

@@ -134,7 +134,8 @@ static void read_named_files(const struct script *script, size_t line)
             requirements_include(project, script->file, at->line, name + strspn(name, "/"));
     }
     if (!is_found)
-        project_skip(project, "%s:%zu: the requirements that it computes are left out",
+        project_skip(project,
+                     "%s:%zu: the requirements that it computes are left out until it has run",
                      script->file, line);
 }
 

@@ -19,11 +19,14 @@ static const char *line_of(const struct planning *planning, const struct require
     return solution_line(planning->pool, requirement, planning->project->folder);
 }
 
+/* A bare name does not replace a line with a range. */
 static bool is_asked_for(const struct planning *planning, const char *line)
 {
-    const char *name = requirement_parse(planning->pool, line).project;
+    struct dependency earlier = requirement_parse(planning->pool, line);
+    bool is_range = *earlier.specifiers && !text_after(earlier.specifiers, "==");
     EACH (requirement, planning_solver_requirements(planning))
-        if (text_equal(requirement->project, name))
+        if (text_equal(requirement->project, earlier.project) &&
+            !(is_range && text_equal(requirement->text, earlier.project)))
             return true;
     return false;
 }

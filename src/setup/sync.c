@@ -229,7 +229,7 @@ static bool plan_mending(struct sync *sync, const struct proof *proof)
         if (sync->planning->options->locked || strings_contain(sync->solution.more, *line) ||
             limits_find_line(planning_solver_requirements(sync->planning), STRINGS(*line)))
             continue;
-        log_info("The project's imports also need %s.", *line);
+        log_info("The project also needs %s.", *line);
         STRINGS_ADD(sync->pool, &sync->solution.more, *line);
         is_new = sync->needs_solving = true;
     }

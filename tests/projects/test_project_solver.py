@@ -103,6 +103,19 @@ def test_the_source_of_a_huge_package_is_not_even_fetched(project, index):
     assert project.versions("spacy") == ["1.0"]
 
 
+def test_what_setup_computes_is_installed_and_stays(project):
+    project.write(
+        {
+            "setup.py": "setup(name='nets', install_requires=needs())",
+            "nets.egg-info/PKG-INFO": "Name: nets\nVersion: 1",
+            "nets.egg-info/requires.txt": "tensorflow>=2\nframe<2\nruler\n\n[more]\nvanished",
+        }
+    )
+    assert not_met(install(project, "", "--as-of", "2022-06-01")) == {}
+    assert project.versions("frame", "ruler") == ["1.0", "1.0"]
+    assert changes(install(project, "frame")) == {}
+
+
 def test_the_users_own_uv_settings_do_not_count(project, user):
     user.write(".config/uv/uv.toml", "no-index = true")
     project.write({"uv.toml": "no-index = true"})
