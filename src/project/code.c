@@ -195,7 +195,8 @@ static void add_module(struct scan *scan, const struct token *token, const char 
 {
     struct project *project = scan->project;
     import_list *imports = &scan->facts->imports;
-    bool is_optional = scan->guard != GUARD_NONE;
+    bool is_optional = scan->guard != GUARD_NONE ||
+                       (project->is_package && TEXT_MATCHES_ANY(scan->file, "doc/*", "docs/*"));
     for (size_t i = scan->first_import; i < imports->count; i++)
         if (text_equal(imports->items[i].module, module) &&
             imports->items[i].is_optional <= is_optional)

@@ -340,3 +340,12 @@ const char *knowledge_system_library(const struct knowledge *knowledge, const ch
 {
     return look_up(knowledge->projects, "system_libraries", message, NULL);
 }
+
+const char *knowledge_cure(const struct knowledge *knowledge, const char *message)
+{
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(knowledge->projects, "cures").node)
+        if (text_matches(message, entry->string))
+            return cJSON_GetStringValue(entry);
+    return NULL;
+}

@@ -110,5 +110,7 @@ const char *knowledge_newest_gcc(const struct knowledge *knowledge, const char *
 
 /* conda-forge's package of a program without which this one may not build, or NULL. */
 const char *knowledge_program_to_build(const struct knowledge *knowledge, const char *package);
+/* The requirement that ends this error of an import, or NULL. */
+const char *knowledge_cure(const struct knowledge *knowledge, const char *message);
 /* Debian's package for the library whose lack gives this error, or NULL. */
 const char *knowledge_system_library(const struct knowledge *knowledge, const char *message);

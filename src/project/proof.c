@@ -108,9 +108,9 @@ static void find_mends(struct prover *prover)
                 text_matches(fault->message, "ImportError: lib*.so*cannot open shared object*") &&
                 TEXT_MATCHES_ANY(fault->message, "*libGL*", "*libg*-2.0*", "*libSM*", "*libICE*",
                                  "*libX*", "*libxcb*");
-            /* Code that a protoc before 3.19 has generated. */
-            if (text_matches(fault->message, "TypeError: Descriptors cannot *be created directly*"))
-                strings_add_once(pool, &prover->proof->lacking, "protobuf<3.21");
+            const char *cure = knowledge_cure(&prover->project->knowledge, fault->message);
+            if (cure)
+                strings_add_once(pool, &prover->proof->lacking, cure);
             if (fault->missing && !fault->is_own &&
                 (target->kind < TARGET_SIDE || !strings_contain(slow_builds, fault->missing)))
                 ask_for(prover, &sites, fault->missing);

@@ -120,7 +120,9 @@ const char *roles_training_script(const struct project *project)
 
 struct strings roles_main_scripts(const struct project *project)
 {
-    return best_scripts(project, SCORE_OUTSIDE_EXAMPLES);
+    struct strings scripts = best_scripts(project, SCORE_OUTSIDE_EXAMPLES);
+    /* With no package either, an example is the only way in. */
+    return scripts.count || project->is_package ? scripts : best_scripts(project, SCORE_TRAINS);
 }
 
 static bool is_named_in_setup(const struct project *project, const char *name)

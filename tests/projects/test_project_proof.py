@@ -194,6 +194,11 @@ def test_a_folder_with_its_own_requirements_does_not_stop_a_package(repo):
     assert [each["severity"] for each in repo.install(files)] == ["warning"]
 
 
+def test_an_example_that_is_the_only_way_in_must_work(repo):
+    files = {"example/main.py": TRAIN.format("import absent")}
+    assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
+
+
 def test_a_library_that_the_system_lacks_is_named(repo):
     [finding] = repo.install(train("import speaker") | {"requirements.txt": "speaker"}, status=1)
     assert finding["fix"]["command"] == "sudo apt-get install libportaudio2"
