@@ -31,8 +31,8 @@ bool roles_is_aside(const char *path)
     SCOPED_POOL(scratch);
     const char *file = text_format(scratch, "/%.*s", (int)strcspn(path, ":"), path);
     return TEXT_MATCHES_ANY(file, "*.ipynb", "*/test/*", "*/tests/*", "*/testing/*", "*_test.py",
-                            "*/test_*", "*/conftest.py", "/doc/*", "/docs/*", "*/setup*.py",
-                            "*/versioneer.py", "*/build/*");
+                            "*/test_*", "*/test-*", "*/conftest.py", "/doc/*", "/docs/*",
+                            "*/setup*.py", "*/versioneer.py", "*/build/*");
 }
 
 /* Whether it has a main guard, or a loop or a call at its top level. */

@@ -504,7 +504,8 @@ bool solver_run(const struct solver_job *job, struct solution *solution, struct 
     strings_add_all(pool, &solver.compiled, knowledge_compiled(job->knowledge));
     strings_add_all(pool, &solver.compiled, job->unbuilt);
     EACH (pin, job->earlier)
-        if (pin->file && !pin_is_source(pin) && !text_ends_with(pin->file, "-any.whl"))
+        if (pin->file && !pin_is_source(pin) && !text_ends_with(pin->file, "-any.whl") &&
+            requirement_allows(requirement_find(pool, asked, pin->name), pin->version))
             STRINGS_ADD(pool, &solver.compiled, pin->name);
     solution->pins = (pin_list){0};
     solution->departures.count = 0;

@@ -116,6 +116,16 @@ def test_what_setup_computes_is_installed_and_stays(project):
     assert changes(install(project, "frame")) == {}
 
 
+def test_a_compiled_wheel_gives_way_to_a_source_that_is_asked_for(project, index):
+    index.add_source("native", "1.0", "2019-01-01")
+    entry = index.add("native", "2.0", "2019-06-01")
+    built = index.folder("native") / entry["file"]
+    entry["file"] = built.rename(str(built).replace("-any.", "-linux_x86_64.")).name
+    index.write_pages()
+    assert changes(install(project, "native", *THEN)) == {"native": (None, "2.0")}
+    assert changes(install(project, "native<2")) == {"native": ("2.0", "1.0")}
+
+
 def test_the_users_own_uv_settings_do_not_count(project, user):
     user.write(".config/uv/uv.toml", "no-index = true")
     project.write({"uv.toml": "no-index = true"})
