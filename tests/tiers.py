@@ -13,8 +13,10 @@ QUICK = ["e2e/*", "projects/test_project_plans.py*"]
 # What the default tier adds.
 DEFAULT = [
     "projects/test_project_installs.py*",
-    "projects/test_project_solver.py*",
-    "projects/test_project_lock.py*",
+    "projects/test_project_solver.py::test_loose_packages_*",
+    "projects/test_project_solver.py::test_an_impossible_*",
+    "projects/test_project_lock.py::test_an_empty_home_*",
+    "projects/test_project_proof.py::test_no_script_runs_*",
     "released/*",
     "real/test_tf1.py::test_with_no_gpu_*",
     "real/test_tf1.py::test_a_keras_cnn_trains_*",

@@ -9,7 +9,7 @@ from support.paths import ROOT
 
 CARD = ["--gpu", "7.5"]
 FILES = {
-    "README.md": "Needs Keras 2.1.5.",
+    "README.md": "Needs Keras 2.1.5.\n\nTested with TensorFlow 1.15.",
     "requirements.txt": "tensorflow>=1.3\nnumpy==1.13.3\n",
     "setup.py": "from setuptools import setup\nsetup(name='segmenter', packages=['segmenter'])",
     "segmenter/__init__.py": """
