@@ -100,7 +100,7 @@ char *url_inherit_credentials(struct pool *pool, const char *url, const char *ba
     return get_part(pool, to, CURLUPART_URL);
 }
 
-/* As in git+https://a.host/repository@v1. */
+/* As in git+https://a.invalid/repository@v1. */
 static bool cannot_have_password(const char *authority, const char *end)
 {
     size_t length = strspn(authority, TEXT_LETTERS TEXT_DIGITS ".-");

@@ -53,14 +53,15 @@ static bool has_only_leftovers(struct chooser *chooser)
     return files * STALE_DIVISOR <= chooser->project->tensorflow_files;
 }
 
-/* Then names of TensorFlow 1 are in an earlier version of the project, however many there are. */
+/* Then names of TensorFlow 1 are in an earlier version of the project, however many there are. A
+ * script in a subfolder may be a port, and shows nothing. */
 static bool trains_only_on_2(struct chooser *chooser)
 {
     bool has_old_names = false;
     EACH (claim, chooser->claims)
         has_old_names |= needs_tensorflow_1(chooser, claim);
     const char *script = has_old_names ? roles_training_script(chooser->project) : NULL;
-    if (!script)
+    if (!script || strchr(script, '/'))
         return false;
     const char *start = text_format(chooser->pool, "%s:", script);
     release_set allowed = ~(release_set)0;

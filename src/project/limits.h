@@ -31,7 +31,7 @@ void limits_add_reason(struct pool *pool, struct strings *reasons, const char *s
 
 /* These give the first whose name matches a pattern, or NULL. */
 struct need *limits_find_need(need_list needs, struct strings patterns);
-/* Whether an address or a path ends in that name, as git+https://host/NAME.git@v1 does. */
+/* Whether an address or a path ends in that name, as git+https://a.invalid/NAME@v1 does. */
 bool limits_is_location_of(const char *location, const char *name);
 const struct requirement *limits_find_line(requirement_list lines, struct strings patterns);
 const struct package *limits_find_locked(const struct lock *lock, struct strings patterns);
