@@ -1,0 +1,3 @@
+import synthetic
+
+synthetic.images("tiny", 4, 96, 96)
