@@ -69,13 +69,14 @@ struct project_date date_of_project(const struct project *project)
             .evidence =
                 text_format(pool, "the last day in the lock, at %s", project->locked_on_place)};
     struct commit commit = history_last_change(project);
-    if (!commit.day || !date_is_valid(commit.day))
+    if (!commit.day)
         return (struct project_date){0};
     return (struct project_date){
         .day = commit.day,
-        .evidence = text_format(pool, "commit %s, %s", commit.id,
+        .evidence = text_format(pool, "commit %s, %s%s", commit.id,
                                 commit.is_cut_off ? "where this shallow clone's history ends"
-                                                  : "the last to change code or requirements"),
+                                                  : "the last to change code or requirements",
+                                commit.has_later_fixes ? ", apart from small fixes" : ""),
         .is_upper_bound = commit.is_cut_off};
 }
 

@@ -7,6 +7,7 @@ from planner import RTX_5090, T4, TF, plan, project, stack, write
 
 PERSON = "Ada <ada@example.org>"
 BOT = "dependabot[bot] <1+dependabot[bot]@example.org>"
+WORK = TF + "step()\n" * 10
 NO_GPU = {"format": 1, "platform": "linux-64", "driver": None, "gpus": [], "findings": []}
 
 
@@ -49,8 +50,21 @@ def test_the_last_commit_by_a_person_to_code_or_requirements_counts(user, commit
     text = user.envfix("plan", "./repo", *T4).out
     assert f"As of:    2021-03-09 (commit {last}, the last to change code" in text
     assert "the project's date suggests TensorFlow 2.4" in text
-    commit("2021-09-20", {"environment.yml": "dependencies:\n  - pandas\n"})
+    commit("2021-09-20", {"environment.yml": "dependencies:\n" + "  - pandas\n" * 10})
     assert day_of(plan(user, {})) == "2021-09-20"
+
+
+def test_small_fixes_after_a_long_pause_do_not_count(user, commit):
+    commit("2020-01-05", {"model.py": WORK})
+    last = commit("2020-03-09", {"data.py": TF})
+    commit("2021-06-01", {"data.py": TF + "fix()\n" * 4})
+    commit("2023-02-02", {"data.py": TF + "fix()\n" * 10})
+    date = plan(user, {})["project"]["as_of"]
+    assert date["day"] == "2020-03-09"
+    assert date["evidence"].startswith(f"commit {last}")
+    assert date["evidence"].endswith("apart from small fixes")
+    commit("2023-02-03", {"data.py": TF + "fix()\n" * 11})
+    assert day_of(plan(user, {})) == "2021-06-01"
 
 
 def test_only_the_folders_own_history_counts(user, commit, git):
@@ -77,11 +91,14 @@ def test_a_shallow_clone_says_only_how_late_the_project_can_be(user, commit, git
 
 
 def test_the_repositorys_settings_start_no_program(user, commit, git):
-    commit("2021-03-09", project("tensorflow"))
+    commit("2021-03-09", project("tensorflow") | {".gitattributes": "*.py diff=own"})
+    commit("2023-01-01", {"train.py": TF + "fix()"})
     mark = user.home / "ran"
     program = user.write("program", f"#!/bin/sh\n: >{mark}\n")
     program.chmod(0o755)
     for key in "core.fsmonitor core.pager pager.rev-list gpg.program diff.external".split():
+        git("config", key, program)
+    for key in ("diff.own.command", "diff.own.textconv"):
         git("config", key, program)
     git("config", "log.showSignature", "true")
     assert day_of(plan(user, {})) == "2021-03-09"
@@ -253,7 +270,7 @@ def test_an_earlier_keras_outweighs_a_hint(user):
 def test_a_note_on_an_early_release_gives_way_to_much_later_commits(user, commit):
     commit("2018-06-01", {"README.md": "Needs TensorFlow 1.6.", "train.py": f"{TF}\ntf.Session()"})
     assert stack(plan(user, {})) == "1.6 3.6"
-    commit("2019-07-01", {"model.py": TF})
+    commit("2019-07-01", {"model.py": WORK})
     found = plan(user, {})
     assert stack(found) == "1.15 3.7"
     assert not next(e for e in found["project"]["evidence"] if e["file"] == "README.md")["met"]
