@@ -45,6 +45,17 @@ def test_an_axis_may_be_named_twice(tf1):
     assert tf1.same(program) == [[3, 12], [1.5, 2.5, 3.5], 5]
 
 
+def test_a_sampler_takes_a_true_class_that_is_out_of_range(tf1):
+    def program(tf, np):
+        fixed = tf.nn.fixed_unigram_candidate_sampler(
+            [[1], [7]], 1, 4, False, range_max=3, unigrams=[1, 2, 1], seed=5
+        )
+        uniform = tf.nn.uniform_candidate_sampler([[-1], [7]], 1, 4, False, range_max=4, seed=5)
+        return tf.Session().run([fixed[1][0], uniform[1], fixed[0], uniform[0]])
+
+    assert tf1.same(program)[:2] == [[2], [[1], [1]]]
+
+
 def test_a_scalar_and_a_vector_of_one_are_not_the_same(tf1):
     def program(tf, np):
         scalar, vector = tf.placeholder(tf.int32), tf.placeholder(tf.int32)

@@ -8,6 +8,7 @@ from . import checks, datasets
 from .nodes import Editor, Rewrite, attribute, control_inputs, with_more_inputs
 
 REDUCTIONS = ("All", "Any", "EuclideanNorm", "Max", "Mean", "Min", "Prod", "Sum")
+SAMPLERS = ("FixedUnigram", "LearnedUnigram", "LogUniform", "ThreadUnsafeUnigram", "Uniform")
 
 
 def _projective_transform(editor: Editor) -> None:
@@ -48,6 +49,14 @@ def _reduction(editor: Editor) -> None:
         editor.set(Tidx=int32)
 
 
+def _candidate_sampler(editor: Editor) -> None:
+    """TensorFlow 1 took a true class that is out of range. The samples do not depend on it."""
+    int64 = dtypes.int64
+    last = editor.constant(attribute(editor.node, "range_max").i - 1, int64)
+    capped = editor.add("Minimum", [editor.inputs[0], last], T=int64)
+    editor.inputs = [editor.add("Maximum", [capped, editor.constant(0, int64)], T=int64)]
+
+
 def _zeros_for_new_variable(editor: Editor, is_initialized: str, shape: Any, dtype: Any) -> str:
     is_new = editor.add("LogicalNot", [is_initialized])
     editor.run_after(checks.require(editor, is_new, "input is already initialized"))
@@ -76,6 +85,7 @@ BY_OPERATION: Dict[str, Rewrite] = {
     **checks.BY_OPERATION,
     **datasets.BY_OPERATION,
     **dict.fromkeys(REDUCTIONS, _reduction),
+    **{f"{kind}CandidateSampler": _candidate_sampler for kind in SAMPLERS},
     "EmptyTensorList": with_more_inputs(1, -1),
     "ImageProjectiveTransform": _projective_transform,
     "MutableDenseHashTableV2": _dense_hash_table,
