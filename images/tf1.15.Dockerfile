@@ -270,7 +270,7 @@ RUN set -e; \
         'class _Patcher:' \
         '    """Hands a module to each function of `patches_for(name)`, before its importer sees it."""' \
         '' \
-        '    def __init__(self, patches_for: "Callable[[str], list[Callable[[Any], None]]]") -> None:' \
+        '    def __init__(self, patches_for: "Callable[[str], list[Callable[[Any], None]] | None]") -> None:' \
         '        self.patches_for = patches_for' \
         '        self.finding: "set[str]" = set()' \
         '' \
@@ -313,6 +313,12 @@ RUN set -e; \
         '    if os.environ.get("ENVFIX_RELAY") != "off":' \
         '        relay = __import__("_envfix_relay").Relay(engine_python)' \
         '        sys.meta_path.insert(0, _Patcher(relay.patches_for))' \
+        '' \
+        '' \
+        'def _draw_without_display(matplotlib: "Any") -> None:' \
+        '    """From version 3, matplotlib does this itself. Before it, the first figure ends the program."""' \
+        '    if matplotlib.__version__[:2] in ("1.", "2.") and not os.environ.get("MPLBACKEND"):' \
+        '        matplotlib.rcParams["backend"] = "agg"' \
         '' \
         '' \
         'def _restart_in_utf8() -> None:' \
@@ -376,6 +382,8 @@ RUN set -e; \
         '                _relay_sessions(path)' \
         '    sys.meta_path.insert(0, preloader)' \
         '    _keep_meaning(is_keras_2, written_for)' \
+        '    if os.name != "nt" and sys.version_info < (3, 9) and not os.environ.get("DISPLAY"):' \
+        '        sys.meta_path.insert(0, _Patcher({"matplotlib": [_draw_without_display]}.get))' \
         '' \
         '' \
         '_apply()'; \

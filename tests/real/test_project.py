@@ -63,3 +63,11 @@ def test_it_trains_and_the_table_of_names_is_true_of_its_tensorflow(run):
             expected |= {name: not is_later for name in names if "*" not in name}
     found = json.loads(run("-c", EXISTS, *expected))
     assert {name for name, exists in expected.items() if exists != (name in found)} == set()
+
+
+def test_an_old_matplotlib_draws_with_no_display(user, run):
+    run("-m", "pip", "install", "matplotlib==2.2.3")
+    draw = "from matplotlib import pyplot; pyplot.plot([1]); print(pyplot.get_backend())"
+    assert run("-c", draw) == "agg\n"
+    user.env["MPLBACKEND"] = "svg"
+    assert run("-c", draw) == "svg\n"
