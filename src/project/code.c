@@ -373,6 +373,22 @@ static void read_setting(struct scan *scan, const struct token *token)
         scan->project->sets_legacy_keras = true;
 }
 
+/* The name of one of gym's environments counts as "gym.make(NAME)", wherever the file keeps it. */
+static void read_environment_name(struct scan *scan, const struct token *token)
+{
+    enum { MAX_BYTES = 60 };
+    if (token->kind != TOKEN_STRING || token->length > MAX_BYTES || scan->is_test ||
+        scan->guard != GUARD_NONE)
+        return;
+    const char *text = token_text(scan->pool, token);
+    if (!text_matches(text, "*-v*"))
+        return;
+    EACH (binding, scan->bindings)
+        if (TEXT_MATCHES_ANY(binding->value, "gym", "gymnasium"))
+            add_use(scan, token, text_format(scan->pool, "%s.make(%s)", binding->value, text),
+                    text);
+}
+
 static const char *python_2_syntax(const struct token *token)
 {
     const struct token *next = token + 1;
@@ -416,6 +432,7 @@ static void read_statement(struct scan *scan, const struct token *first)
         if (token->kind == TOKEN_NAME && !token_is(token - 1, "from"))
             read_name(scan, token);
         read_setting(scan, token);
+        read_environment_name(scan, token);
     }
     if (token->kind != TOKEN_BREAK) {
         read_import(scan, token);

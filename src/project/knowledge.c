@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_RULES = 64, CACHE_SLOTS = 4096, MAX_CACHED_NAME_BYTES = 120 };
+enum { MAX_RULES = 128, CACHE_SLOTS = 4096, MAX_CACHED_NAME_BYTES = 120 };
 
 struct cached_name {
     char name[MAX_CACHED_NAME_BYTES];
@@ -82,7 +82,7 @@ bool knowledge_load(struct pool *pool, const struct matrix *matrix, struct knowl
     JSON_EACH (item, code)
         LIST_ADD(pool, &knowledge->rules, read_rule(pool, item));
     if (knowledge->rules.count > MAX_RULES)
-        json_reject(code, "a list of at most 64 rules");
+        json_reject(code, "a list of at most 128 rules");
     knowledge->cache = pool_alloc(pool, CACHE_SLOTS, sizeof *knowledge->cache);
     return knowledge_check(knowledge, err);
 }

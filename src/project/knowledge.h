@@ -14,7 +14,7 @@ struct api_rule {
 };
 
 /* One bit for each rule. */
-typedef uint64_t rule_set;
+__extension__ typedef unsigned __int128 rule_set;
 
 /* The versions of a package that start alike, such as 0.14.0 to 0.14.5. */
 struct series {
