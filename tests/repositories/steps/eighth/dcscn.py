@@ -1,0 +1,3 @@
+import synthetic
+
+synthetic.images("data/tiny", 4, 64, 64)
