@@ -117,6 +117,17 @@ struct strings text_split(struct pool *pool, const char *string, const char *sep
     return pieces;
 }
 
+struct strings text_all_lines(struct pool *pool, const char *text)
+{
+    struct strings lines = {0};
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        STRINGS_ADD(pool, &lines, text_slice(pool, text, length));
+        text += length + (text[length] == '\n');
+    }
+    return lines;
+}
+
 struct strings text_lines(struct pool *pool, const char *text)
 {
     struct strings lines = text_split(pool, text, "\r\n");

@@ -49,6 +49,8 @@ char *text_replace(struct pool *pool, const char *string, const char *from, cons
 
 /* The non-empty pieces between any of the `separators`. NULL has none. */
 struct strings text_split(struct pool *pool, const char *string, const char *separators);
+/* Every line as it is, so that an index gives its number. */
+struct strings text_all_lines(struct pool *pool, const char *text);
 /* The lines that are not empty, each trimmed. NULL has none. */
 struct strings text_lines(struct pool *pool, const char *text);
 char *text_join(struct pool *pool, struct strings pieces, const char *separator);

@@ -10,6 +10,7 @@
 #include "project/roles.h"
 #include "project/warnings.h"
 #include "setup/locked.h"
+#include "setup/retry.h"
 #include "store/home.h"
 
 static bool check_options(const struct options *options, struct error *err)
@@ -52,7 +53,7 @@ static void log_moves_from_lock(const struct setup *setup)
         log_info("Moved from " LOCK_FILE ": %s", text_join(pool, moves, ", "));
 }
 
-void install_log_packages(const struct setup *setup)
+static void log_packages(const struct setup *setup)
 {
     enum { ADDED, CHANGED, REMOVED, KINDS };
     static const char *const labels[] = {"Added", "Changed", "Removed"};
@@ -82,12 +83,18 @@ void install_log_packages(const struct setup *setup)
     }
 }
 
+bool install_packages_for(struct setup *setup, struct error *err)
+{
+    bool is_added = setup_add_requirements(setup, err) && retry_project(setup, err);
+    log_packages(setup);
+    return is_added;
+}
+
 /* The stack stays when pip fails, so the user still learns whether it works. */
 static bool add_requirements_and_verify(const struct options *options, struct setup *setup,
                                         struct error *err)
 {
-    bool is_added = setup_add_requirements(setup, err);
-    install_log_packages(setup);
+    bool is_added = install_packages_for(setup, err);
     if (options->no_verify || (!is_added && err->code != ERROR_CLIENT))
         return is_added;
     bool is_checked = setup_verify(setup, options->require_gpu, is_added ? err : IGNORED_ERROR);

@@ -13,8 +13,7 @@ static bool describe_project(const struct invocation *call, struct setup *setup,
 {
     if (!install_stack_for(call, setup, err))
         return false;
-    bool is_added = setup_add_requirements(setup, err);
-    install_log_packages(setup);
+    bool is_added = install_packages_for(setup, err);
     struct tool_job job = {.matrix = &setup->planning.matrix,
                            .sources = setup->install.sources,
                            .environment = &setup->environment};

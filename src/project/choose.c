@@ -133,6 +133,14 @@ static void complete_request(struct chooser *chooser, size_t chosen, struct plan
             python_choose(project, evidence, chooser->matrix, &plan, &choice->reasons);
 }
 
+static void list_candidates(const struct chooser *chooser)
+{
+    for (size_t i = 0; i < chooser->release_count; i++)
+        if (chooser->broken_files[i] * 2 <= chooser->project->tensorflow_files &&
+            chooser_usable(chooser, with_locks(chooser, release_bit(i))))
+            STRINGS_ADD(chooser->pool, &chooser->choice->candidates, chooser_minor(chooser, i));
+}
+
 static bool names_tensorflow(const struct chooser *chooser)
 {
     EACH (claim, chooser->claims)
@@ -177,12 +185,12 @@ bool choose_stack(const struct project *project, const struct matrix *matrix,
         is_given ? (size_t)(request->spec.release - releases) : choose_release(&chooser);
     request->spec.release = &releases[chosen];
     note_move(&chooser, chosen, request);
+    const char *why = choice->is_retry ? SENTENCE("release-retried")
+                      : is_given       ? SENTENCE("release-given")
+                                       : SENTENCE("release-newest");
     if (is_given || !(chooser.decider || choice->release_of_date || choice->kept_release))
-        STRINGS_ADD(
-            project->pool, &choice->reasons,
-            advice_sentence(project->pool,
-                            is_given ? SENTENCE("release-given") : SENTENCE("release-newest"),
-                            NO_FACTS));
+        STRINGS_ADD(project->pool, &choice->reasons, advice_sentence(project->pool, why, NO_FACTS));
+    list_candidates(&chooser);
     complete_request(&chooser, chosen, request);
 
     struct stack stack = chooser_try(&chooser, chosen).stack;

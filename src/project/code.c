@@ -31,6 +31,7 @@ struct scan {
     bool has_too_many_names;
     size_t file_number;
     bool is_test;
+    bool is_example; /* of a package: nobody keeps it up to date, so it holds no other one back */
     bool uses_tensorflow;
     rule_set matched[GUARD_COUNT];     /* each rule counts once in a file, under each guard */
     setting_list bindings;             /* what names stand for, such as tf for tensorflow */
@@ -143,7 +144,9 @@ static void add_use(struct scan *scan, const struct token *token, const char *na
         if (!(new_rules & 1))
             continue;
         EACH (need, rule->needs)
-            add_claim(scan, is_guarded ? CLAIM_GUARDED : CLAIM_CODE, *need, rule, token, quote);
+            if (!scan->is_example || TEXT_MATCHES_ANY(need->project, "tensorflow", "keras") ||
+                !strchr(need->specifiers, '<'))
+                add_claim(scan, is_guarded ? CLAIM_GUARDED : CLAIM_CODE, *need, rule, token, quote);
         if (rule->prefers.project && !is_guarded)
             add_claim(scan, CLAIM_HINT, rule->prefers, rule, token, quote);
     }
@@ -472,6 +475,7 @@ void code_read(struct project *project, const char *file, struct code_facts *fac
         .first_import = facts->imports.count,
         .file_number = project->claims.count,
         .is_test = walk_path_mentions(file, "tests conftest"),
+        .is_example = project->is_package && text_ends_with(file, ".ipynb"),
     };
     const char *text = project_read_text(scratch, project, file);
     cell_list cells = {0};

@@ -24,12 +24,12 @@ bool date_is_valid(const char *day)
            number <= lengths[month - 1] + (month == 2 && is_leap);
 }
 
-const char *date_add_months(struct pool *pool, const char *day, unsigned months)
+const char *date_add_months(struct pool *pool, const char *day, int months)
 {
     char *rest;
     long year = strtol(day, &rest, 10);
-    long month = strtol(rest + (*rest == '-'), NULL, 10) - 1 + (long)months;
-    return text_format(pool, "%04ld-%02ld-01", year + month / 12, month % 12 + 1);
+    long month = year * 12 + strtol(rest + (*rest == '-'), NULL, 10) - 1 + months;
+    return text_format(pool, "%04ld-%02ld-01", month / 12, month % 12 + 1);
 }
 
 static const char *today(struct pool *pool)
@@ -41,7 +41,7 @@ static const char *today(struct pool *pool)
 }
 
 /* Today, where `day` is NULL or the result has not come yet. */
-static const char *months_after(struct pool *pool, const char *day, unsigned months)
+static const char *months_after(struct pool *pool, const char *day, int months)
 {
     const char *now = today(pool);
     const char *then = day ? date_add_months(pool, day, months) : now;

@@ -12,8 +12,8 @@ struct project_date {
 
 /* Whether it is a day of the calendar, written as YYYY-MM-DD. */
 bool date_is_valid(const char *day);
-/* The first of the month that comes that many after the day's. */
-const char *date_add_months(struct pool *pool, const char *day, unsigned months);
+/* The first of the month that comes that many after the day's, or before it. */
+const char *date_add_months(struct pool *pool, const char *day, int months);
 
 /* A day by which that TensorFlow and all that it requires had come out. Today, if it is unknown. */
 const char *date_of_release(const struct knowledge *knowledge, const char *minor);

@@ -155,9 +155,34 @@ static bool is_outdated_note(struct chooser *chooser, const struct claim *claim,
     return strcmp(day, date_add_months(chooser->pool, released, NOTE_LIFE_MONTHS)) > 0;
 }
 
+static bool may_be_alternative(const struct project *project, const struct claim *claim)
+{
+    if (!project->is_package || !text_equal(claim->package, "tensorflow"))
+        return false;
+    if (claim->rank == CLAIM_NOTE)
+        return text_equal(claim->specifiers, "==1.*") || text_equal(claim->specifiers, "==2.*");
+    return claim->rank == CLAIM_PIN &&
+           TEXT_MATCHES_ANY(claim->place, "setup.py:*", "setup.cfg:*", "pyproject.toml:*");
+}
+
+/* A package offers a choice by pins that exclude each other, as in the groups "tf1" and "tf2", and
+ * its README then names both. */
+static release_set with_alternatives(struct chooser *chooser, const struct claim *claim)
+{
+    release_set own = chooser_allowed_by(chooser, claim);
+    release_set allowed = own;
+    if (!may_be_alternative(chooser->project, claim))
+        return own;
+    EACH (other, chooser->claims)
+        if (may_be_alternative(chooser->project, other) &&
+            !(own & chooser_allowed_by(chooser, other)))
+            allowed |= chooser_allowed_by(chooser, other);
+    return allowed;
+}
+
 static void apply_claim(struct chooser *chooser, const struct claim *claim)
 {
-    release_set allowed = chooser_allowed_by(chooser, claim);
+    release_set allowed = with_alternatives(chooser, claim);
     bool is_outdated = is_outdated_note(chooser, claim, allowed);
     if (is_outdated)
         allowed = chooser_major(chooser, allowed & chooser_major(chooser, 1) ? 1 : 2);

@@ -141,6 +141,21 @@ static const char *look_up(struct json file, const char *table, const char *key,
     return json_string_or(json_get(json_get(file, table), key), fallback);
 }
 
+const char *knowledge_in_place_of(const struct knowledge *knowledge, const char *package,
+                                  const char *specifiers)
+{
+    return look_up(knowledge->projects, "faulty",
+                   text_format(knowledge->pool, "%s%s", package, specifiers), "");
+}
+
+struct strings knowledge_faulty(const struct knowledge *knowledge)
+{
+    struct strings lines = keys_of(knowledge->pool, json_get(knowledge->projects, "faulty"));
+    EACH (line, lines)
+        *line = text_replace(knowledge->pool, *line, "==", "!=");
+    return lines;
+}
+
 const char *knowledge_real_name(const struct knowledge *knowledge, const char *name)
 {
     return look_up(knowledge->projects, "real_names", name, name);

@@ -68,12 +68,18 @@ const char *knowledge_cap(const struct knowledge *knowledge, const char *package
 const char *knowledge_era_cap(const struct knowledge *knowledge, const char *package,
                               const char *minor);
 const char *knowledge_floor(const struct knowledge *knowledge, const char *package);
+/* A neighbouring version, where the specifiers pin one that fails with TensorFlow. */
+const char *knowledge_in_place_of(const struct knowledge *knowledge, const char *package,
+                                  const char *specifiers);
 /* For a package that has versions for each TensorFlow. */
 const char *knowledge_add_on(const struct knowledge *knowledge, const char *package,
                              const char *minor);
 const char *knowledge_keras(const struct knowledge *knowledge, const char *minor);
 const char *knowledge_tensorflow_requires(const struct knowledge *knowledge, const char *package,
                                           const char *minor);
+
+/* Lines such as "scipy!=1.4.0", for the versions that fail with TensorFlow. */
+struct strings knowledge_faulty(const struct knowledge *knowledge);
 
 /* Oldest first. */
 series_list knowledge_series(const struct knowledge *knowledge, const char *package);

@@ -187,6 +187,11 @@ void limits_fit_stack(const struct limiter *limiter, struct need *need)
         move_with_tensorflow(limiter, need);
         return;
     }
+    const char *sound = knowledge_in_place_of(limiter->knowledge, need->package, need->specifiers);
+    if (*sound)
+        relax(limiter, need, sound,
+              FACTS(pool, {"tf", minor},
+                    {"limit", text_replace(pool, need->specifiers, "==", "!=")}));
     const struct package *present = locked(limiter, need->package);
     /* The stack's own version may be years from a moved project's. */
     bool is_moved = limiter->target.is_moved;

@@ -48,7 +48,8 @@ bool needs_locate(struct project *project, struct need *need, const char *file, 
 
 static void mention(struct project *project, struct need need)
 {
-    if (need.package && !need.location && !need.is_from_conda && !need.is_constraint)
+    bool is_nameable = need.location ? !need.is_local : need.package != NULL;
+    if (is_nameable && !need.is_from_conda && !need.is_constraint)
         LIST_ADD(project->pool, &project->mentioned, need);
 }
 

@@ -198,6 +198,14 @@ static struct finding judge_main(const struct prover *prover, const struct targe
                          facts);
 }
 
+/* As against something that is absent, or wrong in the project itself. */
+static bool may_be_of_versions(const struct prover *prover, const struct fault *fault)
+{
+    return !fault->is_own && !(fault->missing && !strchr(fault->missing, '.')) &&
+           !knowledge_system_library(&prover->project->knowledge, fault->message) &&
+           !text_matches(fault->message, "*cannot open shared object*");
+}
+
 /* An import that ran out of time may only have met a slow disk. */
 static bool has_failed(const struct target *target)
 {
@@ -213,6 +221,18 @@ static const struct target *find_stopper(const struct trial *trial, enum target_
             return NULL;
         if (target->kind == kind && !first)
             first = target;
+    }
+    return first;
+}
+
+/* The first, if each main script that can be imported has one. */
+static const char *find_bad_use(const struct trial *trial)
+{
+    const char *first = NULL;
+    EACH (target, trial->targets) {
+        if (target->kind == TARGET_MAIN && !has_failed(target) && !target->bad_use)
+            return NULL;
+        first = first ? first : target->bad_use;
     }
     return first;
 }
@@ -280,8 +300,17 @@ bool proof_make(struct pool *pool, const struct environment *environment,
     find_mends(&prover);
     const struct target *stopper = find_stopper(&prover.trial, TARGET_MAIN);
     stopper = stopper ? stopper : find_stopper(&prover.trial, TARGET_PACKAGE);
-    if (stopper)
+    if (stopper) {
         LIST_ADD(pool, &proof->findings, judge_main(&prover, stopper));
+        if (may_be_of_versions(&prover, &stopper->faults.items[0]))
+            proof->version_fault = describe(pool, stopper);
+        return true;
+    }
+    proof->version_fault = find_bad_use(&prover.trial);
+    if (proof->version_fault)
+        LIST_ADD(
+            pool, &proof->findings,
+            finding_warning(CAUSE("python-deps"), FIX("bad-use"), proof->version_fault, NO_FACTS));
     else
         warn_of_the_rest(&prover);
     return true;

@@ -8,9 +8,10 @@
 struct proof {
     finding_list findings; /* an error is something that stops the project */
     /* What the caller can mend, before it asks again: */
-    struct strings lacking; /* requirements to add */
-    bool lacks_desktop;     /* OpenCV needs the build that opens no windows */
-    const char *script;     /* roles_training_script's, or NULL */
+    struct strings lacking;    /* requirements to add */
+    bool lacks_desktop;        /* OpenCV needs the build that opens no windows */
+    const char *version_fault; /* the finding's evidence, if other versions may end it; or NULL */
+    const char *script;        /* roles_training_script's, or NULL */
 };
 
 /* It mends what is routine: it puts folders of the project on the environment's path, and compiles

@@ -15,6 +15,7 @@ from importlib.util import resolve_name, spec_from_file_location
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Set
 
 import proof_statements as statements
+from proof_names import Checker, Source
 
 SOURCE_SUFFIXES = (".pyx", ".c", ".cc", ".cpp", ".cu")
 ENTRY_NAME = "_envfix_script"
@@ -125,9 +126,7 @@ class Loading:
         return f"{self.file}:{statement.lineno}" if self.file else ""
 
     def is_own(self, name: str) -> bool:
-        value = self.names.get(name)
-        attribute = "__name__" if isinstance(value, types.ModuleType) else "__module__"
-        return str(getattr(value, attribute, "")) in trial.loaded
+        return trial.is_own(self.names.get(name))
 
     def run_all(self, body: Sequence[ast.stmt]) -> None:
         for statement in body:
@@ -216,6 +215,9 @@ class Loading:
             return not trial.is_own_name(error.name or "")
         if isinstance(statement, ast.ImportFrom) and message.startswith("cannot import name"):
             return not trial.might_define(self.source(statement), statement.names[0].name)
+        if isinstance(statement, ast.Try) and "cannot import name" in message:
+            imports = [each for each in statement.body if isinstance(each, ast.ImportFrom)]
+            return not any(trial.might_define(self.source(e), e.names[0].name) for e in imports)
         if statements.quote_import(statement) or isinstance(error, ImportError):
             return True
         if not isinstance(error, AttributeError):
@@ -243,6 +245,7 @@ class Trial:
         self.added: List[str] = []  # the folders that the current attempt has needed
         self.loaded: Dict[str, str] = {}  # the project's modules, with their files
         self.whole: Set[str] = set()
+        self.sources: List[Source] = []  # of the modules that a main script has loaded
         self.failed: Dict[str, BaseException] = {}
         self.installed: Dict[str, str] = {}  # packages that load from anywhere, with their roots
 
@@ -286,6 +289,8 @@ class Trial:
             message = f"{type(error).__name__}: {error.msg}"
             vars(error)["faults"] = [Fault(f"{file}:{error.lineno}", "", message, "", "syntax")]
             raise
+        if self.is_main:
+            self.sources.append(Source(file, body, loading.names))
         loading.run_all(body)
         if loading.errors:
             first = loading.errors[0]
@@ -298,6 +303,10 @@ class Trial:
         elif isinstance(loading.names.get("__all__"), (list, tuple)):
             # `import *` would fail on a name whose statement was passed over.
             loading.names["__all__"] = [n for n in loading.names["__all__"] if n in loading.names]
+
+    def is_own(self, value: Any) -> bool:
+        attribute = "__name__" if isinstance(value, types.ModuleType) else "__module__"
+        return str(getattr(value, attribute, "")) in self.loaded
 
     def is_own_name(self, module: str) -> bool:
         top = module.partition(".")[0]
@@ -351,6 +360,7 @@ class Trial:
                 sys.modules.pop(name, None)
                 del self.loaded[name]
         self.failed.clear()
+        self.sources = []
         self.folder = folder
         self.is_path_unsure = False
         first = [] if folder is None else [os.path.join(self.project.folder, folder)]
@@ -429,6 +439,10 @@ class Trial:
                 self.report("path", home or ".")
         for fault in faults:
             self.report("fault", *fault)
+        if kind == "main" and not faults:
+            use = Checker(self.sources, self.is_own).first_fault(subject)
+            if use:
+                self.report("use", use[0], " ".join(use[1].split()))
 
 
 def read_job(path: str) -> List[List[str]]:

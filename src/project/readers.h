@@ -64,6 +64,9 @@ void environments_read_python(struct project *project, const char *file);
 /* apt.txt and the like, with the name of a system's package on each line. */
 void environments_read_system(struct project *project, const char *file);
 
+/* Adds the names in a README's lists of packages to `mentioned`. */
+void prose_lists_read(struct project *project, const char *file);
+
 /* These add a claim for each version stated in passing, such as "tested with TensorFlow 1.12". */
 void notes_read(struct project *project, const char *file);
 void notes_read_line(struct project *project, const char *file, size_t number, const char *line);

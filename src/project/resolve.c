@@ -1,6 +1,7 @@
 #include "project/resolve.h"
 
 #include "base/path.h"
+#include "format/simple_index.h"
 #include "format/url.h"
 #include "project/limits.h"
 #include "project/selection.h"
@@ -36,6 +37,29 @@ static struct need *add_need(struct resolver *resolver, const char *package, con
     return find_need(resolver, STRINGS(package));
 }
 
+/* A README's address for a package that no table knows. An index may lack it, or have a stranger's
+ * package of that name. */
+static const struct need *find_address(const struct resolver *resolver, const char *name)
+{
+    if (knowledge_has_package(resolver->knowledge, simple_index_project(resolver->pool, name)) ||
+        knowledge_providers(resolver->knowledge, name).count)
+        return NULL;
+    EACH (need, resolver->project->mentioned)
+        if (need->location && limits_is_location_of(need->location, name))
+            return need;
+    return NULL;
+}
+
+static void take_addresses(const struct resolver *resolver)
+{
+    EACH (need, resolver->selection.needs) {
+        const struct need *address =
+            need->location || *need->specifiers ? NULL : find_address(resolver, need->package);
+        if (address)
+            *need = *address;
+    }
+}
+
 static struct resolved_import resolve_import(struct resolver *resolver, const struct import *import,
                                              struct strings back_ends)
 {
@@ -62,6 +86,13 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
         resolved.status = resolved.package ? IMPORT_ADDED : IMPORT_UNKNOWN;
     if (resolved.status != IMPORT_ADDED && resolved.status != IMPORT_UNKNOWN)
         return resolved;
+    const struct need *address = find_address(resolver, import->module);
+    if (address) {
+        LIST_ADD(resolver->pool, &resolver->selection.needs, *address);
+        return (struct resolved_import){.import = import,
+                                        .status = IMPORT_ADDED,
+                                        .package = url_redact(resolver->pool, address->location)};
+    }
     /* A lock or a README that names the package knows it as well as a table does. */
     const struct need *named = limits_find_need(resolver->selection.constraints, providers);
     named = named ? named : limits_find_need(resolver->project->mentioned, providers);
@@ -71,6 +102,16 @@ static struct resolved_import resolve_import(struct resolver *resolver, const st
     if (resolved.status == IMPORT_ADDED)
         add_need(resolver, resolved.package, import->place)->extras = named ? named->extras : "";
     return resolved;
+}
+
+/* Keras 3 changes apart from TensorFlow, so a project that imports it gets that of its day. */
+static void add_keras_3(struct resolver *resolver)
+{
+    if (resolver->target.lock->stack.keras != 3 || is_in_user_files(resolver, STRINGS("keras")))
+        return;
+    EACH (import, resolver->project->imports)
+        if (text_equal(import->module, "keras"))
+            add_need(resolver, "keras", import->place);
 }
 
 static void narrow_for_constraint(const struct resolver *resolver, struct need *need)
@@ -198,10 +239,12 @@ struct dependencies resolve_dependencies(const struct project *project,
         .result = &result};
     need_list *needs = &resolver.selection.needs;
     struct strings back_ends = knowledge_list(knowledge, "back_ends");
+    take_addresses(&resolver);
     EACH (import, project->imports)
         LIST_ADD(pool, &result.imports, resolve_import(&resolver, import, back_ends));
     EACH (need, *needs)
         narrow_for_constraint(&resolver, need);
+    add_keras_3(&resolver);
     narrow_for_code(&resolver);
     narrow_for_notes(&resolver);
     resolver.first_companion = needs->count;

@@ -66,7 +66,7 @@ static void select_third_party(struct project *project, const struct project_fil
 static void find_nvcc(struct project *project, const char *file)
 {
     SCOPED_POOL(scratch);
-    struct strings lines = text_lines(scratch, project_peek_text(scratch, project, file));
+    struct strings lines = text_all_lines(scratch, project_peek_text(scratch, project, file));
     for (size_t i = 0; i < lines.count; i++) {
         const char *command = text_slice(scratch, lines.items[i], strcspn(lines.items[i], "#"));
         if (walk_path_mentions(text_replace(scratch, command, "\t", " "),
@@ -119,6 +119,9 @@ struct project *project_read(struct pool *pool, const struct matrix *matrix, con
     EACH (file, files.code)
         code_read(project, *file, &facts);
     commands_read(project, facts.commands, files.notes);
+    EACH (file, files.notes)
+        if (text_after(text_lower(pool, *file), "readme"))
+            prose_lists_read(project, *file);
     if (facts.places_softly)
         project->hazards[HAZARD_NAMES_GPU] = (struct hazard){0};
     if (project->hazards[HAZARD_LOADS_OPS].places.count) {

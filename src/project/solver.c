@@ -185,7 +185,7 @@ static bool ask_leniently(struct solver *solver, struct attempt *attempt, struct
 static bool add_by_any_day(struct solver *solver, const char *text, const char *line,
                            const char **complaint, struct error *err)
 {
-    static const unsigned months[] = {3, 6, 12, 24, 48};
+    static const int months[] = {3, 6, 12, 24, 48};
     struct attempt attempt = {.lines = STRINGS(text)};
     struct uv_answer answer;
     if (!ask_leniently(solver, &attempt, &answer, err))
@@ -501,6 +501,11 @@ bool solver_run(const struct solver_job *job, struct solution *solution, struct 
     EACH (need, job->needs)
         STRINGS_ADD(pool, &asked, need->is_direct ? NULL : need->text);
     solver.stack = stack_limits_read(pool, job->uv->job.environment, job->lock, asked);
+    EACH (line, knowledge_faulty(job->knowledge)) {
+        struct dependency sound = requirement_parse(pool, *line);
+        if (requirement_overlap(requirement_find(pool, asked, sound.project), sound.specifiers))
+            STRINGS_ADD(pool, &solver.stack.constraints, *line);
+    }
     strings_add_all(pool, &solver.compiled, knowledge_compiled(job->knowledge));
     strings_add_all(pool, &solver.compiled, job->unbuilt);
     EACH (pin, job->earlier)

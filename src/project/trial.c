@@ -9,6 +9,7 @@
  *            at [PLACE STATEMENT]      the import that is running, if any
  *            path FOLDER               it had to be added to the path
  *            fault PLACE STATEMENT MESSAGE MISSING KIND
+ *            use PLACE MESSAGE         of another package, which would fail when a script runs
  *            no-driver, end            nothing follows
  */
 #include "project/trial.h"
@@ -76,6 +77,9 @@ static void read_report(struct runner *runner, struct strings words)
     } else if (text_equal(verb, "path") && words.count == 2) {
         strings_add_once(runner->pool, &runner->trial->folders,
                          text_copy(runner->pool, words.items[1]));
+    } else if (text_equal(verb, "use") && words.count == 3) {
+        current_target(runner)->bad_use =
+            text_format(runner->pool, "%s: %s", words.items[1], words.items[2]);
     } else if (text_equal(verb, "fault") && words.count == 6) {
         LIST_ADD(runner->pool, &current_target(runner)->faults,
                  {.place = word(runner, words, 1),
@@ -170,9 +174,11 @@ bool trial_run(struct pool *pool, const struct environment *environment,
         return false;
     if (!write_file(folder, "_envfix_proof.py", embedded_find("src/project/proof.py"), err))
         return false;
-    if (!write_file(folder, "proof_statements.py", embedded_find("src/project/proof_statements.py"),
-                    err))
-        return false;
+    struct strings modules = STRINGS("proof_names.py", "proof_statements.py");
+    EACH (name, modules)
+        if (!write_file(folder, *name, embedded_find(path_join(scratch, "src/project", *name)),
+                        err))
+            return false;
     struct command_line command = environment_command(scratch, environment);
     STRINGS_ADD(scratch, &command.arguments, environment->python, "-I", "-B", "-c",
                 "import sys; sys.path.append(sys.argv[2]); import _envfix_proof",

@@ -29,6 +29,7 @@ struct target {
     const char *subject;
     const char *place;         /* for an import */
     LIST(struct fault) faults; /* in the order in which Python would meet them */
+    const char *bad_use; /* for a main script: a place and the error that it would give; or NULL */
 };
 
 struct trial {

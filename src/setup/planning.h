@@ -24,6 +24,7 @@ struct plan_options {
     struct strings gpus;
     bool allow_unsupported;
     bool locked;
+    bool is_retry; /* envfix itself has set `tensorflow` and `as_of` */
 };
 
 /* Start from planning_open. The pool owns all of it. */

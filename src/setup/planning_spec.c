@@ -70,7 +70,11 @@ bool planning_read_spec(struct planning *planning, const char *spec, struct erro
     planning->is_lock_alone = false;
     planning->own_cuda = options->cuda;
     planning->own_cudnn = options->cudnn;
-    planning->choice = (struct choice){.date = {.day = options->as_of, .evidence = "--as-of"}};
+    planning->choice = (struct choice){
+        .date = {.day = options->as_of,
+                 .evidence = options->is_retry ? "another try, since the project's own day failed"
+                                               : "--as-of"},
+        .is_retry = options->is_retry};
     if (!planning_check_version("--python", request->python, "3.7", err))
         return false;
     if (!read_written_for(planning, err) || !check_day(options->as_of, err))

@@ -118,7 +118,8 @@ bool setup_install(struct setup *setup, struct error *err)
         setup->install.force = true;
     }
     /* For another stack, the project's packages are chosen anew. */
-    if (old && setup->planning.project && !stack_equal(&before.stack, &setup->install.lock->stack))
+    if (old && setup->planning.project &&
+        (setup->drops_packages || !stack_equal(&before.stack, &setup->install.lock->stack)))
         setup->install.dropped = setup->planning.record.added;
     setup->result.kept.pool = pool;
     if (!install_stack(&setup->install, &setup->result, err))

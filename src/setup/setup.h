@@ -11,6 +11,7 @@
 struct setup {
     struct planning planning;
     struct install_job install;
+    bool drops_packages; /* a rebuild leaves the project's behind, even for the same stack */
 
     struct install_result result;
     struct environment environment;

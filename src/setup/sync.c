@@ -253,6 +253,7 @@ static bool prove(struct sync *sync, struct sync_result *result, struct error *e
             return false;
     }
     result->findings = proof.findings;
+    result->version_fault = proof.version_fault;
     sync->record.proved = finding_has_error(proof.findings)
                               ? NULL
                               : digest_state(sync->planning, sync->job->environment);

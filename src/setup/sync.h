@@ -19,6 +19,7 @@ struct sync_result {
     change_list changes;
     struct solution solution;
     finding_list findings;
+    const char *version_fault; /* as in a proof */
 };
 
 /* `result->changes` is set even after a failure. */

@@ -116,6 +116,37 @@ def test_what_stops_training_is_the_one_finding(repo, model, evidence, fix):
     assert (finding["severity"], finding["fix"]["id"]) == ("error", fix)
 
 
+@pytest.mark.parametrize(
+    ("model", "evidence"),
+    [
+        ("def fit():\n    os.path.nothing", "module 'posixpath' has no attribute 'nothing'"),
+        ("def fit():\n    json.loads(a, b)", "json.loads(): too many positional arguments"),
+        ("class fit:\n    def __init__(self): json.JSONDecoder(x=1)", "argument 'x'"),
+        ("def fit():\n    json.loads(*a), json.loads(a, x=1), json.tool.main", None),
+        ("def fit(os):\n    os.nothing", None),
+        ("def fit():\n    if old:\n        os.nothing", None),
+        ("def fit():\n    os.nothing = 1\n    os.nothing", None),
+        ("def fit(): pass\ndef unused():\n    os.nothing", None),
+        ("def fit(): pass\nif __name__ == '__main__':\n    print(open(a), os.nothing)", None),
+    ],
+)
+def test_a_use_that_would_fail_in_training_gets_a_warning(repo, model, evidence):
+    script = "import tensorflow as tf, model\ndef main(_):\n    model.fit(tf.Session)\nstart()"
+    findings = repo.install({"train.py": script, "model.py": f"import json, os\n{model}"})
+    assert [(each["severity"], each["fix"]["id"]) for each in findings] == (
+        [("warning", "bad-use")] if evidence else []
+    )
+    for each in findings:
+        assert each["evidence"].startswith("model.py:3: ")
+        assert each["evidence"].endswith(evidence)
+
+
+def test_a_name_that_a_loop_sets_is_not_missed_inside_a_try(repo):
+    made = "for name in ['Beta']:\n    globals()[name] = 1"
+    user = "try:\n    from made import Beta\nexcept Exception as e:\n    raise ImportError(str(e))"
+    assert repo.install(train("import user") | {"made.py": made, "user.py": user}) == []
+
+
 def test_the_command_for_an_unknown_module_works_once_it_is_declared(repo):
     [finding] = repo.install(train("import asker"), status=1)
     repo.user.write(repo.folder / "requirements.txt", "asker")

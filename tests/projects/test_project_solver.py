@@ -96,6 +96,14 @@ def test_old_generated_code_gets_an_old_protobuf(project, index):
     assert project.versions("protobuf") == ["3.20.3"]
 
 
+def test_a_version_that_fails_with_tensorflow_is_passed_over(project, index):
+    index.add("scipy", "1.3.3", "2019-11-01")
+    index.add("scipy", "1.4.0", "2019-12-01")
+    index.add("learner", "1.0", "2019-01-01", "scipy")
+    install(project, "learner", *THEN)
+    assert project.versions("scipy") == ["1.3.3"]
+
+
 def test_the_source_of_a_huge_package_is_not_even_fetched(project, index):
     index.add_source("spacy", "2.0", "2019-06-01")
     index.add("spacy", "1.0", "2019-01-01")

@@ -71,3 +71,15 @@ def test_an_old_matplotlib_draws_with_no_display(user, run):
     assert run("-c", draw) == "agg\n"
     user.env["MPLBACKEND"] = "svg"
     assert run("-c", draw) == "svg\n"
+
+
+def test_a_name_that_the_last_release_lacks_brings_an_earlier_one(user, install):
+    script = "import tensorflow as tf\ndef main(_):\n"
+    script += "    print(tf.contrib.estimator.stop_if_no_increase_hook.__name__)\ntf.app.run()"
+    user.write("tagger/train.py", script)
+    user.env = real.own_pip_settings() | real.ON_CPU | {"ENVFIX_HOME": install.home}
+    command = ["install", "tagger", *CARD, "--fetch", "client", "--no-verify", "--json"]
+    assert user.envfix(*command).json["findings"] == []
+    shown = user.envfix("run", "tagger", "--", "python", "tagger/train.py").out
+    assert shown == "stop_if_no_increase_hook\n"
+    assert user.envfix(*command).json["changed"] is False
