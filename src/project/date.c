@@ -1,50 +1,18 @@
 #include "project/date.h"
 
+#include "format/day.h"
 #include "format/version.h"
 #include "project/history.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { MONTHS_TO_SETTLE = 2, MONTHS_TO_WHEELS = 6 };
-
-bool date_is_valid(const char *day)
-{
-    static const char form[] = "0000-00-00";
-    static const long lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    for (size_t i = 0; i < sizeof form; i++)
-        if (form[i] == '0' ? day[i] < '0' || day[i] > '9' : day[i] != form[i])
-            return false;
-    long year = strtol(day, NULL, 10);
-    long month = strtol(day + strlen("0000-"), NULL, 10);
-    long number = strtol(day + strlen("0000-00-"), NULL, 10);
-    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    return year && month >= 1 && month <= 12 && number >= 1 &&
-           number <= lengths[month - 1] + (month == 2 && is_leap);
-}
-
-const char *date_add_months(struct pool *pool, const char *day, int months)
-{
-    char *rest;
-    long year = strtol(day, &rest, 10);
-    long month = year * 12 + strtol(rest + (*rest == '-'), NULL, 10) - 1 + months;
-    return text_format(pool, "%04ld-%02ld-01", month / 12, month % 12 + 1);
-}
-
-static const char *today(struct pool *pool)
-{
-    char day[sizeof "0000-00-00"] = "";
-    time_t now = time(NULL);
-    strftime(day, sizeof day, "%Y-%m-%d", gmtime(&now));
-    return text_copy(pool, day);
-}
 
 /* Today, where `day` is NULL or the result has not come yet. */
 static const char *months_after(struct pool *pool, const char *day, int months)
 {
-    const char *now = today(pool);
-    const char *then = day ? date_add_months(pool, day, months) : now;
+    const char *now = day_today(pool);
+    const char *then = day ? day_add_months(pool, day, months) : now;
     return strcmp(then, now) < 0 ? then : now;
 }
 
@@ -63,7 +31,7 @@ const char *date_of_wheels(const struct knowledge *knowledge, const char *python
 struct project_date date_of_project(const struct project *project)
 {
     struct pool *pool = project->pool;
-    if (project->locked_on && date_is_valid(project->locked_on))
+    if (project->locked_on && day_is_valid(project->locked_on))
         return (struct project_date){
             .day = project->locked_on,
             .evidence =
@@ -92,7 +60,7 @@ static struct project_date time_of_release(const struct knowledge *knowledge, co
                 .evidence = text_format(pool, "the time of TensorFlow %s, until %s came out", minor,
                                         series->version)};
     return (struct project_date){
-        .day = today(pool),
+        .day = day_today(pool),
         .evidence = text_format(pool, "today, since TensorFlow %s is still current", minor)};
 }
 

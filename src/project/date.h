@@ -1,5 +1,4 @@
-/* The day as of which a project's loose dependencies are resolved. Days are written as
- * "2021-09-01", so strcmp orders them. */
+/* The day as of which a project's loose dependencies are resolved. */
 #pragma once
 
 #include "project/project.h"
@@ -9,11 +8,6 @@ struct project_date {
     const char *evidence; /* where it comes from, as the plan shows it */
     bool is_upper_bound;  /* the project may be older */
 };
-
-/* Whether it is a day of the calendar, written as YYYY-MM-DD. */
-bool date_is_valid(const char *day);
-/* The first of the month that comes that many after the day's, or before it. */
-const char *date_add_months(struct pool *pool, const char *day, int months);
 
 /* A day by which that TensorFlow and all that it requires had come out. Today, if it is unknown. */
 const char *date_of_release(const struct knowledge *knowledge, const char *minor);

@@ -1,5 +1,6 @@
 #include "project/evidence.h"
 
+#include "format/day.h"
 #include "format/version.h"
 #include "project/roles.h"
 
@@ -81,7 +82,7 @@ static bool is_dead_branch(struct chooser *chooser, const struct claim *claim)
         return false;
     const char *last = date_of_release(&chooser->project->knowledge,
                                        chooser_minor(chooser, release_newest(allowed)));
-    return strcmp(date->day, date_add_months(chooser->pool, last, BRANCH_LIFE_MONTHS)) > 0;
+    return strcmp(date->day, day_add_months(chooser->pool, last, BRANCH_LIFE_MONTHS)) > 0;
 }
 
 static void count_broken_files(struct chooser *chooser)
@@ -152,7 +153,7 @@ static bool is_outdated_note(struct chooser *chooser, const struct claim *claim,
         return false;
     const char *released = date_of_release(&chooser->project->knowledge,
                                            chooser_minor(chooser, release_newest(allowed)));
-    return strcmp(day, date_add_months(chooser->pool, released, NOTE_LIFE_MONTHS)) > 0;
+    return strcmp(day, day_add_months(chooser->pool, released, NOTE_LIFE_MONTHS)) > 0;
 }
 
 static bool may_be_alternative(const struct project *project, const struct claim *claim)

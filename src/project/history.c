@@ -1,9 +1,9 @@
 #include "project/history.h"
 
 #include "base/path.h"
+#include "format/day.h"
 #include "platform/process.h"
 #include "platform/system.h"
-#include "project/date.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 
@@ -88,7 +88,7 @@ static commit_list list_commits(const struct history *history)
                          "--date=short", COMMIT_FORMAT, "HEAD", "HEAD:./"));
     EACH (line, text_lines(pool, output_of(pool, command))) {
         struct strings fields = text_split(pool, *line, "\t");
-        if (fields.count >= FIELD_COUNT && date_is_valid(fields.items[FIELD_DAY]) &&
+        if (fields.count >= FIELD_COUNT && day_is_valid(fields.items[FIELD_DAY]) &&
             !is_bot(pool, fields.items[FIELD_AUTHOR]))
             LIST_ADD(pool, &commits,
                      {.id = fields.items[FIELD_ID],
@@ -126,7 +126,7 @@ struct commit history_last_change(const struct project *project)
     struct commit last = commits.items[0];
     for (size_t i = 1; i < commits.count && !commits.items[i].is_cut_off; i++) {
         const struct commit *commit = &commits.items[i];
-        if (strcmp(commit[-1].day, date_add_months(scratch, commit->day, PAUSE_MONTHS)) < 0)
+        if (strcmp(commit[-1].day, day_add_months(scratch, commit->day, PAUSE_MONTHS)) < 0)
             continue;
         if (!has_changed_little_since(&history, commit))
             break;

@@ -1,5 +1,6 @@
 #include "project/limits.h"
 
+#include "format/day.h"
 #include "format/simple_index.h"
 #include "format/version.h"
 #include "project/date.h"
@@ -271,7 +272,7 @@ static const char *day_for_pip(const struct limiter *limiter, const char *packag
     if (!is_compiled(limiter, package) || knowledge_has_wheels(limiter->knowledge, package))
         return day;
     const char *usual = date_of_wheels(limiter->knowledge, limiter->target.lock->stack.python);
-    const char *late = date_add_months(limiter->pool, usual, MONTHS_FOR_LATE_WHEELS);
+    const char *late = day_add_months(limiter->pool, usual, MONTHS_FOR_LATE_WHEELS);
     return strcmp(day, late) > 0 ? day : late;
 }
 

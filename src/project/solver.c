@@ -1,5 +1,6 @@
 #include "project/solver.h"
 
+#include "format/day.h"
 #include "format/simple_index.h"
 #include "format/version.h"
 #include "project/date.h"
@@ -206,7 +207,7 @@ static bool add_by_any_day(struct solver *solver, const char *text, const char *
     for (size_t i = 0; needs_later_day && !attempt.builds_again && i < COUNT_OF(months); i++) {
         struct uv_answer sooner_answer;
         struct attempt sooner = attempt;
-        sooner.day = date_add_months(solver->pool, solver->solution->day, months[i]);
+        sooner.day = day_add_months(solver->pool, solver->solution->day, months[i]);
         if (!ask(solver, sooner, &sooner_answer, err))
             return false;
         needs_later_day = sooner_answer.complaint;

@@ -1,8 +1,8 @@
 #include "setup/lock_file.h"
 
 #include "base/unicode.h"
+#include "format/day.h"
 #include "platform/fs.h"
-#include "project/date.h"
 #include "util/file.h"
 
 #include <string.h>
@@ -59,7 +59,7 @@ static const struct lock_file *parse(struct pool *pool, const char *path, struct
     check_stack(file->lock, root);
     if (strpbrk(file->name, "/\\"))
         json_reject(json_get(root, "name"), "a name with no slash");
-    if (file->solution.day && !date_is_valid(file->solution.day))
+    if (file->solution.day && !day_is_valid(file->solution.day))
         json_reject(json_get(root, "as_of"), "a day such as 2021-09-01");
     return json_check(root, err) ? file : NULL;
 }

@@ -1,4 +1,5 @@
 /* Reads SPEC: a version, a project's folder or a lock. */
+#include "format/day.h"
 #include "format/version.h"
 #include "platform/fs.h"
 #include "project/scan.h"
@@ -23,7 +24,7 @@ static bool read_written_for(struct planning *planning, struct error *err)
 
 static bool check_day(const char *day, struct error *err)
 {
-    if (!day || date_is_valid(day))
+    if (!day || day_is_valid(day))
         return true;
     error_set(err, ERROR_USAGE, "--as-of needs a day, and \"%s\" is not one", day);
     return error_hint(err, "For example: --as-of 2021-09-01");

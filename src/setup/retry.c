@@ -1,5 +1,6 @@
 #include "setup/retry.h"
 
+#include "format/day.h"
 #include "format/version.h"
 #include "util/log.h"
 
@@ -58,7 +59,7 @@ static void add_releases(const struct planning *planning, const char *message, r
     const char *own = planning->plan.build->minor;
     const char *day = planning->choice.date.day;
     const char *year_before =
-        date_add_months(pool, earlier_of(day, day_of_release(planning, own)), -MONTHS_BACK);
+        day_add_months(pool, earlier_of(day, day_of_release(planning, own)), -MONTHS_BACK);
     const char *const minors[] = {release_asked_for(planning, message), release_on(planning, day),
                                   release_on(planning, year_before)};
     struct strings taken = {0};
@@ -66,7 +67,7 @@ static void add_releases(const struct planning *planning, const char *message, r
         if (minors[i] && !text_equal(minors[i], own))
             strings_add_once(pool, &taken, minors[i]);
     EACH (minor, taken) {
-        const char *its_time = date_add_months(pool, day_of_release(planning, *minor), MONTHS_ON);
+        const char *its_time = day_add_months(pool, day_of_release(planning, *minor), MONTHS_ON);
         bool is_long_before = version_compare(*minor, own) < 0 && strcmp(its_time, day) < 0;
         LIST_ADD(pool, retries, {.minor = *minor, .day = is_long_before ? its_time : NULL});
     }
@@ -88,9 +89,9 @@ static retry_list list_retries(const struct planning *planning, const char *mess
                          "*module 'tensorflow_core*", "*: from tensorflow.*",
                          "*TypeError: tensorflow.*"))
         return retries;
-    LIST_ADD(pool, &retries, {.minor = minor, .day = date_add_months(pool, day, -MONTHS_BACK)});
+    LIST_ADD(pool, &retries, {.minor = minor, .day = day_add_months(pool, day, -MONTHS_BACK)});
     if (!blames_tensorflow)
-        LIST_ADD(pool, &retries, {.minor = minor, .day = date_add_months(pool, day, MONTHS_ON)});
+        LIST_ADD(pool, &retries, {.minor = minor, .day = day_add_months(pool, day, MONTHS_ON)});
     return retries;
 }
 
