@@ -98,12 +98,13 @@ def member(module: types.ModuleType, name: str) -> Any:
 
 def refusal(function: Any, call: ast.Call) -> Optional[str]:
     """Why the function does not take the call's arguments. A wrapper may take more than it says."""
-    inner = function.__init__ if type(function) is type else function
+    is_class = type(function) is type
+    inner = function.__init__ if is_class else function
     keywords = {each.arg or "": None for each in call.keywords}
     is_open = "" in keywords or any(isinstance(each, ast.Starred) for each in call.args)
     if is_open or not inspect.isfunction(inner) or hasattr(inner, "__signature__"):
         return None
-    count = len(call.args) + (inner is not function)
+    count = len(call.args) + is_class
     try:
         inspect.signature(inner, follow_wrapped=False).bind(*[None] * count, **keywords)
     except TypeError as error:
