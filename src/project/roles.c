@@ -12,7 +12,7 @@
     "prepare preprocess split utils visualize"
 #define EXAMPLE_WORDS                                                                              \
     "archive benchmark benchmarks contrib demo demos deprecated example examples extras legacy "   \
-    "old samples third tutorial tutorials"
+    "old research samples third tutorial tutorials"
 
 /* A script's score is the sum of these, less one for each folder above it. */
 enum {
@@ -64,13 +64,20 @@ static int score_name(const char *name, const char *text)
                : 0;
 }
 
-/* A package's folder that has its own requirements is a project apart, such as a paper's code. */
+/* A folder whose own requirements are left out is a project apart, such as a paper's code. */
 static bool is_project_apart(const struct project *project, const char *file)
 {
     SCOPED_POOL(scratch);
-    const char *top = path_join(scratch, project->folder, text_split(scratch, file, "/").items[0]);
-    return project->is_package && file_find_first(scratch, top, "requirements.txt") &&
-           !file_find_first(scratch, top, "__init__.py");
+    for (const char *slash = strchr(file, '/'); slash; slash = strchr(slash + 1, '/')) {
+        const char *name = text_slice(scratch, file, (size_t)(slash - file));
+        const char *folder = path_join(scratch, project->folder, name);
+        bool is_top_package = !strchr(name, '/') && file_find_first(scratch, folder, "__init__.py");
+        if (!is_top_package && file_find_first(scratch, folder, "requirements.txt") &&
+            !strings_contain(project->declarations,
+                             text_format(scratch, "%s/requirements.txt", name)))
+            return true;
+    }
+    return false;
 }
 
 /* 0 for a file that is no training script. */

@@ -225,6 +225,17 @@ def test_a_folder_with_its_own_requirements_does_not_stop_a_package(repo):
     assert [each["severity"] for each in repo.install(files)] == ["warning"]
 
 
+def test_a_deeper_folder_with_its_own_requirements_is_not_the_main_code(repo):
+    files = {
+        "requirements.txt": "numpy",
+        "models/plain.py": TRAIN.format("if False:\n    model.fit()\nif __name__:\n    pass"),
+        "models/paper/train.py": TRAIN.format("import absent"),
+    }
+    assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
+    files["models/paper/requirements.txt"] = "absent"
+    assert [each["severity"] for each in repo.install(files)] == ["warning"]
+
+
 def test_an_example_that_is_the_only_way_in_must_work(repo):
     files = {"example/main.py": TRAIN.format("import absent")}
     assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
