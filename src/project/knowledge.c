@@ -216,6 +216,11 @@ const char *knowledge_add_on(const struct knowledge *knowledge, const char *pack
     return limit_in(knowledge, "add_ons", package, minor);
 }
 
+const char *knowledge_bundled_library(const struct knowledge *knowledge, const char *package)
+{
+    return look_up(knowledge->projects, "bundles", package, NULL);
+}
+
 const char *knowledge_floor(const struct knowledge *knowledge, const char *package)
 {
     return look_up(knowledge->projects, "floors", package, "");

@@ -179,6 +179,16 @@ static const char *lowest_numpy(const struct limiter *limiter, const struct need
     return is_too_low && has_wheel(limiter, "numpy", series) ? series : NULL;
 }
 
+/* The machines that get this plan or its lock may lack the library. */
+static void raise_for_library(const struct limiter *limiter, struct need *need)
+{
+    const char *library = knowledge_bundled_library(limiter->knowledge, need->package);
+    const char *floor = knowledge_floor(limiter->knowledge, need->package);
+    if (library && !python_target_is_windows(limiter->target.lock->target) &&
+        !requirement_overlap(need->specifiers, floor))
+        relax(limiter, need, floor, FACTS(limiter->pool, {"library", library}));
+}
+
 void limits_fit_stack(const struct limiter *limiter, struct need *need)
 {
     struct pool *pool = limiter->pool;
@@ -193,6 +203,7 @@ void limits_fit_stack(const struct limiter *limiter, struct need *need)
         relax(limiter, need, sound,
               FACTS(pool, {"tf", minor},
                     {"limit", text_replace(pool, need->specifiers, "==", "!=")}));
+    raise_for_library(limiter, need);
     const struct package *present = locked(limiter, need->package);
     /* The stack's own version may be years from a moved project's. */
     bool is_moved = limiter->target.is_moved;

@@ -41,7 +41,7 @@ static bool is_script(struct pool *pool, const char *text)
     EACH (line, text_split(pool, text, "\n")) {
         size_t name = strspn(*line, TEXT_LETTERS TEXT_DIGITS "_.");
         if (TEXT_MATCHES_ANY(*line, "if __name__*", "for *:*", "while *:*", "with *:*",
-                             "*=*.parse_args(*") ||
+                             "*=*.parse_args(*", "@*.automain*") ||
             (name && (*line)[name] == '(' && !TEXT_MATCHES_ANY(*line, "*flags.*", "sys.*")))
             return true;
     }
@@ -62,6 +62,13 @@ static int score_name(const char *name, const char *text)
                             "*.apply_gradients(*", "*train_op*")
                ? SCORE_TRAINS
                : 0;
+}
+
+static bool is_for_another_framework(const char *text)
+{
+    return TEXT_MATCHES_ANY(text, "*import torch*", "*from torch*", "*import jax*") &&
+           !TEXT_MATCHES_ANY(text, "*import tensorflow*", "*from tensorflow*", "*import keras\n*",
+                             "*from keras *", "*from keras.*");
 }
 
 /* A folder whose own requirements are left out is a project apart, such as a paper's code. */
@@ -90,7 +97,8 @@ static int score_file(const struct project *project, const char *file, const cha
         return 0;
     const char *text = file_text_or_empty(scratch, project->folder, file);
     int score = score_name(text_lower(scratch, path_name(file)), text);
-    if (!score || !(text_equal(file, "train.py") || is_script(scratch, text)))
+    if (!score || is_for_another_framework(text) ||
+        !(text_equal(file, "train.py") || is_script(scratch, text)))
         return 0;
     int depth = (int)text_split(scratch, file, "/").count - 1;
     if (depth <= MAX_MAIN_DEPTH && !walk_path_mentions(path_parent(scratch, file), EXAMPLE_WORDS) &&

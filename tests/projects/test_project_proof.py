@@ -236,6 +236,17 @@ def test_a_deeper_folder_with_its_own_requirements_is_not_the_main_code(repo):
     assert [each["severity"] for each in repo.install(files)] == ["warning"]
 
 
+def test_a_script_for_another_framework_is_not_the_main_code(repo):
+    files = {"main.py": TRAIN.format(""), "train.py": "import torch\nprint(torch)"}
+    assert "error" not in [each["severity"] for each in repo.install(files)]
+
+
+def test_a_script_that_a_decorator_starts_is_the_main_code(repo):
+    script = "import absent, tensorflow\n@experiment.automain\ndef run():\n    pass"
+    [finding] = repo.install({"Training.py": script}, status=1)
+    assert finding["evidence"].startswith("Training.py:1: import absent")
+
+
 def test_an_example_that_is_the_only_way_in_must_work(repo):
     files = {"example/main.py": TRAIN.format("import absent")}
     assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
