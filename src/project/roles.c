@@ -11,8 +11,8 @@
     "convert create data dataset demo download eval evaluate export inference make plot predict "  \
     "prepare preprocess split utils visualize"
 #define EXAMPLE_WORDS                                                                              \
-    "archive benchmark benchmarks contrib demo demos deprecated example examples extras legacy "   \
-    "old research samples third tutorial tutorials"
+    "archive benchmark benchmarking benchmarks contrib demo demos deprecated example examples "    \
+    "extras legacy old research samples third tutorial tutorials"
 
 /* A script's score is the sum of these, less one for each folder above it. */
 enum {

@@ -236,6 +236,13 @@ def test_a_deeper_folder_with_its_own_requirements_is_not_the_main_code(repo):
     assert [each["severity"] for each in repo.install(files)] == ["warning"]
 
 
+@pytest.mark.parametrize("folder", ["research", "benchmarking"])
+def test_experiments_beside_a_package_do_not_stop_it(repo, folder):
+    files = {"setup.py": "setup(name='nets')", "nets/__init__.py": TRAIN.format("")}
+    files[f"{folder}/train.py"] = TRAIN.format("import absent")
+    assert [each["severity"] for each in repo.install(files)] == ["warning"]
+
+
 def test_a_script_for_another_framework_is_not_the_main_code(repo):
     files = {"main.py": TRAIN.format(""), "train.py": "import torch\nprint(torch)"}
     assert "error" not in [each["severity"] for each in repo.install(files)]
