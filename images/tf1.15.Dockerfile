@@ -383,7 +383,8 @@ RUN set -e; \
         '    sys.meta_path.insert(0, preloader)' \
         '    _keep_meaning(is_keras_2, written_for)' \
         '    if os.name != "nt" and sys.version_info < (3, 9) and not os.environ.get("DISPLAY"):' \
-        '        sys.meta_path.insert(0, _Patcher({"matplotlib": [_draw_without_display]}.get))' \
+        '        patches: "dict[str, list[Callable[[Any], None]]]" = {"matplotlib": [_draw_without_display]}' \
+        '        sys.meta_path.insert(0, _Patcher(patches.get))' \
         '' \
         '' \
         '_apply()'; \

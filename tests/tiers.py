@@ -17,6 +17,7 @@ DEFAULT = [
     "projects/test_project_solver.py::test_an_impossible_*",
     "projects/test_project_lock.py::test_an_empty_home_*",
     "projects/test_project_proof.py::test_no_script_runs_*",
+    "projects/test_project_retries.py::test_a_lock_has_*",
     "released/*",
     "real/test_tf1.py::test_with_no_gpu_*",
     "real/test_tf1.py::test_a_keras_cnn_trains_*",

@@ -188,7 +188,8 @@ static struct finding judge_main(const struct prover *prover, const struct targe
     const char *library = knowledge_system_library(&prover->project->knowledge, fault->message);
     facts_set(&facts, "library", library);
     const char *fix = library ? FIX("system-library") : FIX("broken-module");
-    if (fault->missing && fault->is_own && text_after(fault->message, "ModuleNotFoundError"))
+    if (fault->missing && fault->is_own &&
+        TEXT_MATCHES_ANY(fault->message, "ModuleNotFoundError*", "NotFoundError*"))
         fix = FIX("own-module");
     else if (fault->missing && !fault->is_own && !strchr(fault->missing, '.'))
         fix = FIX("unknown-module");

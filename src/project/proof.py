@@ -71,6 +71,15 @@ class Project:
                 return file
         return None
 
+    def unbuilt_library(self, error: BaseException) -> str:
+        """The name of the project's own library that TensorFlow did not find, or ""."""
+        path, has_reason, _ = str(error).partition(": cannot open shared object file")
+        # A bare name is that of a library which the project's own one needs.
+        if type(error).__name__ != "NotFoundError" or not has_reason or os.sep not in path:
+            return ""
+        is_own = os.path.realpath(path).startswith(os.path.join(self.folder, ""))
+        return os.path.basename(path) if is_own else ""
+
     def package_root(self, file: str) -> str:
         """The first folder above the file that is no package."""
         folder = os.path.dirname(file)
@@ -211,6 +220,8 @@ class Loading:
     def is_real(self, statement: ast.stmt, error: BaseException) -> bool:
         """Whether a true run would fail too, and not only this one, with its gaps."""
         message = str(error)
+        if trial.project.unbuilt_library(error):
+            return True
         if isinstance(error, ModuleNotFoundError) and trial.is_path_unsure:
             return not trial.is_own_name(error.name or "")
         if isinstance(statement, ast.ImportFrom) and message.startswith("cannot import name"):
@@ -339,6 +350,9 @@ class Trial:
         if re.search(r"libcuda\.so|nvcuda\.dll", str(error)):
             self.report("no-driver")
             os._exit(0)
+        library = self.project.unbuilt_library(error)
+        if library:
+            return Fault(place, "", message, library, "own")
         missing = missing_module(error)
         if isinstance(statement, ast.ImportFrom) and source in self.loaded and not missing:
             missing = source + "." + statement.names[0].name

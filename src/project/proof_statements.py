@@ -13,7 +13,7 @@ HARMLESS_CALLS = set(
     rsplit rstrip setdefault split startswith strip update upper values
     Path PurePath abspath absolute addsitedir basename cwd dirname exists expanduser getcwd getenv
     is_dir is_file isdir isfile joinpath normpath read_text realpath relpath resolve splitext
-    currentframe getfile get_logger setLevel
+    currentframe getfile get_logger setLevel get_path_to_datafile load_op_library
     AttrDict EasyDict Enum NamedTuple NewType OrderedDict TypeVar auto defaultdict edict field
     namedtuple partial LooseVersion StrictVersion Version getLogger filterwarnings simplefilter
     ArgumentParser add_argument array asarray dtype safe_load use

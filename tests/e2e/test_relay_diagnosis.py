@@ -283,9 +283,9 @@ def test_doctor_reads_a_project_as_the_relay_will_run_it(user, relayed):
         ),
         (loads | {"ops/g.cu.cc": ""}, "cuda-operation", f"{place}; ops/g.cu.cc:1: CUDA source"),
         (
-            loads | {"a/b/c/Makefile": "all:\n\t$(NVCC) -x cu -c g.cc"},
+            loads | {"a/b/c/Makefile": "\nall:\n\t$(NVCC) -x cu -c g.cc"},
             "cuda-operation",
-            f"{place}; a/b/c/Makefile:2: nvcc",
+            f"{place}; a/b/c/Makefile:3: nvcc",
         ),
         (loads | {"make.sh": "# no nvcc\nnvcc --version\ng++ op.cc"}, "cpu-operation", place),
         ({"a.py": tf + "# tf.enable_eager_execution()\ntf.disable_eager_execution()"},),

@@ -29,4 +29,6 @@ def test_only_code_that_always_needs_a_gpu_is_named(user, tiny, case):
     sources = ["--matrices", tiny.matrices, "--offline", "--from", tiny.archives]
     findings = user.envfix("install", "./repo", *sources, "--no-verify", "--json").json["findings"]
     assert [each["evidence"] for each in findings if each["cause"] == "no-device"] == evidence
-    assert all(e["fix"]["command"] == "envfix detect" for e in findings if e["cause"] == "no-device")
+    assert all(
+        e["fix"]["command"] == "envfix detect" for e in findings if e["cause"] == "no-device"
+    )

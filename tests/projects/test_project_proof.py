@@ -55,6 +55,9 @@ def repo(user, tiny, tmp_path):
         "assert not sys.stdin.read()",
         "counter": "import os\ndef add(): open(os.environ['COUNT'], 'a').write('+')",
         "speaker": "raise OSError('PortAudio library not found')",
+        "loader": "import os\nclass NotFoundError(Exception): pass\ndef load_op_library(path):\n"
+        "    if not os.path.exists(path):\n"
+        "        raise NotFoundError(path + ': cannot open shared object file')",
         "utils": "owner = 'index'",
         "driverless": "raise ImportError('libcuda.so.1: cannot open shared object file')",
     }.items():
@@ -257,6 +260,14 @@ def test_a_script_that_a_decorator_starts_is_the_main_code(repo):
 def test_an_example_that_is_the_only_way_in_must_work(repo):
     files = {"example/main.py": TRAIN.format("import absent")}
     assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
+
+
+def test_operations_that_are_not_compiled_stop_the_project(repo):
+    load = "import loader, os\nloader.load_op_library(os.path.dirname(__file__) + '/my_ops.so')"
+    files = train("import ops") | {"ops.py": load, "requirements.txt": "loader"}
+    [finding] = repo.install(files, status=1)
+    assert finding["fix"]["text"].startswith("my_ops.so should be part of the project")
+    assert repo.install({"my_ops.so": ""}) == []
 
 
 def test_a_library_that_the_system_lacks_is_named(repo):
