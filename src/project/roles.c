@@ -71,7 +71,8 @@ static bool is_for_another_framework(const char *text)
                              "*from keras *", "*from keras.*");
 }
 
-/* A folder whose own requirements are left out is a project apart, such as a paper's code. */
+/* A folder with requirements of its own is a project apart, such as a paper's code, if it is beside
+ * a package or they are left out. */
 static bool is_project_apart(const struct project *project, const char *file)
 {
     SCOPED_POOL(scratch);
@@ -79,9 +80,10 @@ static bool is_project_apart(const struct project *project, const char *file)
         const char *name = text_slice(scratch, file, (size_t)(slash - file));
         const char *folder = path_join(scratch, project->folder, name);
         bool is_top_package = !strchr(name, '/') && file_find_first(scratch, folder, "__init__.py");
+        bool is_read = strings_contain(project->declarations,
+                                       text_format(scratch, "%s/requirements.txt", name));
         if (!is_top_package && file_find_first(scratch, folder, "requirements.txt") &&
-            !strings_contain(project->declarations,
-                             text_format(scratch, "%s/requirements.txt", name)))
+            (project->is_package || !is_read))
             return true;
     }
     return false;

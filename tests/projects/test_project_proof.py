@@ -230,8 +230,8 @@ def test_a_folder_with_its_own_requirements_does_not_stop_a_package(repo):
 
 def test_a_deeper_folder_with_its_own_requirements_is_not_the_main_code(repo):
     files = {
-        "requirements.txt": "numpy",
-        "models/plain.py": TRAIN.format("if False:\n    model.fit()\nif __name__:\n    pass"),
+        "requirements.txt": "utils",
+        "models/plain.py": TRAIN.format("def go(model): model.fit()"),
         "models/paper/train.py": TRAIN.format("import absent"),
     }
     assert [each["severity"] for each in repo.install(files, status=1)] == ["error"]
@@ -252,7 +252,7 @@ def test_a_script_for_another_framework_is_not_the_main_code(repo):
 
 
 def test_a_script_that_a_decorator_starts_is_the_main_code(repo):
-    script = "import absent, tensorflow\n@experiment.automain\ndef run():\n    pass"
+    script = "import absent, tensorflow\n@experiment.automain\ndef run():\n    tensorflow.Session()"
     [finding] = repo.install({"Training.py": script}, status=1)
     assert finding["evidence"].startswith("Training.py:1: import absent")
 

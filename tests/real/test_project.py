@@ -59,8 +59,9 @@ def test_it_trains_and_the_table_of_names_is_true_of_its_tensorflow(run):
     for rule in json.loads((ROOT / "matrices/projects.json").read_text())["code"]:
         if rule.get("in", "").split(".")[0] == "tensorflow":
             names = [f"{rule['in']}.{name}" for name in " ".join(rule["names"]).split()]
-            is_later = re.match("tensorflow>=2", rule.get("needs", ""))
-            expected |= {name: not is_later for name in names if "*" not in name}
+            is_absent = re.match(r"tensorflow(>=2|<1\.)", rule.get("needs", ""))
+            for name in (each for each in names if "*" not in each):
+                expected[name] = expected.get(name, True) and not is_absent
     found = json.loads(run("-c", EXISTS, *expected))
     assert {name for name, exists in expected.items() if exists != (name in found)} == set()
 
@@ -74,12 +75,17 @@ def test_an_old_matplotlib_draws_with_no_display(user, run):
 
 
 def test_a_name_that_the_last_release_lacks_brings_an_earlier_one(user, install):
+    name = "enqueue_in_queue_dataset"
+    assert name not in (ROOT / "matrices/projects.json").read_text(), "only a try may find it"
     script = "import tensorflow as tf\ndef main(_):\n"
-    script += "    print(tf.contrib.estimator.stop_if_no_increase_hook.__name__)\ntf.app.run()"
+    script += f"    print(tf.contrib.training.{name}.__name__)\ntf.app.run()"
     user.write("tagger/train.py", script)
+    for release in ("tf1.15", "tf1.11"):
+        real.gather(release, *CARD)
     user.env = real.own_pip_settings() | real.ON_CPU | {"ENVFIX_HOME": install.home}
-    command = ["install", "tagger", *CARD, "--fetch", "client", "--no-verify", "--json"]
-    assert user.envfix(*command).json["findings"] == []
+    command = ["install", "tagger", *CARD, "--mirror", real.MIRROR, "--no-verify", "--json"]
+    result = user.envfix(*command)
+    assert result.json["findings"] == [], result.err
     shown = user.envfix("run", "tagger", "--", "python", "tagger/train.py").out
-    assert shown == "stop_if_no_increase_hook\n"
+    assert shown == f"{name}\n"
     assert user.envfix(*command).json["changed"] is False
