@@ -18,8 +18,7 @@ struct choice {
     struct strings reasons;
     const char *kept_release;    /* that of the request's earlier stack, if it decided; or NULL */
     const char *release_of_date; /* the one that the date picked out, or NULL */
-    struct strings
-        candidates; /* the releases that run here and suit most of the code, oldest first */
-    bool is_retry;  /* the caller sets it, if envfix and not the user has given the release */
+    struct strings candidates;   /* releases that run here and suit most code, oldest first */
+    bool is_retry; /* the caller sets it, if envfix and not the user has given the release */
     struct project_date date; /* the caller sets it, if the user, a lock or an environment does */
 };

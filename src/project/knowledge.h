@@ -68,8 +68,7 @@ const char *knowledge_cap(const struct knowledge *knowledge, const char *package
 const char *knowledge_era_cap(const struct knowledge *knowledge, const char *package,
                               const char *minor);
 const char *knowledge_floor(const struct knowledge *knowledge, const char *package);
-/* The library that the package brings from its floor on, and before that takes from Linux; or NULL.
- */
+/* The system's library that the package brings with it from its floor on, or NULL. */
 const char *knowledge_bundled_library(const struct knowledge *knowledge, const char *package);
 /* A neighbouring version, where the specifiers pin one that fails with TensorFlow. */
 const char *knowledge_in_place_of(const struct knowledge *knowledge, const char *package,

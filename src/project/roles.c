@@ -99,12 +99,11 @@ static int score_file(const struct project *project, const char *file, const cha
         return 0;
     const char *text = file_text_or_empty(scratch, project->folder, file);
     int score = score_name(text_lower(scratch, path_name(file)), text);
-    if (!score || is_for_another_framework(text) ||
-        !(text_equal(file, "train.py") || is_script(scratch, text)))
+    if (!score || !(text_equal(file, "train.py") || is_script(scratch, text)))
         return 0;
     int depth = (int)text_split(scratch, file, "/").count - 1;
     if (depth <= MAX_MAIN_DEPTH && !walk_path_mentions(path_parent(scratch, file), EXAMPLE_WORDS) &&
-        !is_project_apart(project, file))
+        !is_project_apart(project, file) && !is_for_another_framework(text))
         score += SCORE_OUTSIDE_EXAMPLES;
     if (strstr(readme, path_name(file)))
         score += SCORE_IN_README;

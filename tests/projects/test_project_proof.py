@@ -251,6 +251,12 @@ def test_a_script_for_another_framework_is_not_the_main_code(repo):
     assert "error" not in [each["severity"] for each in repo.install(files)]
 
 
+def test_the_only_training_script_must_work_though_it_imports_another_framework(repo):
+    files = {"model.py": "import tensorflow as tf\nopen_session = lambda: tf.Session()"}
+    [finding] = repo.install(files | {"train.py": "import torch, model"}, status=1)
+    assert finding["evidence"].startswith("train.py:1: import torch")
+
+
 def test_a_script_that_a_decorator_starts_is_the_main_code(repo):
     script = "import absent, tensorflow\n@experiment.automain\ndef run():\n    tensorflow.Session()"
     [finding] = repo.install({"Training.py": script}, status=1)

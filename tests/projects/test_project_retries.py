@@ -54,3 +54,13 @@ def test_the_users_own_day_stands(project, day):
 def test_a_module_that_is_absent_gets_no_other_try(project):
     project.write({"train.py": "import absent\n" + OLD_CODE})
     assert "instead" not in project.install(status=1).err
+
+
+def test_other_tries_keep_a_package_that_the_user_has_added(project, index):
+    index.add("own", "1.0", "2015-01-01")
+    project.write({"train.py": OLD_CODE})
+    project.install()
+    project.envfix("run", "--", "python", "-m", "pip", "install", "own")
+    project.write({"train.py": IMPORTS.replace("old", "never")})
+    assert "That fails too" in project.install("--force", status=1).err
+    assert project.versions("own") == ["1.0"]
