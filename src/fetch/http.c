@@ -6,7 +6,6 @@
 #include "util/workqueue.h"
 
 #include <curl/curl.h>
-#include <string.h>
 
 enum {
     MAX_ATTEMPTS = 4,
@@ -78,41 +77,12 @@ static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_of
     return transfer->stopped;
 }
 
-static bool skips_verification(const struct network *network, const char *url)
-{
-    SCOPED_POOL(scratch);
-    const char *authority = url_authority(scratch, url);
-    const char *port = strrchr(authority, ':');
-    const char *host =
-        port ? text_slice(scratch, authority, (size_t)(port - authority)) : authority;
-    return network->trust_all || strings_contain(network->trusted_hosts, authority) ||
-           strings_contain(network->trusted_hosts, host);
-}
-
-static void apply_network(CURL *curl, const struct network *network, const char *url)
-{
-    const char *proxy = text_after(url, "https:") ? network->https_proxy : network->http_proxy;
-    if (proxy)
-        curl_easy_setopt(curl, CURLOPT_PROXY, proxy);
-    if (network->authorities)
-        curl_easy_setopt(curl, fs_is_folder(network->authorities) ? CURLOPT_CAPATH : CURLOPT_CAINFO,
-                         network->authorities);
-    if (skips_verification(network, url)) {
-        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
-    }
-    curl_easy_setopt(curl, CURLOPT_SSLCERT, network->client_certificate);
-    curl_easy_setopt(curl, CURLOPT_SSLKEY, network->client_key);
-    curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
-}
-
 static CURL *open_handle(struct pool *pool, const struct network *network, const char *url)
 {
     CURL *curl = curl_easy_init();
     if (!curl)
         pool_out_of_memory();
     pool_defer(pool, curl_easy_cleanup, curl);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
 #if LIBCURL_VERSION_NUM >= 0x075500
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 #else
@@ -130,7 +100,7 @@ static CURL *open_handle(struct pool *pool, const struct network *network, const
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_write);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    apply_network(curl, network, url);
+    network_apply(network, curl, url);
     return curl;
 }
 

@@ -4,19 +4,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "fetch/network.h"
 #include "util/progress.h"
 #include "util/sha256.h"
-
-/* Proxies and certificates. NULL leaves a choice to libcurl, which reads the proxy variables. */
-struct network {
-    const char *http_proxy;
-    const char *https_proxy;
-    const char *authorities; /* a file or folder of trusted certificates */
-    const char *client_certificate;
-    const char *client_key;
-    bool trust_all;               /* no certificate is checked */
-    struct strings trusted_hosts; /* theirs are not checked */
-};
 
 /* Call before any thread transfers. */
 void http_start(void);
