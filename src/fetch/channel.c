@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "fetch/client.h"
+#include "fetch/download.h"
 #include "format/url.h"
 #include "store/unpack.h"
 #include "util/file.h"
@@ -106,14 +107,14 @@ static bool read_channel(struct lookup *lookup, const struct store *store,
     if (!temporary)
         return false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct http_download job = {
+        struct download job = {
             .url = path_join(scratch, folder, names[i]),
             .path = temporary,
             .progress = progress_start(scratch, text_format(scratch, "fetch %s", names[i]), 0)};
         if (!url_is_remote(location)) {
             if (fs_is_file(job.url))
                 return unpack_stream(job.url, scan_index, lookup, err);
-        } else if (http_download(network, &job, err)) {
+        } else if (download_file(network, &job, err)) {
             return unpack_stream(temporary, scan_index, lookup, err);
         } else if (err->code != ERROR_NO_ARCHIVE || !fs_remove(temporary, err)) {
             return false;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "fetch/client.h"
+#include "fetch/http.h"
 #include "fetch/mirror.h"
 #include "format/url.h"
 #include "util/log.h"
@@ -72,7 +73,8 @@ static bool try_mirrors(struct fetch_item *item, struct error *err)
     EACH (mirror, state->route.mirrors) {
         if (state->mirrors_down)
             return true;
-        if (mirror_fetch(store, &state->route.network, mirror->location, item->package, err))
+        if (mirror_fetch(store, &state->route.network, mirror->location, item->package,
+                         !item->fetcher->job->unpack, err))
             return mark_done(item);
         if ((mirror->chosen && err->code != ERROR_NO_ARCHIVE) || !record_error(item, err))
             return false;
@@ -94,7 +96,9 @@ static bool fetch_one(void *argument, struct error *err)
     const struct package *package = item->package;
     if (!store_lock_package(scratch, store, package, err))
         return false;
-    if (store_has_archive(store, package))
+    /* Another process may have made the tree meanwhile, and kept no archive. */
+    if ((fetcher->job->unpack && store_has_tree(store, package)) ||
+        store_has_archive(store, package))
         return mark_done(item);
     EACH (path, fetcher->local_files) {
         if (!text_equal(path_name(*path), package->file))

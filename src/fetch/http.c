@@ -1,7 +1,6 @@
 #include "fetch/http.h"
 
 #include "format/url.h"
-#include "util/file.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 
@@ -21,13 +20,12 @@ enum {
 /* For a file whose size no lock gives. */
 #define MAX_UNKNOWN_BYTES (4ULL << 30)
 
-/* One attempt. The body goes to `page`, or else to `file` and `hash`. */
+/* One attempt. */
 struct transfer {
     CURL *curl;
-    struct text *page;
-    struct file *file;
-    struct sha256 *hash;
-    struct progress *progress;
+    http_receiver *receive;
+    void *context;
+    struct progress *progress; /* or NULL */
     uint64_t offset;
     uint64_t position;
     uint64_t limit;
@@ -49,13 +47,9 @@ static bool receive(struct transfer *transfer, const char *bytes, size_t length)
     transfer->position += length;
     if (transfer->position > transfer->limit)
         return error_set(transfer->err, ERROR_WRONG_HASH, "the server sent more than expected");
-    if (transfer->page) {
-        text_add_bytes(transfer->page, bytes, length);
-        return true;
-    }
-    sha256_add(transfer->hash, bytes, length);
-    progress_update(transfer->progress, transfer->position);
-    return file_write(transfer->file, bytes, length, transfer->err);
+    if (transfer->progress)
+        progress_update(transfer->progress, transfer->position);
+    return transfer->receive(transfer->context, bytes, length, transfer->err);
 }
 
 static size_t on_write(char *bytes, size_t size, size_t count, void *context)
@@ -193,6 +187,13 @@ static bool transfer_error(const char *url, struct error *err)
     return error_wrap(err, "cannot fetch %s", url_redact(scratch, url));
 }
 
+static bool add_to_page(void *page, const void *bytes, size_t length, struct error *err)
+{
+    (void)err;
+    text_add_bytes(page, bytes, length);
+    return true;
+}
+
 bool http_get_page(struct pool *pool, const struct network *network, const char *url,
                    struct http_page *page, struct error *err)
 {
@@ -201,8 +202,11 @@ bool http_get_page(struct pool *pool, const struct network *network, const char 
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
     for (unsigned failures = 1;; failures++) {
         struct text body = {.pool = pool};
-        enum outcome outcome = perform(
-            &(struct transfer){.curl = curl, .page = &body, .limit = MAX_PAGE_BYTES, .err = err});
+        enum outcome outcome = perform(&(struct transfer){.curl = curl,
+                                                          .receive = add_to_page,
+                                                          .context = &body,
+                                                          .limit = MAX_PAGE_BYTES,
+                                                          .err = err});
         if (outcome == SUCCEEDED) {
             const char *final_url = url;
             curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &final_url);
@@ -215,46 +219,37 @@ bool http_get_page(struct pool *pool, const struct network *network, const char 
     }
 }
 
-static enum outcome continue_download(CURL *curl, struct http_download *download, struct error *err)
+bool http_stream(const struct network *network, const struct http_stream *stream, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct transfer transfer = {
-        .curl = curl,
-        .file = file_open(scratch, download->path, FS_APPEND, err),
-        .hash = sha256_start(scratch),
-        .progress = download->progress,
-        .offset = fs_inspect(download->path).size,
-        .limit = download->size ? download->size : MAX_UNKNOWN_BYTES,
-        .err = err,
-    };
-    if (!transfer.file || !file_stream_to(download->path, transfer.hash, NULL, err))
-        return FAILED;
-    progress_resume(download->progress, transfer.offset);
-    enum outcome outcome = transfer.offset >= transfer.limit ? SUCCEEDED : perform(&transfer);
-    download->digest = sha256_finish(transfer.hash);
-    download->resumed = transfer.offset > 0;
-    if (outcome != SUCCEEDED)
-        return outcome;
-    return file_close(transfer.file, err) ? SUCCEEDED : FAILED;
-}
-
-bool http_download(const struct network *network, struct http_download *download, struct error *err)
-{
-    SCOPED_POOL(scratch);
-    CURL *curl = open_handle(scratch, network, download->url);
-    uint64_t furthest = fs_inspect(download->path).size;
+    CURL *curl = open_handle(scratch, network, stream->url);
+    uint64_t limit = stream->size ? stream->size : MAX_UNKNOWN_BYTES;
+    uint64_t furthest = stream->offset;
     unsigned failures = 0;
-    for (;;) {
-        enum outcome outcome = continue_download(curl, download, err);
+    for (uint64_t reached = stream->offset; reached < limit;) {
+        struct transfer transfer = {
+            .curl = curl,
+            .receive = stream->receive,
+            .context = stream->context,
+            .progress = stream->progress,
+            .offset = reached,
+            .limit = limit,
+            .err = err,
+        };
+        progress_resume(stream->progress, reached);
+        enum outcome outcome = perform(&transfer);
         if (outcome == SUCCEEDED)
             return true;
-        if (outcome == CANNOT_RESUME && fs_remove(download->path, err))
+        if (outcome == CANNOT_RESUME && stream->start_over(stream->context, err)) {
+            reached = 0;
             continue;
+        }
         /* A poor link that keeps getting further may take as many attempts as it needs. */
-        uint64_t reached = fs_inspect(download->path).size;
+        reached = transfer.position;
         failures = reached > furthest ? 1 : failures + 1;
         furthest = reached > furthest ? reached : furthest;
-        if (outcome != WORTH_RETRYING || !wait_to_retry(curl, download->url, failures, err))
-            return transfer_error(download->url, err);
+        if (outcome != WORTH_RETRYING || !wait_to_retry(curl, stream->url, failures, err))
+            return transfer_error(stream->url, err);
     }
+    return true;
 }

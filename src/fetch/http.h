@@ -20,15 +20,19 @@ struct http_page {
 bool http_get_page(struct pool *pool, const struct network *network, const char *url,
                    struct http_page *page, struct error *err);
 
-struct http_download {
+typedef bool http_receiver(void *context, const void *bytes, size_t length, struct error *err);
+
+struct http_stream {
     const char *url;
-    const char *path; /* what is there already is taken as the start of the file */
-    uint64_t size;    /* more than this is refused; 0 when it is unknown */
+    uint64_t offset; /* how much the caller has already */
+    uint64_t size;   /* more than this is refused; 0 when it is unknown */
     struct progress *progress;
-    struct digest digest; /* set on success: of the whole file */
-    bool resumed;         /* set on success: whether it holds bytes from an earlier transfer */
+    http_receiver *receive;
+    /* Called when the server cannot resume, so that the next bytes are the file's first. */
+    bool (*start_over)(void *context, struct error *err);
+    void *context;
 };
 
-/* After a failure, the bytes that arrived stay at `path` for the next call. */
-bool http_download(const struct network *network, struct http_download *download,
-                   struct error *err);
+/* Passes the rest of a file to `receive`, piece by piece. A broken transfer is resumed. */
+bool http_stream(const struct network *network, const struct http_stream *stream,
+                 struct error *err);

@@ -1,9 +1,12 @@
 #include "fetch/mirror.h"
 
 #include "base/path.h"
+#include "fetch/http.h"
+#include "fetch/streaming.h"
 #include "format/simple_index.h"
 #include "format/url.h"
 #include "util/file.h"
+#include "util/log.h"
 
 #include <string.h>
 
@@ -59,35 +62,54 @@ char *mirror_find(struct pool *pool, const struct network *network, const char *
     return NULL;
 }
 
-static bool download(const struct store *store, const struct network *network, const char *url,
-                     const struct package *package, struct error *err)
+static bool save_archive(const struct store *store, const struct network *network,
+                         struct download job, const struct package *package, struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct http_download job = {
+    if (!download_file(network, &job, err))
+        return false;
+    /* The bad bytes may be those of an earlier transfer, so the download starts over once. */
+    if (job.resumed && !text_equal(job.digest.hex, package->sha256)) {
+        if (!fs_remove(job.path, err))
+            return false;
+        if (!download_file(network, &job, err))
+            return false;
+    }
+    if (!store_check_hash(package, job.digest.hex, url_redact(scratch, job.url), err))
+        return false;
+    return store_commit(store, package, job.path, err);
+}
+
+static bool download(const struct store *store, const struct network *network, const char *url,
+                     const struct package *package, bool needs_archive, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct download job = {
         .url = url,
         .path = store_partial_path(scratch, store, package),
         .size = package->size,
         .progress =
             progress_start(scratch, text_format(scratch, "fetch %s", package->name), package->size),
     };
-    bool complete = http_download(network, &job, err);
-    /* The bad bytes may be those of an earlier transfer, so the download starts over once. */
-    if (complete && job.resumed && !text_equal(job.digest.hex, package->sha256)) {
-        if (!fs_remove(job.path, err))
-            return false;
-        complete = http_download(network, &job, err);
+    bool ok = false;
+    needs_archive |= !streaming_suits(package);
+    if (!needs_archive) {
+        ok = streaming_fetch(store, network, job, package, err);
+        needs_archive = !ok && err->code == ERROR_BAD_ARCHIVE;
+        if (needs_archive)
+            log_detail("%s; fetching the whole archive first", err->message);
     }
-    if (complete && store_check_hash(package, job.digest.hex, url_redact(scratch, url), err)) {
+    if (needs_archive)
+        ok = save_archive(store, network, job, package, err);
+    if (ok)
         progress_report(job.progress);
-        return store_commit(store, package, job.path, err);
-    }
-    if (err->code == ERROR_WRONG_HASH || fs_inspect(job.path).size == 0)
+    else if (err->code == ERROR_WRONG_HASH || fs_inspect(job.path).size == 0)
         file_remove_later(scratch, job.path);
-    return false;
+    return ok;
 }
 
 bool mirror_fetch(const struct store *store, const struct network *network, const char *location,
-                  const struct package *package, struct error *err)
+                  const struct package *package, bool needs_archive, struct error *err)
 {
     SCOPED_POOL(scratch);
     const char *link = mirror_find(scratch, network, location, package, package->file, err);
@@ -96,7 +118,7 @@ bool mirror_fetch(const struct store *store, const struct network *network, cons
     const char *url = text_slice(scratch, link, strcspn(link, "#"));
     if (!url_is_remote(url))
         return store_copy_in(store, package, url_to_path(scratch, url), err);
-    if (download(store, network, url, package, err))
+    if (download(store, network, url, package, needs_archive, err))
         return true;
     if (err->code == ERROR_NO_ARCHIVE)
         not_found(location, package->file, err);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "fetch/channel.h"
+#include "fetch/download.h"
 #include "fetch/mirror.h"
 #include "format/simple_index.h"
 #include "format/url.h"
@@ -82,12 +83,12 @@ static bool download_wheel(const struct store *store, const struct network *netw
 
     /* With no hash yet, the file's name identifies a download to resume. */
     struct digest key = sha256_of(wheel.file, strlen(wheel.file));
-    struct http_download job = {
+    struct download job = {
         .url = wheel.location,
         .path = store_partial_path(scratch, store, &(struct package){.sha256 = key.hex}),
         .progress = progress_start(scratch, text_format(scratch, "fetch %s", wheel.file), 0),
     };
-    if (!http_download(network, &job, err))
+    if (!download_file(network, &job, err))
         return false;
     *digest = job.digest;
     return fs_rename(job.path, temporary, err);

@@ -31,6 +31,8 @@ bool fs_is_newer(struct fs_info file, struct fs_info other);
 bool fs_is_writable(const char *path);
 /* This affects all of the file's hard links. Returns false if the system refuses. */
 bool fs_make_read_only(const char *file);
+/* Lets those run the file who may read it, where the file system keeps such a mode. */
+bool fs_make_executable(const char *file, struct error *err);
 /* Lets this user list, change and move a folder that they own. It follows no link. */
 void fs_make_writable(const char *folder);
 /* A symbolic link's target, or "" for any other path. */

@@ -3,21 +3,27 @@
 #include "base/path.h"
 #include "format/bzip2.h"
 #include "format/inflate.h"
-#include "util/file.h"
+#include "format/zip_directory.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 256 << 10, ZIP_HEADER_READ = 4 << 10, MAX_TRAILING_BYTES = 1 << 20 };
+enum {
+    BLOCK_SIZE = RING_MAX_READ_BYTES,
+    ZIP_HEADER_READ = 4 << 10,
+    MAX_TRAILING_BYTES = 1 << 20,
+    MAX_DIRECTORY_BYTES = 16 << 20, /* of a ZIP that is read as it arrives */
+};
 
 struct archive_reader {
     struct archive *archive;
     /* The input is one of these three. libarchive does not open the file itself, because it knows
      * neither UTF-8 nor long paths on Windows. */
-    struct file *file;
+    struct input input;
     struct bzip2 *bzip2;
     struct archive_reader *outer;
+    uint64_t offset; /* in `input` */
     bool has_input_error;
     struct error input_error;
 
@@ -26,7 +32,7 @@ struct archive_reader {
     struct inflater *inflater;    /* or NULL */
     bool is_inflating;            /* the inflater decodes this entry, not libarchive */
     uint64_t inflated_bytes;
-    char input[BLOCK_SIZE];
+    char block[BLOCK_SIZE];
     char output[BLOCK_SIZE];
 };
 
@@ -58,7 +64,7 @@ bool reader_read(struct archive_reader *reader, const void **bytes, size_t *leng
         *length = count > 0 ? (size_t)count : 0;
         return count >= 0 || read_error(reader, err);
     }
-    /* The archive's SHA-256 has been checked, which makes the entry's CRC needless. */
+    /* The archive's SHA-256 is checked, which makes the entry's CRC needless. */
     if (!inflate_read(reader->inflater, bytes, length, err))
         return false;
     reader->inflated_bytes += *length;
@@ -72,11 +78,14 @@ static void free_archive(void *archive)
     archive_read_free(archive);
 }
 
-static bool enable_formats(struct archive *archive, enum packing packing, struct error *err)
+static bool enable_formats(const struct archive_reader *reader, enum packing packing,
+                           struct error *err)
 {
+    struct archive *archive = reader->archive;
     int status = ARCHIVE_OK;
-    /* A ZIP's permissions live in its central directory, which a streaming reader never sees. */
-    if (packing == PACKED_ZIP || packing == PACKED_ANY)
+    if (reader->input.ring)
+        status = archive_read_support_format_zip_streamable(archive);
+    else if (packing == PACKED_ZIP || packing == PACKED_ANY)
         status = archive_read_support_format_zip_seekable(archive);
     if (packing == PACKED_RAW)
         archive_read_support_format_raw(archive);
@@ -111,25 +120,37 @@ static la_ssize_t read_input(struct archive *archive, void *context, const void 
     } else if (reader->outer) {
         ok = reader_read(reader->outer, bytes, &length, err);
     } else {
-        size_t wanted = reader->is_inflating ? ZIP_HEADER_READ : BLOCK_SIZE;
-        *bytes = reader->input;
-        length = fread(reader->input, 1, wanted, reader->file->stream);
-        if (ferror(reader->file->stream))
-            ok = error_from_errno(err, "cannot read %s", reader->file->path);
+        length = reader->is_inflating ? ZIP_HEADER_READ : BLOCK_SIZE;
+        *bytes = reader->block;
+        ok = input_read(reader->input, reader->offset, reader->block, &length, err);
+        reader->offset += length;
     }
     reader->has_input_error |= !ok;
     return reader->has_input_error ? ARCHIVE_FATAL : (la_ssize_t)length;
 }
 
+static la_int64_t skip_input(struct archive *archive, void *context, la_int64_t count)
+{
+    (void)archive;
+    ((struct archive_reader *)context)->offset += (uint64_t)count;
+    return count;
+}
+
 static la_int64_t seek_input(struct archive *archive, void *context, la_int64_t offset, int whence)
 {
     (void)archive;
-    FILE *stream = ((struct archive_reader *)context)->file->stream;
-    return fseeko(stream, offset, whence) == 0 ? ftello(stream) : ARCHIVE_FATAL;
+    struct archive_reader *reader = context;
+    uint64_t from = whence == SEEK_CUR ? reader->offset : 0;
+    if (whence == SEEK_END)
+        from = fs_inspect_target(reader->input.file->path).size;
+    if (from + (uint64_t)offset > INT64_MAX)
+        return ARCHIVE_FATAL;
+    reader->offset = from + (uint64_t)offset;
+    return (la_int64_t)reader->offset;
 }
 
 /* After a header, libarchive's position is the start of the entry's data. */
-static bool start_entry(struct archive_reader *reader, struct error *err)
+static void start_entry(struct archive_reader *reader)
 {
     struct archive_entry *header = reader->header;
     /* On other systems, the locale is UTF-8 already. */
@@ -139,9 +160,8 @@ static bool start_entry(struct archive_reader *reader, struct error *err)
     reader->is_inflating = reader->inflater && archive_entry_filetype(header) == AE_IFREG &&
                            archive_entry_size(header) > 0 && !archive_entry_is_encrypted(header) &&
                            strstr(archive_format_name(reader->archive), "(deflation)");
-    if (!reader->is_inflating)
-        return true;
-    return inflate_seek(reader->inflater, (uint64_t)archive_filter_bytes(reader->archive, 0), err);
+    if (reader->is_inflating)
+        inflate_seek(reader->inflater, (uint64_t)archive_filter_bytes(reader->archive, 0));
 }
 
 /* libarchive stops at the tar's end, and the last CRCs come after that. */
@@ -157,19 +177,21 @@ static bool check_last_crcs(struct bzip2 *bzip2, struct error *err)
     return true;
 }
 
-static bool read_entries(struct archive_reader *reader, enum packing packing,
+static bool read_entries(struct pool *pool, struct archive_reader *reader, enum packing packing,
                          entry_callback *callback, void *context, struct error *err)
 {
-    SCOPED_POOL(scratch);
+    if (packing == PACKED_ZIP)
+        reader->inflater = inflate_open(pool, reader->input);
     reader->archive = archive_read_new();
     if (!reader->archive)
         pool_out_of_memory();
-    pool_defer(scratch, free_archive, reader->archive);
-    if (!enable_formats(reader->archive, packing, err))
+    pool_defer(pool, free_archive, reader->archive);
+    if (!enable_formats(reader, packing, err))
         return false;
-    if (reader->file)
+    if (reader->input.file)
         archive_read_set_seek_callback(reader->archive, seek_input);
-    if (archive_read_open(reader->archive, reader, NULL, read_input, NULL) != ARCHIVE_OK)
+    archive_skip_callback *skip = packing == PACKED_ZIP ? skip_input : NULL;
+    if (archive_read_open2(reader->archive, reader, NULL, read_input, skip, NULL) != ARCHIVE_OK)
         return read_error(reader, err);
     for (;;) {
         int status = archive_read_next_header(reader->archive, &reader->header);
@@ -177,8 +199,7 @@ static bool read_entries(struct archive_reader *reader, enum packing packing,
             return read_error(reader, err);
         if (status == ARCHIVE_EOF)
             return reader->bzip2 ? check_last_crcs(reader->bzip2, err) : true;
-        if (!start_entry(reader, err))
-            return false;
+        start_entry(reader);
         if (!callback(context, reader, err))
             return false;
     }
@@ -192,12 +213,73 @@ bool reader_for_each(const char *path, enum packing packing, entry_callback *cal
     if (packing == PACKED_TAR_BZIP2)
         reader->bzip2 = bzip2_open(scratch, path, err);
     else
-        reader->file = file_open(scratch, path, FS_READ, err);
-    if (!reader->bzip2 && !reader->file)
+        reader->input.file = file_open(scratch, path, FS_READ, err);
+    if (!reader->bzip2 && !reader->input.file)
         return false;
-    if (packing == PACKED_ZIP)
-        reader->inflater = inflate_open(scratch, path);
-    return read_entries(reader, packing, callback, context, err);
+    return read_entries(scratch, reader, packing, callback, context, err);
+}
+
+struct name_recorder {
+    struct pool *pool;
+    struct strings names;
+    size_t total_bytes;
+    entry_callback *callback;
+    void *context;
+};
+
+static bool directory_error(struct error *err)
+{
+    return error_set(err, ERROR_BAD_ARCHIVE, "its entries cannot be read without its directory");
+}
+
+static bool record_name(void *context, struct archive_reader *reader, struct error *err)
+{
+    struct name_recorder *recorder = context;
+    if (!reader->name)
+        return directory_error(err);
+    recorder->total_bytes += sizeof(char *) + strlen(reader->name);
+    if (recorder->total_bytes > MAX_DIRECTORY_BYTES)
+        return directory_error(err);
+    LIST_ADD(recorder->pool, &recorder->names, text_copy(recorder->pool, reader->name));
+    return recorder->callback(recorder->context, reader, err);
+}
+
+/* Reads on from where libarchive found the last entry's end. */
+static bool read_directory(struct pool *pool, struct archive_reader *reader,
+                           zip_record_list *records)
+{
+    SCOPED_POOL(scratch);
+    struct text rest = {.pool = scratch};
+    uint64_t start = (uint64_t)archive_filter_bytes(reader->archive, 0);
+    for (size_t length = 1; length;) {
+        if (rest.length > MAX_DIRECTORY_BYTES)
+            return false;
+        length = ring_read(reader->input.ring, start + rest.length, reader->block, BLOCK_SIZE);
+        text_add_bytes(&rest, reader->block, length);
+    }
+    return zip_directory_parse(pool, rest.data, rest.length, records);
+}
+
+bool reader_for_each_arriving(struct pool *pool, struct ring *ring, entry_callback *callback,
+                              void *context, struct strings *executables, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct archive_reader *reader = POOL_NEW(scratch, struct archive_reader);
+    struct name_recorder recorder = {.pool = scratch, .callback = callback, .context = context};
+    zip_record_list records;
+    reader->input.ring = ring;
+    if (!read_entries(scratch, reader, PACKED_ZIP, record_name, &recorder, err))
+        return false;
+    if (!read_directory(scratch, reader, &records) || records.count != recorder.names.count)
+        return directory_error(err);
+    for (size_t i = 0; i < records.count; i++) {
+        const struct zip_record *record = &records.items[i];
+        if (record->is_special || !text_equal(record->name, recorder.names.items[i]))
+            return directory_error(err);
+        if (record->is_executable)
+            LIST_ADD(pool, executables, text_copy(pool, record->name));
+    }
+    return true;
 }
 
 bool reader_for_each_nested(struct archive_reader *outer, entry_callback *callback, void *context,
@@ -206,5 +288,5 @@ bool reader_for_each_nested(struct archive_reader *outer, entry_callback *callba
     SCOPED_POOL(scratch);
     struct archive_reader *reader = POOL_NEW(scratch, struct archive_reader);
     reader->outer = outer;
-    return read_entries(reader, PACKED_TAR_ZSTD, callback, context, err);
+    return read_entries(scratch, reader, PACKED_TAR_ZSTD, callback, context, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "util/ring.h"
 
 enum packing {
     PACKED_ZIP,
@@ -26,6 +27,11 @@ bool reader_read(struct archive_reader *reader, const void **bytes, size_t *leng
 
 bool reader_for_each(const char *path, enum packing packing, entry_callback *callback,
                      void *context, struct error *err);
+
+/* For a ZIP that is still arriving. Only its end says which entries are `executables`, so they all
+ * look like plain files. Fails with ERROR_BAD_ARCHIVE where reader_for_each would see others. */
+bool reader_for_each_arriving(struct pool *pool, struct ring *ring, entry_callback *callback,
+                              void *context, struct strings *executables, struct error *err);
 
 /* For a current entry that is itself a tar in zstd, as in a .conda file. */
 bool reader_for_each_nested(struct archive_reader *outer, entry_callback *callback, void *context,

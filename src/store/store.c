@@ -210,6 +210,27 @@ bool store_move_in(const struct store *store, const struct package *package, con
     return store_commit(store, package, path, err);
 }
 
+char *store_start_tree(struct pool *pool, const struct store *store, const struct package *package,
+                       struct error *err)
+{
+    /* The lock keeps other processes from this name. A killed run may have left files under it. */
+    char *root = text_format(pool, "%s.new", store_tree_path(pool, store, package));
+    file_remove_later(pool, root);
+    return fs_remove(root, err) ? root : NULL;
+}
+
+bool store_commit_tree(const struct store *store, const struct package *package, const char *root,
+                       struct error *err)
+{
+    SCOPED_POOL(scratch);
+    const char *tree = store_tree_path(scratch, store, package);
+    if (!fs_remove(tree, err))
+        return false;
+    if (!fs_rename(root, tree, err))
+        return false;
+    return fs_remove(store_partial_path(scratch, store, package), err);
+}
+
 bool store_unpack(const struct store *store, const struct package *package, struct error *err)
 {
     SCOPED_POOL(scratch);
@@ -217,17 +238,10 @@ bool store_unpack(const struct store *store, const struct package *package, stru
         return false;
     if (store_has_tree(store, package))
         return true;
-    /* The lock keeps other processes from this name. A killed run may have left files under it. */
-    const char *tree = store_tree_path(scratch, store, package);
-    const char *temporary = text_format(scratch, "%s.new", tree);
-    file_remove_later(scratch, temporary);
-    if (!fs_remove(temporary, err))
+    const char *root = store_start_tree(scratch, store, package, err);
+    if (!root || !unpack_archive(package, store_archive_path(scratch, store, package), root, err))
         return false;
-    if (!unpack_archive(package, store_archive_path(scratch, store, package), temporary, err))
-        return false;
-    if (!fs_remove(tree, err))
-        return false;
-    return fs_rename(temporary, tree, err);
+    return store_commit_tree(store, package, root, err);
 }
 
 bool store_clean(const char *home, uint64_t *freed_bytes, struct error *err)

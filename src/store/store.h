@@ -2,7 +2,7 @@
  *
  *   store.json         marks the folder as envfix's
  *   archives/HASH      verified; named by a rename, so never partial
- *   trees/HASH/        likewise
+ *   trees/HASH/        likewise; it may be there without its archive
  *   partial/HASH       a download that can be resumed
  *   pins/              what the first fetch of an unpinned package found; `clean` keeps it
  *   uv/                the solver's own cache
@@ -54,6 +54,13 @@ bool store_move_in(const struct store *store, const struct package *package, con
 /* Moves in a file whose hash the caller has checked. */
 bool store_commit(const struct store *store, const struct package *package, const char *path,
                   struct error *err);
+
+/* For a caller that holds the package's lock. The first names a place to unpack in, which nothing
+ * reads and the pool removes; NULL on failure. Call the second once the archive's hash matches. */
+char *store_start_tree(struct pool *pool, const struct store *store, const struct package *package,
+                       struct error *err);
+bool store_commit_tree(const struct store *store, const struct package *package, const char *root,
+                       struct error *err);
 
 /* Makes the tree from an archive that this run has verified. */
 bool store_unpack(const struct store *store, const struct package *package, struct error *err);

@@ -151,33 +151,86 @@ static bool extract_inner_tar(void *unpacker, struct archive_reader *reader, str
     return reader_for_each_nested(reader, extract_entry, unpacker, err);
 }
 
+static struct unpacker start_unpacker(struct pool *pool, const struct package *package,
+                                      const char *root)
+{
+    return (struct unpacker){
+        .pool = pool,
+        .package = package,
+        .tree.files = path_join(pool, root, "files"),
+        .progress = progress_start(pool, text_format(pool, "unpack %s", package->name),
+                                   package->unpacked_size),
+    };
+}
+
+static entry_callback *extractor_for(const struct package *package)
+{
+    return text_ends_with(package->file, ".conda") ? extract_inner_tar : extract_entry;
+}
+
+static bool finish_tree(struct unpacker *unpacker, const char *root, struct error *err)
+{
+    if (!tree_fill_hashes(unpacker->pool, &unpacker->tree, err))
+        return false;
+    return tree_save(root, &unpacker->tree, err);
+}
+
+static bool unpack_error(const struct package *package, struct error *err)
+{
+    return err->code == ERROR_CANCELLED ? false
+                                        : error_wrap(err, "cannot unpack %s", package->file);
+}
+
 bool unpack_archive(const struct package *package, const char *archive, const char *root,
                     struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct unpacker unpacker = {
-        .pool = scratch,
-        .package = package,
-        .tree.files = path_join(scratch, root, "files"),
-        .progress = progress_start(scratch, text_format(scratch, "unpack %s", package->name),
-                                   package->unpacked_size),
-    };
+    struct unpacker unpacker = start_unpacker(scratch, package, root);
     enum packing packing =
         text_ends_with(package->file, ".tar.bz2") ? PACKED_TAR_BZIP2 : PACKED_ZIP;
     if (package->source == SOURCE_LOCAL)
         packing = PACKED_ANY;
-    entry_callback *extract =
-        text_ends_with(package->file, ".conda") ? extract_inner_tar : extract_entry;
-    bool is_extracted = reader_for_each(archive, packing, extract, &unpacker, err);
-    if (is_extracted && tree_fill_hashes(scratch, &unpacker.tree, err))
-        return tree_save(root, &unpacker.tree, err);
-
+    bool ok = reader_for_each(archive, packing, extractor_for(package), &unpacker, err);
+    if (ok && finish_tree(&unpacker, root, err))
+        return true;
     if (err->code == ERROR_BAD_ARCHIVE && package->source != SOURCE_LOCAL)
         error_hint(err, "It has the hash that the lock names, so the lock is at fault. Regenerate "
                         "the lock, or report this.");
-    if (err->code != ERROR_CANCELLED)
-        error_wrap(err, "cannot unpack %s", package->file);
-    return false;
+    return unpack_error(package, err);
+}
+
+/* `names` are in the order of the tree's entries. */
+static bool mark_executables(struct tree *tree, struct strings names, struct error *err)
+{
+    size_t next = 0;
+    EACH (entry, tree->entries) {
+        SCOPED_POOL(scratch);
+        if (next == names.count)
+            break;
+        if (!text_equal(entry->path, path_confine(scratch, names.items[next])))
+            continue;
+        const char *path = path_join(scratch, tree->files, entry->path);
+        if (!fs_make_executable(path, err))
+            return false;
+        entry->executable = fs_inspect(path).executable;
+        next++;
+    }
+    return true;
+}
+
+bool unpack_arriving(const struct package *package, struct ring *ring, const char *root,
+                     struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct unpacker unpacker = start_unpacker(scratch, package, root);
+    struct strings executables = {0};
+    bool ok = reader_for_each_arriving(scratch, ring, extractor_for(package), &unpacker,
+                                       &executables, err);
+    if (ok && package_is_wheel(package))
+        ok = mark_executables(&unpacker.tree, executables, err);
+    if (ok && finish_tree(&unpacker, root, err))
+        return true;
+    return unpack_error(package, err);
 }
 
 struct lister {

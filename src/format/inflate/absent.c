@@ -1,20 +1,20 @@
 #include "format/inflate.h"
 
-struct inflater *inflate_open(struct pool *pool, const char *path)
+struct inflater *inflate_open(struct pool *pool, struct input input)
 {
-    (void)pool, (void)path;
+    (void)pool, (void)input;
     return NULL;
 }
 
-bool inflate_seek(struct inflater *inflater, uint64_t offset, struct error *err)
+void inflate_seek(struct inflater *inflater, uint64_t offset)
 {
     (void)inflater, (void)offset;
-    return error_set(err, ERROR_SYSTEM, "this envfix was built without ISA-L");
 }
 
 bool inflate_read(struct inflater *inflater, const void **bytes, size_t *length, struct error *err)
 {
+    (void)inflater;
     *bytes = NULL;
     *length = 0;
-    return inflate_seek(inflater, 0, err);
+    return error_set(err, ERROR_SYSTEM, "this envfix was built without ISA-L");
 }

@@ -166,6 +166,16 @@ bool fs_make_read_only(const char *file)
            (!(status.st_mode & 0222) || chmod(file, status.st_mode & 07555) == 0);
 }
 
+bool fs_make_executable(const char *file, struct error *err)
+{
+    struct stat status;
+    if (stat(file, &status) == 0 &&
+        chmod(file, (status.st_mode & 0777) | (status.st_mode & 0444) >> 2) == 0)
+        return true;
+    return errno == EPERM || errno == EOPNOTSUPP ||
+           error_from_errno(err, "cannot set the mode of %s", file);
+}
+
 void fs_make_writable(const char *folder)
 {
     struct stat status;

@@ -76,6 +76,12 @@ bool fs_make_read_only(const char *file)
            SetFileAttributesW(wide, attributes | FILE_ATTRIBUTE_READONLY);
 }
 
+bool fs_make_executable(const char *file, struct error *err)
+{
+    (void)file, (void)err;
+    return true;
+}
+
 /* On Windows, no attribute stops a folder's owner from changing it. */
 void fs_make_writable(const char *folder)
 {
