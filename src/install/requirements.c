@@ -49,8 +49,10 @@ struct command_line requirements_pip_command(struct pool *pool,
 {
     struct command_line command = environment_command(pool, environment);
     STRINGS_ADD(pool, &command.arguments, environment->python, "-I", "-B", "-m", "pip", verb,
-                "--no-input", "--prefer-binary");
-    STRINGS_ADD(pool, &command.variables, "PIP_USER=0", "PIP_DISABLE_PIP_VERSION_CHECK=1");
+                "--no-input");
+    /* A pip before 18 refuses --prefer-binary, but ignores the variable. */
+    STRINGS_ADD(pool, &command.variables, "PIP_PREFER_BINARY=1", "PIP_USER=0",
+                "PIP_DISABLE_PIP_VERSION_CHECK=1");
     EACH (path, sources->chosen_paths)
         STRINGS_ADD(pool, &command.arguments, "--find-links", fs_resolve(pool, *path));
 
