@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "fetch/sources.h"
 #include "format/url.h"
+#include "format/version.h"
 #include "host/program.h"
 #include "util/file.h"
 #include "util/log.h"
@@ -13,6 +14,10 @@
 
 enum { POLL_MS = 250 };
 
+/* `pip download` has had --ignore-requires-python since then. */
+#define OLDEST_FIT_PIP "21.0"
+#define FIRST_CONDA_WITH_LIBMAMBA "23.10"
+
 /* Starts the command line of an `install` into a prefix that is never used. */
 static bool begin_conda_install(struct pool *pool, struct strings client, const char *channel,
                                 const char *folder, struct command_line *command, struct error *err)
@@ -20,12 +25,15 @@ static bool begin_conda_install(struct pool *pool, struct strings client, const 
     /* `create` would enter this prefix in the user's list of environments; `install` does not. */
     const char *prefix = path_join(pool, folder, "unused");
     strings_add_all(pool, &command->arguments, client);
-    STRINGS_ADD(pool, &command->arguments, "install", "--yes", "--override-channels", "--channel",
-                channel, "--prefix", prefix);
+    /* The user's pinned_packages would apply to this prefix too. */
+    STRINGS_ADD(pool, &command->arguments, "install", "--yes", "--no-pin", "--override-channels",
+                "--channel", channel, "--prefix", prefix);
     /* A private cache leaves the user's unlocked and unchanged. The lock is already solved, so this
      * machine's driver and system must not rule a package out. */
     STRINGS_ADD(pool, &command->variables, text_format(pool, "CONDA_PKGS_DIRS=%s", folder),
                 "CONDA_OVERRIDE_CUDA=99", "CONDA_OVERRIDE_GLIBC=2.99", "CONDA_OVERRIDE_WIN=99");
+    /* With --yes, a conda that crashes would send its makers a report without asking. */
+    STRINGS_ADD(pool, &command->variables, "CONDA_REPORT_ERRORS=false");
     return file_create(path_join(pool, prefix, "conda-meta/history"), "", 0, false, err);
 }
 
@@ -109,7 +117,7 @@ bool client_solve(struct pool *pool, const struct client_question *question, str
     if (!folder || !begin_conda_install(scratch, STRINGS(question->client), question->channel,
                                         folder, &command, err))
         return false;
-    STRINGS_ADD(scratch, &command.arguments, "--dry-run", "--json", "--no-pin", "--");
+    STRINGS_ADD(scratch, &command.arguments, "--dry-run", "--json", "--");
     strings_add_all(scratch, &command.arguments, question->specs);
     /* The answer goes into a lock, so it must not depend on this machine. With no CUDA it is
      * smaller too. */
@@ -202,7 +210,11 @@ static bool store_downloads(const struct store *store, const char *client_name,
     EACH (package, packages) {
         struct error failure;
         error_set(&failure, ERROR_NO_ARCHIVE, "%s did not fetch %s", client_name, package->file);
-        error_hint(&failure, "Its source lacks that file. Choose a mirror with --mirror.");
+        if (package->source == SOURCE_CONDA_FORGE)
+            error_hint(&failure, "It fetches no package that is unpacked in one of its pkgs_dirs. "
+                                 "Use --fetch direct, or choose a mirror with --mirror.");
+        else
+            error_hint(&failure, "Its source lacks that file. Choose a mirror with --mirror.");
         const char *origin = text_format(scratch, "%s from %s", package->file, client_name);
         bool stored = false;
         EACH (path, found)
@@ -266,6 +278,44 @@ bool client_fetch(const struct store *store, struct strings client, package_list
     return false;
 }
 
+/* What the client prints for these arguments. NULL if it cannot start, or on Ctrl-C. */
+static const char *ask(struct pool *pool, struct strings client, struct strings arguments,
+                       struct error *err)
+{
+    struct command_line command = {0};
+    strings_add_all(pool, &command.arguments, client);
+    strings_add_all(pool, &command.arguments, arguments);
+    STRINGS_ADD(pool, &command.variables, "CONDA_CHANNELS=conda-forge", "COLUMNS=2000");
+    struct process *process = program_run(pool, command, err);
+    return process ? text_string(&process->output) : NULL;
+}
+
+/* "pip 20.0.2 from /usr/lib/python3/dist-packages/pip (python 3.8)" */
+bool client_pip_is_fit(struct strings client)
+{
+    SCOPED_POOL(scratch);
+    const char *answer = ask(scratch, client, STRINGS("--version"), IGNORED_ERROR);
+    EACH (line, text_lines(scratch, answer))
+        if (text_after(*line, "pip "))
+            return version_compare(text_after(*line, "pip "), OLDEST_FIT_PIP) >= 0;
+    return false;
+}
+
+bool client_is_classic_conda(struct strings client)
+{
+    SCOPED_POOL(scratch);
+    if (!text_after(text_lower(scratch, path_name(client.items[0])), "conda"))
+        return false;
+    const char *answer = ask(scratch, client, STRINGS("info", "--json"), IGNORED_ERROR);
+    struct json info;
+    if (!answer || !json_parse(scratch, "the client's answer", answer, &info, IGNORED_ERROR))
+        return false;
+    const char *solver = json_string_or(json_get(json_get(info, "solver"), "name"), NULL);
+    const char *version = json_string_or(json_get(info, "conda_version"), NULL);
+    return solver ? text_equal(solver, "classic")
+                  : version && version_compare(version, FIRST_CONDA_WITH_LIBMAMBA) < 0;
+}
+
 /* "channels": ["https://.../conda-forge/linux-64", ...] */
 static char *parse_conda_channel(struct pool *pool, const char *info)
 {
@@ -293,21 +343,14 @@ char *client_address(struct pool *pool, struct strings client, enum source sourc
                      struct error *err)
 {
     SCOPED_POOL(scratch);
-    struct command_line command = {0};
-    strings_add_all(scratch, &command.arguments, client);
-    if (source == SOURCE_CONDA_FORGE)
-        STRINGS_ADD(scratch, &command.arguments, "info", "--json");
-    else
-        STRINGS_ADD(scratch, &command.arguments, "download", "--help");
-    STRINGS_ADD(scratch, &command.variables, "CONDA_CHANNELS=conda-forge", "COLUMNS=2000");
-    struct process *process = program_run(scratch, command, err);
-    if (!process)
+    bool is_conda = source == SOURCE_CONDA_FORGE;
+    const char *answer = is_conda ? ask(scratch, client, STRINGS("info", "--json"), err)
+                                  : ask(scratch, client, STRINGS("download", "--help"), err);
+    if (!answer)
         return NULL;
-
-    const char *answer = text_string(&process->output);
-    char *address = source == SOURCE_CONDA_FORGE ? parse_conda_channel(pool, answer)
-                                                 : parse_pip_index(pool, answer);
-    if (address)
+    char *address = is_conda ? parse_conda_channel(pool, answer) : parse_pip_index(pool, answer);
+    /* conda hides a token, without which the address is no use. */
+    if (address && !strstr(address, "<TOKEN>"))
         return url_to_path(pool, address);
     error_set(err, ERROR_CLIENT, "%s does not say where it fetches from", client.items[0]);
     error_hint(err, "Use --fetch client, or name a mirror with --mirror.");

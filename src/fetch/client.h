@@ -5,7 +5,7 @@
 
 /* `client` is the start of the command line, and every package has the same source. Those from an
  * index are all wheels, or all source archives. What arrives is verified and stored, even when the
- * client then fails. */
+ * client then fails. The error is ERROR_NO_ARCHIVE when it succeeds, but leaves no file. */
 bool client_fetch(const struct store *store, struct strings client, package_list packages,
                   struct error *err);
 
@@ -25,6 +25,13 @@ struct client_question {
  * The error is ERROR_NO_ARCHIVE when the channel has no solution. */
 bool client_solve(struct pool *pool, const struct client_question *question, struct json *records,
                   struct error *err);
+
+/* Whether this pip runs, and has the options that client_fetch gives it. */
+bool client_pip_is_fit(struct strings client);
+
+/* Whether it is a conda with the classic solver. That one solves in full before it downloads, which
+ * takes minutes, and before 4.9 it cannot solve a lock at all. */
+bool client_is_classic_conda(struct strings client);
 
 /* Where the client would fetch from: the conda-forge channel or the index. NULL on failure. */
 char *client_address(struct pool *pool, struct strings client, enum source source,

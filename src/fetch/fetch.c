@@ -14,6 +14,9 @@
  * in the queue. bzip2, which can use every core, takes up the slack. */
 enum { PARALLEL_FETCHES = 6, UNPACKERS = 6 };
 
+/* A client can download, or say where it would. */
+enum { WAYS_PER_CLIENT = 2 };
+
 /* One archive. A single task works on it at a time. */
 struct fetch_item {
     struct fetcher *fetcher;
@@ -29,6 +32,9 @@ struct source_state {
     enum source source;
     struct route route;
     atomic_bool mirrors_down;
+    bool asked_client;
+    bool tried_address;   /* the one that the client fetches from */
+    bool may_replace_pip; /* by the stack's own, if it turns out too old or broken */
 };
 
 struct fetcher {
@@ -152,11 +158,25 @@ static bool check_none_pending(const struct source_state *state, struct error *e
                                        : "Choose another --mirror.");
 }
 
+/* Whether something is left to try after the client has failed like this. */
+static bool prepare_other_way(struct source_state *state, const struct error *err)
+{
+    struct route *route = &state->route;
+    if (err->code == ERROR_NO_ARCHIVE)
+        return route->may_fetch_directly && !state->tried_address;
+    if (err->code != ERROR_CLIENT || !state->may_replace_pip || client_pip_is_fit(route->client))
+        return false;
+    log_info("That pip is too old or does not run, so envfix uses one of its own.");
+    route->client = (struct strings){0};
+    route->may_bootstrap_pip = true;
+    return true;
+}
+
 /* A client serves one Python at a time, and the relay has two. */
 static bool fetch_with_client(void *argument, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const struct source_state *state = argument;
+    struct source_state *state = argument;
     struct fetcher *fetcher = state->fetcher;
     for (const struct fetch_item *first; (first = first_pending(state));) {
         package_list packages = {0};
@@ -168,24 +188,27 @@ static bool fetch_with_client(void *argument, struct error *err)
                 LIST_ADD(scratch, &packages, *item->package);
             }
         if (!client_fetch(fetcher->job->store, state->route.client, packages, err))
-            return false;
+            return prepare_other_way(state, err) ? record_error(items.items[0], err) : false;
         EACH (item, items)
             mark_done(*item);
     }
     return true;
 }
 
-/* Makes the client's own address the route's only mirror. */
+/* Makes the client's own address the route's only mirror. Unless the user has asked for that, a
+ * failure only leaves the items pending. */
 static bool fetch_directly(struct pool *pool, struct source_state *state, struct workqueue *queue,
                            struct error *err)
 {
     struct route *route = &state->route;
+    bool is_chosen = state->fetcher->job->sources->options.mode == FETCH_DIRECT;
+    state->tried_address = true;
     const char *address = client_address(pool, route->client, state->source, err);
     if (!address)
-        return false;
+        return !is_chosen && err->code != ERROR_CANCELLED;
     log_info("Fetching from %s", url_redact(pool, address));
-    *route = (struct route){.network = route->network};
-    LIST_ADD(pool, &route->mirrors, {.location = address, .chosen = true});
+    route->mirrors = (mirror_list){0};
+    LIST_ADD(pool, &route->mirrors, {.location = address, .chosen = is_chosen});
     state->mirrors_down = false;
     EACH (item, state->fetcher->items)
         if (is_pending(item, state))
@@ -193,23 +216,38 @@ static bool fetch_directly(struct pool *pool, struct source_state *state, struct
     return true;
 }
 
+/* Starts on the pending items with the client or with its address, whichever is next. */
+static bool start_next_way(struct pool *pool, struct source_state *state, struct workqueue *queue,
+                           struct error *err)
+{
+    const struct route *route = &state->route;
+    const struct fetch_item *pending = first_pending(state);
+    bool is_direct = state->fetcher->job->sources->options.mode == FETCH_DIRECT;
+    bool has_client = !is_direct && !state->asked_client;
+    bool has_address = (is_direct || route->may_fetch_directly) && !state->tried_address;
+    if (!pending || route->client.count == 0 || (!has_client && !has_address))
+        return true;
+    if (pending->has_error && pending->last_error.code != ERROR_CLIENT)
+        log_warning("%s", pending->last_error.message);
+    if (has_address && (!has_client || client_is_classic_conda(route->client)))
+        return fetch_directly(pool, state, queue, err);
+    state->asked_client = true;
+    workqueue_submit(queue, fetch_with_client, state);
+    return true;
+}
+
 /* Gives each registry's pending items to its client, and waits for the outcome. */
 static bool fall_back_to_clients(struct pool *pool, struct fetcher *fetcher,
                                  struct workqueue *queue, struct error *err)
 {
-    for (enum source source = 0; source < SOURCE_COUNT; source++) {
-        struct source_state *state = &fetcher->states[source];
-        const struct fetch_item *pending = first_pending(state);
-        if (!pending || state->route.client.count == 0)
-            continue;
-        if (pending->has_error)
-            log_warning("%s", pending->last_error.message);
-        if (fetcher->job->sources->options.mode != FETCH_DIRECT)
-            workqueue_submit(queue, fetch_with_client, state);
-        else if (!fetch_directly(pool, state, queue, err))
+    for (unsigned way = 0; way < WAYS_PER_CLIENT; way++) {
+        for (enum source source = 0; source < SOURCE_COUNT; source++)
+            if (!start_next_way(pool, &fetcher->states[source], queue, err))
+                return false;
+        if (!workqueue_wait(queue, err))
             return false;
     }
-    return workqueue_wait(queue, err);
+    return true;
 }
 
 /* Costly archives start first, so that none holds up the end. bzip2 unpacks ten times slower. */
@@ -239,6 +277,7 @@ static void init_fetcher(struct pool *pool, struct fetcher *fetcher)
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         fetcher->states[source] = (struct source_state){
             .fetcher = fetcher, .source = source, .route = sources->routes[source]};
+    fetcher->states[SOURCE_PYPI].may_replace_pip = fetcher->job->bootstrap_pip != NULL;
 }
 
 bool fetch_all(const struct fetch_job *job, struct error *err)
@@ -271,6 +310,7 @@ bool fetch_all(const struct fetch_job *job, struct error *err)
             return false;
         if (!job->bootstrap_pip(job->context, &wheels->route.client, err))
             return false;
+        wheels->asked_client = wheels->may_replace_pip = false;
         if (!fall_back_to_clients(memory, &fetcher, queue, err))
             return false;
     }

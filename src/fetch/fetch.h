@@ -11,7 +11,7 @@ struct fetch_job {
     package_list packages;
     bool unpack; /* make the trees too, while the other archives arrive */
 
-    /* Asked for a pip when wheels remain and the machine has none. May be NULL. */
+    /* Asked for a pip when wheels remain and the machine has none that is fit. May be NULL. */
     bool (*bootstrap_pip)(void *context, struct strings *client, struct error *err);
     void *context;
 };

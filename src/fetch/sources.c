@@ -161,6 +161,15 @@ static void add_clients(struct pool *pool, struct sources *sources, struct json 
     }
 }
 
+/* Only conda itself can apply these, so envfix must not download in its place. */
+static bool restricts_channels(struct pool *pool, setting_list settings)
+{
+    return settings_last(settings, "allowlist_channels") ||
+           settings_last(settings, "whitelist_channels") ||
+           settings_last(settings, "denylist_channels") ||
+           setting_is_one_of(pool, settings_last(settings, "offline"), "true yes on 1");
+}
+
 /* A mirror folder holds NVIDIA's wheels among the others, and pip's settings may name its index. No
  * client is asked, since none can be told to fetch a file whose name is unknown. */
 static void add_nvidia_route(struct pool *pool, struct sources *sources, const char *index)
@@ -256,6 +265,8 @@ bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct sour
     add_pip_mirrors(pool, sources);
     if (!options.offline && options.mode != FETCH_MIRRORS)
         add_clients(pool, sources, presets, chosen);
+    sources->routes[SOURCE_CONDA_FORGE].may_fetch_directly =
+        options.mode == FETCH_AUTO && !restricts_channels(pool, conda.settings);
     add_nvidia_route(pool, sources, json_string_or(json_get(presets, "nvidia"), NULL));
     return json_check(presets, err);
 }

@@ -23,11 +23,14 @@ struct mirror {
     bool chosen;          /* named with --mirror, so any error but "not found" ends the fetch */
 };
 
+typedef LIST(struct mirror) mirror_list;
+
 /* The ways to reach one registry, in the order in which they are tried. */
 struct route {
-    LIST(struct mirror) mirrors;
-    struct strings client;  /* the start of its command line; empty when there is none to use */
-    bool may_bootstrap_pip; /* the stack's own pip may be the client */
+    mirror_list mirrors;
+    struct strings client;   /* the start of its command line; empty when there is none to use */
+    bool may_bootstrap_pip;  /* the stack's own pip may be the client */
+    bool may_fetch_directly; /* from the client's address, where the client itself does badly */
     struct network network;
 };
 

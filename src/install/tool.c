@@ -1,47 +1,56 @@
 #include "install/tool.h"
 
 #include "base/path.h"
+#include "fetch/client.h"
 #include "fetch/fetch.h"
 #include "install/acquire.h"
 #include "platform/system.h"
 #include "store/tree.h"
 #include "util/log.h"
 
-/* For when the pip at hand is missing or too old: the newest stack's Python brings its own. */
+const struct lock *tool_python_with_pip(struct pool *pool, const struct matrix *matrix)
+{
+    const char *platform = system_describe(pool).platform;
+    const struct lock *stack = NULL;
+    for (size_t i = matrix->releases.count; !stack && i-- > 0;) {
+        const struct build *build =
+            release_find_build(&matrix->releases.items[i], platform, BUILD_PYPI);
+        const struct lock_name *name = build ? matrix_lock(matrix, build, NULL) : NULL;
+        if (name)
+            stack = lock_load(pool, matrix, (struct lock_choice){.name = name}, IGNORED_ERROR);
+    }
+    if (!stack)
+        return NULL;
+    struct lock python = {.target = stack->target};
+    python.components[COMPONENT_PYTHON] = stack->components[COMPONENT_PYTHON];
+    return lock_new(pool, &python);
+}
+
+/* For when the pip at hand is missing or too old. `err` says how that one failed. */
 static bool fetch_with_new_pip(const struct tool_job *job, struct python_target target,
                                package_list packages, struct error *err)
 {
     SCOPED_POOL(scratch);
-    const struct lock_name *name = NULL;
-    EACH (release, job->matrix->releases) {
-        const struct build *build = release_find_build(release, target.platform, BUILD_PYPI);
-        const struct lock_name *own = build ? matrix_lock(job->matrix, build, NULL) : NULL;
-        name = own ? own : name;
-    }
-    const struct lock *stack =
-        name ? lock_load(scratch, job->matrix, (struct lock_choice){.name = name}, err) : NULL;
-    if (!stack)
+    const struct lock *python = tool_python_with_pip(scratch, job->matrix);
+    if (!python)
         return false;
     log_detail("%s", err->message);
-    struct lock python = {.target = stack->target};
     struct lock draft = {.target = target};
     struct sources sources = *job->sources;
-    python.components[COMPONENT_PYTHON] = stack->components[COMPONENT_PYTHON];
     draft.components[COMPONENT_TENSORFLOW].packages = packages;
     sources.routes[SOURCE_PYPI].client = (struct strings){0};
     sources.routes[SOURCE_PYPI].may_bootstrap_pip = true;
     struct acquire_job acquire = {.store = job->store,
                                   .sources = &sources,
                                   .lock = lock_new(scratch, &draft),
-                                  .python = lock_new(scratch, &python),
+                                  .python = python,
                                   .destination = job->store->root};
     return acquire_packages(scratch, &acquire, err);
 }
 
-static bool is_fault_of_pip(const struct error *err)
+static bool is_fault_of_pip(const struct route *wheels, const struct error *err)
 {
-    return err->code == ERROR_CLIENT &&
-           TEXT_MATCHES_ANY(err->message, "*No module named pip*", "*no such option*");
+    return err->code == ERROR_CLIENT && wheels->client.count && !client_pip_is_fit(wheels->client);
 }
 
 const char *tool_fetch(struct pool *pool, const struct tool_job *job, const char *name,
@@ -65,7 +74,7 @@ const char *tool_fetch(struct pool *pool, const struct tool_job *job, const char
         return NULL;
     struct tree tree;
     if (!fetch_all(&fetch, err) &&
-        !(is_fault_of_pip(err) && fetch_with_new_pip(job, target, fetch.packages, err)))
+        !(is_fault_of_pip(wheels, err) && fetch_with_new_pip(job, target, fetch.packages, err)))
         return NULL;
     if (!tree_load(pool, store_tree_path(pool, job->store, tool.packages.items), &tree, err))
         return NULL;

@@ -15,3 +15,7 @@ struct tool_job {
 /* Returns the program's path. The error is ERROR_NO_ARCHIVE when no source has it. */
 const char *tool_fetch(struct pool *pool, const struct tool_job *job, const char *name,
                        struct error *err);
+
+/* A lock of only the newest stack's Python for this machine, which brings a recent pip. NULL when
+ * the matrices have none. */
+const struct lock *tool_python_with_pip(struct pool *pool, const struct matrix *matrix);

@@ -5,6 +5,7 @@
 #include "install/build.h"
 #include "install/hook.h"
 #include "install/pins.h"
+#include "install/tool.h"
 #include "install/wheel.h"
 #include "repair/journal.h"
 #include "util/file.h"
@@ -34,6 +35,7 @@ static bool add_packages(struct repairer *repairer, struct staging *staging, str
         .store = &repairer->tools->store,
         .sources = &repairer->sources,
         .lock = lock_new(repairer->pool, &draft),
+        .python = tool_python_with_pip(repairer->pool, repairer->diagnosis->matrix),
         .goal = ACQUIRE_FOR_PREFIX,
         .destination = staging->root,
     };

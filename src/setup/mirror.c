@@ -1,5 +1,7 @@
 #include "fetch/export.h"
 #include "install/acquire.h"
+#include "install/tool.h"
+#include "platform/system.h"
 #include "setup/earlier.h"
 #include "setup/locked.h"
 #include "setup/setup.h"
@@ -128,6 +130,8 @@ bool setup_mirror(struct planning *planning, struct strings specs, struct source
                                   .more = part->more,
                                   .goal = ACQUIRE_FOR_MIRROR,
                                   .destination = folder};
+        if (!text_equal(part->lock->target.platform, system_describe(pool).platform))
+            job.python = tool_python_with_pip(pool, &planning->matrix);
         const struct lock *lock = acquire_packages(pool, &job, err);
         if (!lock)
             return false;

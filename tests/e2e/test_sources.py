@@ -193,6 +193,25 @@ def test_the_users_own_clients(user, tiny, mirror, mode):
     assert not (user.home / ".conda/environments.txt").exists()
 
 
+def test_the_users_pins_and_shared_cache_do_not_stop_the_client(user, tiny, mirror):
+    """A package that is unpacked in any cache is not downloaded again."""
+    user.provide_clients(mirror.url)
+    user.write(".condarc", "pkgs_dirs: [~/shared]")
+    user.run("micromamba", "create", "-y", "-p", user.home / "env", "-c", "conda-forge", "cudnn")
+    next(user.home.glob(f"shared/**/{CUDNN}")).unlink()
+    user.write(".condarc", "pkgs_dirs: [~/shared]\npinned_packages: [python=2.7]")
+    said = tiny.install(user).err
+    assert said.index("Asking micromamba") < said.index(f"Fetching from {mirror.url}/conda-forge")
+
+
+def test_a_pip_that_does_not_run_gives_way_to_the_stacks(user, tiny, mirror):
+    configure_clients(user, mirror.url)
+    user.provide("micromamba")
+    user.wrap("pip", sys.executable, "-c", "from pip import removed_main")
+    assert "does not run" in tiny.install(user, "--fetch", "client").err
+    assert mirror.offsets(BULKY) == [0]
+
+
 def test_a_client_that_fails_is_quoted(user, tiny, mirror):
     configure_clients(user, mirror.url)
     provide_clients(user)

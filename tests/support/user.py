@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -71,15 +72,19 @@ class User:
     def provide(self, tool):
         (self.folder / "bin" / tool).symlink_to(shutil.which(tool))
 
+    def wrap(self, name, *command, **variables):
+        """Puts the command on PATH under that name, with variables that only it sees."""
+        settings = [f"{key}={shlex.quote(str(value))}" for key, value in variables.items()]
+        line = " ".join([*settings, "exec", shlex.join(map(str, command)), '"$@"'])
+        wrapper = self.folder / "bin" / name
+        wrapper.write_text(f"#!/bin/sh\n{line}\n")
+        wrapper.chmod(0o755)
+
     def provide_clients(self, mirror_url):
         """The real micromamba and pip, told of the mirror in ways that envfix does not read."""
-        for client, settings in {
-            shutil.which("micromamba"): f"MAMBA_CHANNEL_ALIAS={mirror_url}",
-            Path(sys.executable).with_name("pip"): f"PIP_INDEX_URL={mirror_url}/pypi/simple",
-        }.items():
-            wrapper = self.folder / "bin" / Path(client).name
-            wrapper.write_text(f'#!/bin/sh\n{settings} exec "{client}" "$@"\n')
-            wrapper.chmod(0o755)
+        self.wrap("micromamba", shutil.which("micromamba"), MAMBA_CHANNEL_ALIAS=mirror_url)
+        pip = Path(sys.executable).with_name("pip")
+        self.wrap("pip", pip, PIP_INDEX_URL=f"{mirror_url}/pypi/simple")
 
     def start(self, *command, env=None, **options):
         options = {"stdin": subprocess.DEVNULL, "cwd": self.home} | self.process_options | options
