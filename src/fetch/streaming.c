@@ -1,11 +1,15 @@
 #include "fetch/streaming.h"
 
 #include "format/url.h"
+#include "platform/system.h"
 #include "platform/thread.h"
 #include "store/unpack.h"
 #include "util/file.h"
 
-enum { MIN_ARCHIVE_BYTES = 16 << 20 };
+enum { MIN_ARCHIVE_BYTES = 16 << 20, MAX_PRIORITY_STEPS = 10 };
+
+/* About the largest that any package unpacks to. */
+#define FULL_PRIORITY_BYTES (2ULL << 30)
 
 bool streaming_suits(const struct package *package)
 {
@@ -22,9 +26,21 @@ struct unpack_job {
     struct error error;
 };
 
+/* An archive can keep only one core busy. If each gets a share in proportion to its size, they end
+ * together, and the largest does not run on alone. */
+static void take_share(const struct package *package)
+{
+    int steps = 0;
+    for (uint64_t size = package->unpacked_size;
+         size < FULL_PRIORITY_BYTES && steps < MAX_PRIORITY_STEPS; size += size / 4)
+        steps++;
+    system_lower_thread_priority(steps);
+}
+
 static void unpack(void *argument)
 {
     struct unpack_job *job = argument;
+    take_share(job->package);
     job->is_unpacked = unpack_arriving(job->package, job->ring, job->root, &job->error);
     ring_close(job->ring);
 }
@@ -54,8 +70,12 @@ bool streaming_fetch(const struct store *store, const struct network *network,
         err->code = download.resumed ? ERROR_BAD_ARCHIVE : err->code;
         return false;
     }
-    if (!job.is_unpacked)
+    if (!job.is_unpacked) {
         *err = job.error;
+        /* Damaged bytes can cause any other error, such as a name that is too long. */
+        if (err->code != ERROR_CANCELLED && err->code != ERROR_DISK_FULL)
+            err->code = ERROR_BAD_ARCHIVE;
+    }
     if (!is_downloaded || !job.is_unpacked)
         return false;
     return store_commit_tree(store, package, job.root, err);

@@ -3,11 +3,14 @@
 #include "base/path.h"
 #include "format/version.h"
 #include "install/binaries.h"
+#include "platform/system.h"
 #include "util/file.h"
 #include "util/log.h"
 #include "util/workqueue.h"
 
 #include <string.h>
+
+enum { BATCH_FILES = 512, MAX_COPIERS = 6 };
 
 struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
                              struct python_target target)
@@ -60,6 +63,51 @@ bool staging_add_stored(struct staging *staging, const struct tree *tree,
     if (!cancel_check(err))
         return false;
     return binaries_place(from, entry->size, to, may_link, &staging->cannot_clone, err);
+}
+
+/* Neighbours in a tree share folders, and threads that write to one folder wait for each other. */
+struct batch {
+    struct staging staging;
+    const struct tree *tree;
+    const struct tree_entry *entries;
+    size_t count;
+    const char *folder;
+};
+
+static bool add_batch(void *argument, struct error *err)
+{
+    struct batch *batch = argument;
+    for (size_t i = 0; i < batch->count; i++) {
+        SCOPED_POOL(scratch);
+        const struct tree_entry *entry = &batch->entries[i];
+        struct staged_file file = {.path = path_join(scratch, batch->folder, entry->path)};
+        if (!staging_add_stored(&batch->staging, batch->tree, entry, true, &file, err))
+            return false;
+    }
+    return true;
+}
+
+bool staging_add_all_stored(struct staging *staging, const struct tree *tree,
+                            tree_entry_list entries, const char *folder, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    size_t count = (entries.count + BATCH_FILES - 1) / BATCH_FILES;
+    struct batch *batches = pool_alloc(scratch, count, sizeof *batches);
+    size_t threads = system_processors() < MAX_COPIERS ? system_processors() : MAX_COPIERS;
+    struct workqueue *queue =
+        workqueue_start(scratch, (unsigned)(count < threads ? count : threads));
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i * BATCH_FILES;
+        batches[i] = (struct batch){
+            .staging = *staging,
+            .tree = tree,
+            .entries = entries.items + first,
+            .count = i + 1 < count ? BATCH_FILES : entries.count - first,
+            .folder = folder,
+        };
+        workqueue_submit(queue, add_batch, &batches[i]);
+    }
+    return workqueue_wait(queue, err);
 }
 
 bool staging_add_bytes(struct staging *staging, const struct text *content, bool executable,

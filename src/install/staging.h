@@ -52,6 +52,10 @@ bool staging_add_stored(struct staging *staging, const struct tree *tree,
                         const struct tree_entry *entry, bool may_link, struct staged_file *file,
                         struct error *err);
 
+/* As staging_add_stored for each entry, to its own path inside `folder`, on several threads. */
+bool staging_add_all_stored(struct staging *staging, const struct tree *tree,
+                            tree_entry_list entries, const char *folder, struct error *err);
+
 /* `file->path` says where; the rest of `file` is filled in. */
 bool staging_add_bytes(struct staging *staging, const struct text *content, bool executable,
                        struct staged_file *file, struct error *err);

@@ -14,11 +14,12 @@ struct installer {
     struct staging *staging;
     const char *dist_info; /* the folder's name, which old wheels do not normalise */
     struct text record;
+    tree_entry_list modules; /* files that go to site-packages under their own paths */
 };
 
 static void add_record_row(struct installer *installer, const struct staged_file *file)
 {
-    struct pool *pool = installer->pool;
+    SCOPED_POOL(pool);
     const char *path = path_relative(pool, installer->staging->site_packages, file->path);
     if (strpbrk(path, ",\"\n"))
         path = text_format(pool, "\"%s\"", text_replace(pool, path, "\"", "\"\""));
@@ -53,16 +54,19 @@ static bool finish_record(struct installer *installer, struct error *err)
                             installer->record.data, err);
 }
 
-/* Files under NAME-VERSION.data/SCHEME/ go to the scheme's folder. NULL for an unknown scheme. */
-static const char *destination(const struct installer *installer, const struct package *package,
-                               const char *path, bool *is_script)
+static bool is_in_data_folder(const char *path)
 {
-    struct pool *pool = installer->pool;
-    const struct staging *staging = installer->staging;
+    SCOPED_POOL(scratch);
     size_t top_length = strcspn(path, "/");
-    const char *top = text_slice(pool, path, top_length);
+    return path[top_length] && text_matches(text_slice(scratch, path, top_length), "*-*.data");
+}
+
+/* Files under NAME-VERSION.data/SCHEME/ go to the scheme's folder. NULL for an unknown scheme. */
+static const char *destination(struct pool *pool, const struct staging *staging,
+                               const struct package *package, const char *path, bool *is_script)
+{
     *is_script = false;
-    if (!path[top_length] || !text_ends_with(top, ".data") || !strchr(top, '-'))
+    if (!is_in_data_folder(path))
         return path_join(pool, staging->site_packages, path);
 
     const struct setting schemes[] = {
@@ -73,7 +77,7 @@ static const char *destination(const struct installer *installer, const struct p
         {"data/", "."},
     };
     for (size_t i = 0; i < COUNT_OF(schemes); i++) {
-        const char *rest = text_after(path + top_length + 1, schemes[i].key);
+        const char *rest = text_after(strchr(path, '/') + 1, schemes[i].key);
         *is_script = text_equal(schemes[i].key, "scripts/");
         if (rest)
             return path_confine(pool, path_join(pool, schemes[i].value, rest));
@@ -104,16 +108,25 @@ static bool add_script(struct installer *installer, const char *stored, struct s
 static bool add_file(struct installer *installer, const struct package *package,
                      const struct tree *tree, const struct tree_entry *entry, struct error *err)
 {
+    SCOPED_POOL(pool);
     bool is_script;
-    struct staged_file file = {.path = destination(installer, package, entry->path, &is_script)};
+    struct staged_file file = {
+        .path = destination(pool, installer->staging, package, entry->path, &is_script)};
     if (!file.path || entry->link_target)
         return error_set(err, ERROR_BAD_ARCHIVE, "%s has no place in a wheel", entry->path);
-    if (text_equal(file.path, metadata_path(installer, "RECORD")) ||
-        text_equal(file.path, metadata_path(installer, "INSTALLER")))
+    const char *metadata = text_after(entry->path, installer->dist_info);
+    if (text_equal(metadata, "/RECORD") || text_equal(metadata, "/INSTALLER"))
         return true;
-    const char *stored = path_join(installer->pool, tree->files, entry->path);
-    bool ok = is_script ? add_script(installer, stored, &file, err)
-                        : staging_add_stored(installer->staging, tree, entry, true, &file, err);
+    bool ok = true;
+    if (is_script) {
+        ok = add_script(installer, path_join(pool, tree->files, entry->path), &file, err);
+    } else if (is_in_data_folder(entry->path)) {
+        ok = staging_add_stored(installer->staging, tree, entry, true, &file, err);
+    } else {
+        LIST_ADD(installer->pool, &installer->modules, *entry);
+        memcpy(file.digest.hex, entry->sha256, sizeof file.digest.hex);
+        file.size = entry->size;
+    }
     if (!ok)
         return false;
     add_record_row(installer, &file);
@@ -172,6 +185,8 @@ bool wheel_install(struct staging *staging, const struct package *package, const
     EACH (entry, tree->entries)
         if (!add_file(&installer, package, tree, entry, err))
             return false;
+    if (!staging_add_all_stored(staging, tree, installer.modules, staging->site_packages, err))
+        return false;
     if (!add_entry_points(&installer, tree, err))
         return false;
     return finish_record(&installer, err);

@@ -58,6 +58,9 @@ const char *system_language(void);
 char *system_host_name(struct pool *pool);
 const char *system_shell(void);
 unsigned system_processors(void);
+/* Gives this thread, for good, a fifth less of a busy processor for each step. Windows has no such
+ * scale, and there it does nothing. */
+void system_lower_thread_priority(int steps);
 
 struct system_facts {
     const char *platform;  /* in conda's words: "linux-64" */

@@ -12,9 +12,11 @@ struct tree_entry {
     bool executable;
 };
 
+typedef LIST(struct tree_entry) tree_entry_list;
+
 struct tree {
     const char *files;
-    LIST(struct tree_entry) entries;
+    tree_entry_list entries;
 };
 
 /* These write and read ROOT/tree.json. Loading sorts the entries, which tree_find needs. */

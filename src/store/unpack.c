@@ -16,6 +16,7 @@ enum {
     MAX_EXCESS_BYTES = 1 << 20, /* beyond the unpacked size that the lock declares */
     MAX_ENTRIES = 200000,
     MAX_PATH_DEPTH = 64,
+    MAX_NAMES_MIB = 32,
     MAX_HASHED_BYTES = 1 << 20, /* in a wheel, whose RECORD has the hashes of larger files */
 };
 
@@ -26,6 +27,8 @@ struct unpacker {
     struct progress *progress;
     uint64_t written;
     size_t entry_count;
+    size_t name_bytes;
+    bool is_unchecked; /* its hash is not known yet */
 };
 
 static bool size_error(struct error *err)
@@ -87,7 +90,10 @@ static bool extract_hard_link(struct unpacker *unpacker, const char *first_name,
         entry->sha256 = earlier->sha256;
         entry->size = earlier->size;
         const char *from = path_join(scratch, unpacker->tree.files, first);
-        return fs_try_hard_link(from, path) ? true : file_copy(from, path, err);
+        if (fs_try_hard_link(from, path))
+            return true;
+        /* No size in the lock limits these copies. */
+        return unpacker->is_unchecked ? size_error(err) : file_copy(from, path, err);
     }
     return error_set(err, ERROR_BAD_ARCHIVE, "%s links to %s, which it does not hold", entry->path,
                      first_name);
@@ -119,6 +125,8 @@ static bool extract_entry(void *context, struct archive_reader *reader, struct e
     const char *name = reader_name(reader);
     if (++unpacker->entry_count > MAX_ENTRIES)
         return error_set(err, ERROR_BAD_ARCHIVE, "it holds over %d files", MAX_ENTRIES);
+    if (!cancel_check(err))
+        return false;
     if (archive_entry_filetype(header) == AE_IFDIR)
         return true;
     if (!name || !text_equal(name, unicode_repair(scratch, name)))
@@ -130,6 +138,9 @@ static bool extract_entry(void *context, struct archive_reader *reader, struct e
         .executable = archive_entry_perm(header) & 0100,
     };
     const char *target = archive_entry_symlink(header);
+    unpacker->name_bytes += strlen(name) + (target ? strlen(target) : 0);
+    if (unpacker->name_bytes > MAX_NAMES_MIB << 20)
+        return error_set(err, ERROR_BAD_ARCHIVE, "its names take over %d MiB", MAX_NAMES_MIB);
     if (!entry.path || (target && !path_link_is_confined(entry.path, target)))
         return error_set(err, ERROR_BAD_ARCHIVE, "%s leads outside it", name);
     if (text_split(scratch, entry.path, "/").count > MAX_PATH_DEPTH)
@@ -224,6 +235,7 @@ bool unpack_arriving(const struct package *package, struct ring *ring, const cha
     SCOPED_POOL(scratch);
     struct unpacker unpacker = start_unpacker(scratch, package, root);
     struct strings executables = {0};
+    unpacker.is_unchecked = true;
     bool ok = reader_for_each_arriving(scratch, ring, extractor_for(package), &unpacker,
                                        &executables, err);
     if (ok && package_is_wheel(package))

@@ -145,6 +145,9 @@ BAD_PACKAGES = {
     "links out": lambda at: conda_package(at, "bad", "1", {"lib/up": Link("../../..")}),
     "bad command": lambda at: wheel(at, "bad", "1", {}, entry_points="[console_scripts]\n../x=a:b"),
     "too deep": lambda at: wheel(at, "bad", "1", {"a/" * 65 + "x": "x"}),
+    "endless names": lambda at: conda_package(
+        at, "bad", "1", {f"{n}": Link("x" * 900_000) for n in range(40)}
+    ),
     "oversized tar": lambda at: (
         conda_package(at, "bad", "1", {"x": bytes(3 << 20)}, old_style=True) | {"unpacked_size": 1}
     ),

@@ -116,6 +116,20 @@ static void fuzz_wheel(struct input in)
     expect(fs_list(in.pool, folder).count <= 1);
 }
 
+static void fuzz_arriving(struct input in)
+{
+    const char *file = memmem(in.text, in.bytes.length, ".tar.zst", 8) ? "a.conda" : "a.whl";
+    struct package package = {"a", "1", SOURCE_PYPI, file, .unpacked_size = 1 << 20};
+    const char *folder = file_make_temporary(in.pool, ".", in.err);
+    struct ring *ring = ring_create(in.pool);
+    /* No other thread would make room for more. */
+    if (in.bytes.length <= RING_LOOK_BACK_BYTES)
+        expect(ring_write(ring, in.text, in.bytes.length));
+    ring_close(ring);
+    unpack_arriving(&package, ring, path_join(in.pool, folder, "tree"), in.err);
+    expect(fs_list(in.pool, folder).count <= 1);
+}
+
 static void fuzz_conda_paths(struct input in)
 {
     struct strings names = text_split(
@@ -233,6 +247,7 @@ static const struct {
     {"fatbin", fuzz_fatbin},
     {"loader-cache", fuzz_loader_cache},
     {"wheel", fuzz_wheel},
+    {"arriving", fuzz_arriving},
     {"conda-paths", fuzz_conda_paths},
     {"requirements", fuzz_requirements},
     {"settings", fuzz_settings},

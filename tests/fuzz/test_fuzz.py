@@ -8,13 +8,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.archives import describe_path, make_zip
+import zstandard
+from support.archives import Link, Program, describe_path, make_tar, make_zip
 from support.fatbin import PACKINGS, container, machine_code, ptx
 from support.paths import FUZZ, ROOT, SIM_RUNTIME
 
 TEXT = (ROOT / "LICENSE").read_bytes()
 STREAMS = [bz2.compress(TEXT), bz2.compress(b"ab" * 9000) + bz2.compress(bytes(999) + TEXT[:99], 1)]
 FATBINS = [container(machine_code(75), ptx("90a", packing)) for packing in PACKINGS]
+WHEEL = make_zip({"a/b.py": Program(TEXT), "a-1.dist-info/RECORD": "a/b.py,,"})
+CONDA = make_zip({"a.tar.zst": zstandard.compress(make_tar({"a": TEXT, "b": Link("a")}))}, 0)
 GPU = {"name": "A", "uuid": None, "capability": "8.6", "memory_mib": 4096, "visible": True}
 MACHINE = {"format": 1, "platform": "linux-64", "driver": "470.82", "gpus": [GPU], "findings": []}
 WINDOWS_BUILD = ROOT / "build/windows/tests"
@@ -38,7 +41,8 @@ TARGETS = {
     "binary": (1500, [SIM_RUNTIME / "libcudart.so.10.0", WINDOWS_BUILD / "cmocka.dll"]),
     "fatbin": (5000, FATBINS),
     "loader-cache": (10000, [Path("/etc/ld.so.cache")]),
-    "wheel": (1500, [make_zip({"a/b.py": TEXT, "a-1.dist-info/RECORD": "a/b.py,,"})]),
+    "wheel": (1500, [WHEEL]),
+    "arriving": (3000, [WHEEL, CONDA]),
     "conda-paths": (
         3000,
         [json.dumps({"paths": [describe_path("a", "b")]}), '"/place hold" binary "a b"\n/place\0'],

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -146,6 +147,12 @@ const char *system_shell(void)
 {
     const char *shell = system_variable("SHELL");
     return shell ? shell : "/bin/sh";
+}
+
+void system_lower_thread_priority(int steps)
+{
+    /* On Linux, each thread has its own nice value. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + steps);
 }
 
 unsigned system_processors(void)

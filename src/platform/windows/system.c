@@ -143,6 +143,11 @@ const char *system_shell(void)
     return shell ? shell : "cmd.exe";
 }
 
+void system_lower_thread_priority(int steps)
+{
+    (void)steps;
+}
+
 unsigned system_processors(void)
 {
     return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
