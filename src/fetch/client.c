@@ -2,10 +2,11 @@
 
 #include "base/human.h"
 #include "base/path.h"
-#include "fetch/sources.h"
 #include "format/url.h"
 #include "format/version.h"
+#include "host/conda.h"
 #include "host/program.h"
+#include "host/proxy.h"
 #include "util/file.h"
 #include "util/log.h"
 #include "util/workqueue.h"
@@ -125,6 +126,8 @@ bool client_solve(struct pool *pool, const struct client_question *question, str
         scratch, &command.variables, text_format(scratch, "CONDA_SUBDIR=%s", question->platform),
         "CONDA_OVERRIDE_CUDA=", "CONDA_OVERRIDE_GLIBC=2.17", "CONDA_OVERRIDE_WIN=10",
         "CONDA_OVERRIDE_ARCHSPEC=x86_64", text_format(scratch, "XDG_CACHE_HOME=%s", folder));
+    strings_add_all(scratch, &command.variables,
+                    proxy_variables(scratch, STRINGS(question->channel)));
     struct process *process = program_run(scratch, command, err);
     if (!process)
         return false;

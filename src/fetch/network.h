@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* Proxies and certificates. NULL leaves a choice to libcurl, which reads the proxy variables. */
+/* Proxies and certificates. A NULL proxy leaves the choice to the variables and the system. */
 struct network {
     const char *http_proxy;
     const char *https_proxy;
@@ -11,6 +11,7 @@ struct network {
     const char *client_certificate;
     const char *client_key;
     bool trust_all;               /* no certificate is checked */
+    bool skips_revocation;        /* which only Windows checks */
     struct strings trusted_hosts; /* theirs are not checked */
 };
 

@@ -191,8 +191,6 @@ static struct network network_from_variables(void)
             STRINGS("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"))};
     if (!network.authorities)
         network.authorities = system_certificates();
-    if (!system_variable("http_proxy"))
-        network.http_proxy = system_variable("HTTP_PROXY");
     return network;
 }
 
@@ -260,6 +258,11 @@ bool sources_resolve(struct pool *pool, const struct matrix *matrix, struct sour
     sources->caches = conda_package_caches(pool, &conda);
     sources->routes[SOURCE_CONDA_FORGE].network = network_from_conda(pool, conda.settings);
     sources->routes[SOURCE_PYPI].network = network_from_pip(pool, pip);
+    /* pip has no such setting, since it never checks. */
+    const char *no_revoke = settings_last(conda.settings, "ssl_no_revoke");
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        sources->routes[source].network.skips_revocation =
+            setting_is_one_of(pool, no_revoke, "true yes on 1");
     add_conda_mirrors(pool, sources, &conda);
     sources->indexes = read_pip_indexes(pool, pip);
     add_pip_mirrors(pool, sources);

@@ -50,6 +50,17 @@ char *url_to_path(struct pool *pool, const char *location)
     return path + (system_is_windows && path[0] == '/' && path[1] && path[2] == ':');
 }
 
+char *url_escape_credentials(struct pool *pool, const char *url)
+{
+    const char *scheme_end = strstr(url, "://");
+    const char *authority = scheme_end ? scheme_end + strlen("://") : url;
+    const char *at = authority + strcspn(authority, "/?#");
+    while (at > authority && *at != '@')
+        at--;
+    const char *before = text_slice(pool, url, (size_t)(at - url));
+    return text_format(pool, "%s%s", text_replace(pool, before, "@", "%40"), at);
+}
+
 static void free_url(void *url)
 {
     curl_url_cleanup(url);
@@ -60,7 +71,7 @@ static CURLU *parse_url(struct pool *pool, const char *text)
 {
     CURLU *url = curl_url();
     pool_defer(pool, free_url, url);
-    return curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK ? url : NULL;
+    return curl_url_set(url, CURLUPART_URL, url_escape_credentials(pool, text), 0) ? NULL : url;
 }
 
 /* NULL when `url` is NULL, or lacks that part. */
@@ -84,6 +95,30 @@ char *url_authority(struct pool *pool, const char *url)
     const char *host = get_part(pool, parsed, CURLUPART_HOST);
     const char *port = get_part(pool, parsed, CURLUPART_PORT);
     return text_lower(pool, port ? text_format(pool, "%s:%s", host, port) : host ? host : "");
+}
+
+char *url_host(struct pool *pool, const char *url)
+{
+    const char *host = get_part(pool, parse_url(pool, url), CURLUPART_HOST);
+    return text_lower(pool, host ? host : "");
+}
+
+char *url_without_secrets(struct pool *pool, const char *url)
+{
+    if (!url_is_remote(url))
+        return text_equal(url_redact(pool, url), url) ? text_copy(pool, url) : NULL;
+    CURLU *parsed = parse_url(pool, url);
+    const char *path = get_part(pool, parsed, CURLUPART_PATH);
+    /* A password with a '/' in it ends up in the path. */
+    if (!path || strchr(path, '@'))
+        return NULL;
+    const char *token = strstr(path, "/t/");
+    if (token) {
+        const char *rest = token + strlen("/t/");
+        path = text_format(pool, "%.*s%s", (int)(token - path), path, rest + strcspn(rest, "/"));
+    }
+    return text_format(pool, "%s://%s%s", get_part(pool, parsed, CURLUPART_SCHEME),
+                       url_authority(pool, url), path);
 }
 
 char *url_inherit_credentials(struct pool *pool, const char *url, const char *base)

@@ -21,6 +21,17 @@ char *url_resolve(struct pool *pool, const char *base, const char *link);
 /* "host" or "host:port", in lower case. "" when the URL is malformed. */
 char *url_authority(struct pool *pool, const char *url);
 
+/* Likewise, without the port. */
+char *url_host(struct pool *pool, const char *url);
+
+/* Encodes each '@' inside the credentials, as in an e-mail address: pip allows those, and libcurl
+ * does not. The scheme may be absent, as a proxy's can. */
+char *url_escape_credentials(struct pool *pool, const char *url);
+
+/* Leaves out the credentials, conda token and query, so that it can be stored. NULL when that
+ * cannot be done, as when it is malformed. */
+char *url_without_secrets(struct pool *pool, const char *url);
+
 /* Gives `url` the credentials of `base`, if it has none and both have the same scheme and host. */
 char *url_inherit_credentials(struct pool *pool, const char *url, const char *base);
 

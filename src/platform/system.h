@@ -49,6 +49,14 @@ struct strings system_shared_config_folders(struct pool *pool);
 /* The file of trusted certificates, or NULL. A portable build cannot know it beforehand. */
 const char *system_certificates(void);
 
+/* The proxy in Windows's Internet settings. Both are NULL when it is off, and on Linux. */
+struct system_proxy {
+    const char *servers;    /* "HOST:PORT", or "http=HOST:PORT;https=HOST:PORT" */
+    const char *exceptions; /* "*.a.invalid;10.*;<local>", or NULL */
+};
+
+struct system_proxy system_proxy(struct pool *pool);
+
 /* Appends the UTF-16 to `text` as UTF-8. On Linux, a character beyond U+FFFF becomes "??". */
 void system_decode_utf16(struct text *text, const char *bytes, size_t length, bool big_endian);
 

@@ -2,6 +2,7 @@
 #include "format/url.h"
 #include "host/conda.h"
 #include "host/program.h"
+#include "host/proxy.h"
 #include "repair/pin_files.h"
 #include "repair/solvers.h"
 #include "util/file.h"
@@ -169,6 +170,7 @@ static bool prepare(const struct problem *problem, const struct tool_job *job, e
                 text_format(pool, "XDG_CACHE_HOME=%s", solver->folder),
                 needs_cuda ? text_format(pool, "CONDA_OVERRIDE_CUDA=%s", cuda ? cuda : "99")
                            : NULL);
+    strings_add_all(pool, &command->variables, proxy_variables(pool, channels));
     return copy_records(problem, edits, moving, copy, err);
 }
 

@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+import socket
 import ssl
 import subprocess
 import threading
@@ -16,6 +17,7 @@ class Request:
     method: str
     target: str
     offset: int
+    proxy_login: str = ""
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -32,7 +34,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         offset = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").split("-")[0])
-        server.requests.append(Request(self.command, self.path, offset))
+        login = base64.b64decode(self.headers.get("Proxy-Authorization", "").removeprefix("Basic "))
+        server.requests.append(Request(self.command, self.path, offset, login.decode()))
         path = server.root / unquote(urlsplit(self.path).path).lstrip("/")
         path = path / "index.html" if path.is_dir() else path
         fault = server.next_fault(path.name)
@@ -121,6 +124,11 @@ class Server(ThreadingHTTPServer):
 
     def offsets(self, file):
         return [request.offset for request in self.requests if request.target.endswith(file)]
+
+
+def closed_port_url():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
 def make_certificate(folder):

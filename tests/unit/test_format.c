@@ -47,6 +47,15 @@ TEST(credentials_stay_with_their_host)
     assert_string_equal(url_authority(pool, "http://me:pw@[::1]:81/a@b"), "[::1]:81");
     assert_string_equal(url_authority(pool, "http://A.invalid?@b.invalid"), "a.invalid");
     assert_string_equal(url_authority(pool, "http://a b/"), "");
+    assert_string_equal(url_host(pool, "http://me@b.invalid:pw@A.invalid:81/"), "a.invalid");
+    assert_string_equal(url_escape_credentials(pool, "https://me@b.invalid:p@w@a.invalid/@x"),
+                        "https://me%40b.invalid:p%40w@a.invalid/@x");
+    assert_string_equal(url_escape_credentials(pool, "me@b.invalid:pw@a.invalid:3128"),
+                        "me%40b.invalid:pw@a.invalid:3128");
+    assert_string_equal(url_escape_credentials(pool, "https://a.invalid"), "https://a.invalid");
+    assert_string_equal(url_without_secrets(pool, "https://me@b:pw@a.invalid:81/t/key/c?key=1"),
+                        "https://a.invalid:81/c");
+    assert_null(url_without_secrets(pool, "https://tok/en@a.invalid/c"));
 }
 
 TEST(any_path_survives_a_file_url)

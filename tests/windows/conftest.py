@@ -1,15 +1,18 @@
+import fcntl
 import json
 import shutil
+import subprocess
 
 import pytest
 from support import real, wine
 from support.archives import Program, conda_package, wheel
-from support.paths import ROOT
+from support.paths import CACHE, ROOT
 from support.server import Server
 from support.tiny import STAND_IN
 from support.wine import WindowsUser
 
 TOOLKIT = [f"cu{name}64_100.dll" for name in "dart blas fft rand sparse solver".split()]
+INTERNET = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Internet Settings"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -97,3 +100,25 @@ def prefix(user, owner):
     user.python = owner.prefix() / "python.exe"
     user.env["ENVFIX_HOME"] = wine.native(owner.data)
     return owner.prefix()
+
+
+@pytest.fixture
+def set_proxy(user):
+    """Every test shares the registry. Those that set a proxy take turns, and the variables of the
+    others outrank it."""
+
+    def set_proxy(servers, exceptions="", is_on=True):
+        for name, kind, value in [
+            ("ProxyServer", "REG_SZ", servers),
+            ("ProxyOverride", "REG_SZ", exceptions),
+            ("ProxyEnable", "REG_DWORD", str(int(is_on))),
+        ]:
+            command = [wine.WINE, "reg", "add", INTERNET, "/f", "/v", name, "/t", kind, "/d", value]
+            subprocess.run(command, env=wine.SETTINGS, check=True, capture_output=True)
+
+    for name in ("http_proxy", "https_proxy", "no_proxy"):
+        del user.env[name]
+    with open(CACHE / "wine-proxy.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield set_proxy
+        set_proxy("", is_on=False)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import real, wine
 from support.paths import ROOT
-from support.server import Server
+from support.server import Server, closed_port_url
 from support.windows_conda import create, download, install
 
 TRAINS = ROOT / "tests/real/trains.py"
@@ -102,7 +102,8 @@ def test_pip_has_put_numpy_2_over_condas_for_opencv(user):
     assert opencv.startswith("Replace opencv-python 4.12.0.88 with opencv-python 4.11.")
 
 
-def test_micromamba_gives_condas_own_numpy_back(user):
+@pytest.mark.parametrize("route", ["direct", "the system's proxy"])
+def test_micromamba_gives_condas_own_numpy_back(user, route, request):
     """With a stand-in TensorFlow. Under Wine, micromamba needs its own C library beside it, and a
     cache whose path the code page can spell."""
     prefix = user.home / ".conda/envs/vision"
@@ -120,7 +121,10 @@ def test_micromamba_gives_condas_own_numpy_back(user):
     (site / "numpy/version.py").unlink()
     before = identify_files(prefix)
     with Server(user.folder / "mirror") as server:
-        options = ["-y", "--no-verify", "--json", "--mirror", server.url]
+        if route != "direct":
+            request.getfixturevalue("set_proxy")(server.url.removeprefix("http://"))
+        mirror = server.url if route == "direct" else closed_port_url()
+        options = ["-y", "--no-verify", "--json", "--mirror", mirror]
         changes = user.envfix("repair", prefix, *options).json["changes"]
     assert changes[0].startswith("Install numpy 1.23.5 again")
     assert "for conda" in changes[0]

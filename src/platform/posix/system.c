@@ -119,6 +119,12 @@ const char *system_certificates(void)
     return NULL;
 }
 
+struct system_proxy system_proxy(struct pool *pool)
+{
+    (void)pool;
+    return (struct system_proxy){0};
+}
+
 void system_decode_utf16(struct text *text, const char *bytes, size_t length, bool big_endian)
 {
     /* glibc has UCS-2 built in, but UTF-16 is a module that a small container may lack. */

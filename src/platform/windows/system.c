@@ -120,6 +120,34 @@ const char *system_certificates(void)
     return NULL;
 }
 
+static bool read_internet_setting(const wchar_t *name, DWORD type, void *value, DWORD *size)
+{
+    const wchar_t *key = L"Software\\Microsoft\\Windows\\CurrentVersion\\Internet Settings";
+    return RegGetValueW(HKEY_CURRENT_USER, key, name, type, NULL, value, size) == ERROR_SUCCESS;
+}
+
+static const char *read_internet_text(struct pool *pool, const wchar_t *name)
+{
+    DWORD size = 0;
+    if (!read_internet_setting(name, RRF_RT_REG_SZ, NULL, &size))
+        return NULL;
+    wchar_t *value = pool_alloc(pool, size / sizeof *value + 1, sizeof *value);
+    if (!read_internet_setting(name, RRF_RT_REG_SZ, value, &size))
+        return NULL;
+    return win32_narrow(pool, value);
+}
+
+/* These are the values that Python reads. Like it, envfix runs no set-up script. */
+struct system_proxy system_proxy(struct pool *pool)
+{
+    DWORD is_on = 0;
+    DWORD size = sizeof is_on;
+    if (!read_internet_setting(L"ProxyEnable", RRF_RT_DWORD, &is_on, &size) || !is_on)
+        return (struct system_proxy){0};
+    return (struct system_proxy){.servers = read_internet_text(pool, L"ProxyServer"),
+                                 .exceptions = read_internet_text(pool, L"ProxyOverride")};
+}
+
 void system_decode_utf16(struct text *text, const char *bytes, size_t length, bool big_endian)
 {
     SCOPED_POOL(scratch);
