@@ -5,6 +5,26 @@
 #include "install/hook.h"
 #include "install/wheel.h"
 
+/* Packages ask for TensorFlow under either of its usual names. */
+static bool add_aliases(struct staging *staging, const struct lock *lock, struct error *err)
+{
+    const struct stack *stack = &lock->stack;
+    /* pip follows the requirements of what is installed. NVIDIA's wheel has some that the lock
+     * leaves out: a second CUDA, and packages that only its own index has. */
+    bool is_nvidias = false;
+    EACH (package, lock->packages)
+        is_nvidias |= package->source == SOURCE_NVIDIA;
+    struct strings names = {0};
+    STRINGS_ADD(staging->pool, &names, lock->engine ? NULL : "tensorflow",
+                lock->engine || is_nvidias ? "tensorflow-gpu" : NULL);
+    EACH (name, names)
+        if (!text_equal(*name, stack->distribution) &&
+            !wheel_install_alias(staging, *name, stack->distribution, stack->tensorflow,
+                                 !is_nvidias, err))
+            return false;
+    return true;
+}
+
 /* Keeps a later `pip install` from breaking the stack. */
 static bool add_pip_constraints(struct staging *staging, const struct lock *lock, struct error *err)
 {
@@ -27,12 +47,7 @@ static bool add_pip_constraints(struct staging *staging, const struct lock *lock
         return false;
     if (!staging_add_text(staging, staging->layout->pip_settings, config, err))
         return false;
-    if (lock->engine)
-        return wheel_install_alias(staging, "tensorflow-gpu", stack->distribution,
-                                   stack->tensorflow, err);
-    if (text_equal(stack->distribution, "tensorflow"))
-        return true;
-    return wheel_install_alias(staging, "tensorflow", stack->distribution, stack->tensorflow, err);
+    return add_aliases(staging, lock, err);
 }
 
 /* conda knows an environment by its history, and prunes what was never asked for there. */

@@ -193,18 +193,20 @@ bool wheel_install(struct staging *staging, const struct package *package, const
 }
 
 bool wheel_install_alias(struct staging *staging, const char *name, const char *provider,
-                         const char *version, struct error *err)
+                         const char *version, bool requires_provider, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct installer installer = {.pool = scratch, .staging = staging, .record.pool = scratch};
     installer.dist_info =
         text_format(scratch, "%s-%s.dist-info", text_replace(scratch, name, "-", "_"), version);
-    const char *metadata = text_format(scratch,
-                                       "Metadata-Version: 2.1\nName: %s\nVersion: %s\n"
-                                       "Summary: Stands for %s, so that pip does not overwrite it\n"
-                                       "Requires-Dist: %s==%s\n",
-                                       name, version, provider, provider, version);
-    if (!add_metadata(&installer, "METADATA", metadata, err))
+    struct text metadata = {.pool = scratch};
+    text_addf(&metadata,
+              "Metadata-Version: 2.1\nName: %s\nVersion: %s\n"
+              "Summary: Stands for %s, so that pip does not overwrite it\n",
+              name, version, provider);
+    if (requires_provider)
+        text_addf(&metadata, "Requires-Dist: %s==%s\n", provider, version);
+    if (!add_metadata(&installer, "METADATA", text_string(&metadata), err))
         return false;
     return finish_record(&installer, err);
 }

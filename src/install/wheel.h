@@ -10,4 +10,4 @@ bool wheel_install(struct staging *staging, const struct package *package, const
 
 /* Makes pip believe that `name` is installed: a record with no files that depends on `provider`. */
 bool wheel_install_alias(struct staging *staging, const char *name, const char *provider,
-                         const char *version, struct error *err);
+                         const char *version, bool requires_provider, struct error *err);

@@ -144,7 +144,7 @@ static bool add_alias(struct repairer *repairer, const struct distribution *old,
 {
     if (text_equal(old->project, provider))
         return true;
-    return wheel_install_alias(&repairer->staging, old->project, provider, version, err);
+    return wheel_install_alias(&repairer->staging, old->project, provider, version, true, err);
 }
 
 static bool is_replaced_by(const struct distribution *distribution, const struct package_edit *edit)

@@ -5,6 +5,8 @@ import json
 from urllib.parse import quote
 
 import pytest
+from support import first_release
+from support.archives import wheel
 from support.gpu import RTX_3090, plug_in
 from support.paths import ROOT
 from support.server import Server
@@ -56,6 +58,30 @@ def test_it_is_pinned_on_first_use(user, tiny, index, fragment):
 def test_it_is_verified_like_any_other_stack(user, tiny, index):
     plug_in(user, RTX_3090)
     assert user.envfix("install", "tf1.15", *index.options).json["verify"]["status"] == "passed"
+
+
+@pytest.mark.parametrize("name", ["tensorflow", "tensorflow-gpu"])
+def test_pip_adds_a_package_that_requires_tensorflow(user, tiny, index, tmp_path, name):
+    wheel(tmp_path, "model", "1.0", {"model.py": "import tensorflow"}, requires=[f"{name}>=1.15"])
+    user.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": tmp_path}
+    tiny.install(user, *index.options, "-r", user.write("requirements.txt", "model"))
+    user.run(user.prefix() / "bin/python", "-c", "import model")
+    # The tiny stack has only some of CUDA 11's libraries.
+    findings = user.envfix("doctor", "tf1.15", "--json", status=None).json["findings"]
+    assert {finding["cause"] for finding in findings} <= {"library-missing", "no-driver"}
+
+
+@pytest.mark.slow
+def test_an_environment_of_an_earlier_release_is_mended_by_a_rebuild(user, tiny, index):
+    own, user.program = user.program, first_release.program()
+    tiny.install(user, *index.options)
+    user.program = own
+    alias = user.prefix() / SITE_PACKAGES / f"tensorflow-{NVIDIA_VERSION}.dist-info/METADATA"
+    assert "Requires-Dist" in alias.read_text()
+    user.envfix("run", "tf1.15", "python", "-c", "import tensorflow")
+    rebuilt = tiny.install(user, *index.options, "--force").json
+    assert rebuilt["set_aside"] == {"files": [], "packages": []}
+    assert "Requires-Dist" not in alias.read_text()
 
 
 def test_a_wheel_that_differs_from_its_index_is_not_pinned(user, tiny, index):

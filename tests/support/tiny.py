@@ -20,6 +20,12 @@ INTERPRETER = Path(sys.executable).resolve()
 TEST_PACKAGES = str(Path(numpy.__file__).parents[1])
 STAND_IN = ROOT / "tests/sim/tensorflow/__init__.py"
 NVIDIA_VERSION = "1.15.5+nv22.12"
+# What that wheel's setup.py asks for beyond Python's own packages.
+NVIDIA_LIBRARIES = (
+    "cuda-runtime cublas cufft cudnn curand cusolver cusparse nccl cuda-cupti cuda-nvcc"
+)
+NVIDIA_REQUIRES = [f"nvidia-{name}-cu11" for name in NVIDIA_LIBRARIES.split()]
+NVIDIA_REQUIRES += ["nvidia-dali-nvtf-plugin==1.20.0+nv22.12", "tensorrt"]
 BULKY = "bulky-1.0-py3-none-any.whl"
 TOOLKIT = [f"libcu{name}.so.10.0" for name in "dart blas fft rand sparse solver".split()]
 CUDNN = "cudnn-7.6.5-0.tar.bz2"
@@ -95,7 +101,8 @@ def nvidia_wheel(folder, python=PYTHON, **files):
     """The stand-in, under a name such as NVIDIA's index has."""
     folder.mkdir(parents=True, exist_ok=True)
     files["tensorflow/__init__.py"] = STAND_IN.read_text().replace("libcudnn.so.7", "libcudnn.so.8")
-    plain = folder / wheel(folder, "nvidia-tensorflow", NVIDIA_VERSION, files)["file"]
+    entry = wheel(folder, "nvidia-tensorflow", NVIDIA_VERSION, files, requires=NVIDIA_REQUIRES)
+    plain = folder / entry["file"]
     tag = "cp" + python.replace(".", "")
     return plain.rename(folder / plain.name.replace("py3-none-any", f"1-{tag}-{tag}-linux_x86_64"))
 
