@@ -5,9 +5,12 @@
 #include "install/requirements.h"
 #include "platform/fs.h"
 #include "platform/system.h"
+#include "util/file.h"
 #include "util/log.h"
 
 #include <string.h>
+
+#define KERNEL_PATH_VARIABLE "ENVFIX_KERNEL_PATH"
 
 bool jupyter_install_ipykernel(const struct environment *environment, const struct sources *sources,
                                struct error *err)
@@ -57,6 +60,31 @@ static char *entry_name(struct pool *pool, const char *environment_name)
     return name;
 }
 
+/* The hook of an earlier release does not, and another's environment may lose its hook. */
+static bool hook_sets_path(struct pool *pool, const struct environment *environment)
+{
+    const char *site = environment_site_packages(pool, environment->prefix);
+    return environment->is_ours && site &&
+           strstr(file_text_or_empty(pool, site, "_envfix.py"), KERNEL_PATH_VARIABLE);
+}
+
+/* `!pip install` in a notebook then runs this environment's pip. jupyter_client fills in ${PATH}
+ * only from version 6, so without the hook the system's folders follow it. */
+static void put_search_path(struct pool *pool, cJSON *variables,
+                            const struct environment *environment)
+{
+    const char *prefix = environment->prefix;
+    const char *rest = "${PATH}:/usr/local/bin:/usr/bin:/bin";
+    if (system_is_windows) {
+        const char *windows = system_variable("SystemRoot");
+        rest = windows ? text_format(pool, "${PATH};%s\\System32", windows) : "${PATH}";
+    }
+    if (hook_sets_path(pool, environment))
+        json_put_string(variables, KERNEL_PATH_VARIABLE, layout_search_path(pool, prefix, NULL));
+    else
+        json_put_string(variables, "PATH", layout_search_path(pool, prefix, rest));
+}
+
 char *jupyter_register(struct pool *pool, const struct environment *environment, struct error *err)
 {
     const char *prefix = environment->prefix;
@@ -77,9 +105,7 @@ char *jupyter_register(struct pool *pool, const struct environment *environment,
     json_put_strings(spec, "argv", argv);
     json_put_string(spec, "display_name", text_format(pool, "%s (envfix)", environment->name));
     json_put_string(spec, "language", "python");
-    /* `!pip install` in a notebook then runs this environment's pip. Jupyter expands ${PATH}. */
-    json_put_string(cJSON_AddObjectToObject(spec, "env"), "PATH",
-                    layout_search_path(pool, prefix, "${PATH}"));
+    put_search_path(pool, cJSON_AddObjectToObject(spec, "env"), environment);
     cJSON *ours = cJSON_AddObjectToObject(cJSON_AddObjectToObject(spec, "metadata"), "envfix");
     json_put_count(ours, "format", JSON_FORMAT);
     json_put_string(ours, "prefix", prefix);

@@ -107,7 +107,10 @@ def test_jupyter_gets_an_entry(user, prefix):
     entry = user.home / "AppData/Roaming/jupyter/kernels/envfix-tf1.15/kernel.json"
     spec = json.loads(entry.read_text())
     assert spec["argv"][0] == wine.printed(prefix / "python.exe")
-    assert wine.native(prefix / "Library/bin") in spec["env"]["PATH"].split(";")
+    show = "import os; print(os.environ['PATH'])"
+    folders = user.run(prefix / "python.exe", "-c", show, env=spec["env"]).out.strip().split(";")
+    assert (folders[0], folders[-1]) == (wine.native(prefix), "C:\\windows\\system32")
+    assert wine.native(prefix / "Library/bin") in folders
 
 
 def test_a_long_path_an_archive_of_cudnn_and_a_removal_that_waits_for_python(user, small, prefix):
