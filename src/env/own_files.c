@@ -72,11 +72,16 @@ static void add_record(struct search *search, const char *path)
 static void add_records(struct search *search, const char *site_packages)
 {
     struct pool *pool = search->pool;
-    /* Only the records that conda itself wrote have a URL. */
+    /* The first release wrote no URL. Later ones do, and sign the record.
+     */
     EACH (name, fs_list(pool, path_join(pool, search->root, "conda-meta"))) {
         const char *path = path_join(pool, "conda-meta", *name);
-        if (text_ends_with(path, ".json") &&
-            !strstr(file_text_or_empty(pool, search->root, path), "\"url\":"))
+        if (!text_ends_with(path, ".json"))
+            continue;
+        const char *record = file_text_or_empty(pool, search->root, path);
+        bool is_later =
+            fs_is_newer(fs_inspect(path_join(pool, search->root, path)), search->manifest);
+        if (!strstr(record, "\"url\":") || (!is_later && strstr(record, "\"installed_by\":")))
             add_record(search, path);
     }
     /* What `repair` has installed since is not the stack's, although envfix wrote it. */

@@ -359,3 +359,18 @@ char *client_address(struct pool *pool, struct strings client, enum source sourc
     error_hint(err, "Use --fetch client, or name a mirror with --mirror.");
     return NULL;
 }
+
+char *client_public_channel(struct pool *pool, const struct sources *sources)
+{
+    SCOPED_POOL(scratch);
+    const char *channel = sources->conda_channel;
+    const char *client = channel ? NULL : conda_find_client(scratch);
+    const char *info =
+        client ? ask(scratch, STRINGS(client), STRINGS("info", "--json"), IGNORED_ERROR) : NULL;
+    if (info)
+        channel = parse_conda_channel(scratch, info);
+    if (!channel)
+        return NULL;
+    return strstr(channel, "://") ? url_without_secrets(pool, channel)
+                                  : url_from_path(pool, fs_resolve(scratch, channel));
+}

@@ -1,6 +1,7 @@
 /* Fetches through the user's conda or pip client, which has their credentials and policy. */
 #pragma once
 
+#include "fetch/sources.h"
 #include "store/store.h"
 
 /* `client` is the start of the command line, and every package has the same source. Those from an
@@ -36,3 +37,7 @@ bool client_is_classic_conda(struct strings client);
 /* Where the client would fetch from: the conda-forge channel or the index. NULL on failure. */
 char *client_address(struct pool *pool, struct strings client, enum source source,
                      struct error *err);
+
+/* The URL of conda-forge as this user reaches it, for conda's records: from a mirror, or else from
+ * their client. It has no credentials. NULL when neither says. */
+char *client_public_channel(struct pool *pool, const struct sources *sources);

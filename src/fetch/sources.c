@@ -64,10 +64,15 @@ static void add_mirror(struct pool *pool, struct sources *sources, enum source s
                        const char *location, bool chosen)
 {
     struct route *route = &sources->routes[source];
-    if (!location || sources->options.mode == FETCH_CLIENT ||
+    if (!location)
+        return;
+    location = url_is_remote(location) ? url_escape_credentials(pool, location)
+                                       : url_to_path(pool, location);
+    if (source == SOURCE_CONDA_FORGE && !sources->conda_channel)
+        sources->conda_channel = location;
+    if (sources->options.mode == FETCH_CLIENT ||
         (sources->options.offline && url_is_remote(location)))
         return;
-    location = url_to_path(pool, location);
     EACH (mirror, route->mirrors)
         if (text_equal(mirror->location, location))
             return;

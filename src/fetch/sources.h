@@ -48,6 +48,8 @@ struct sources {
     struct strings caches;
     struct route routes[SOURCE_COUNT];
     struct pip_indexes indexes;
+    const char
+        *conda_channel; /* the first mirror of conda-forge, even if the options rule it out */
 };
 
 /* Reads files, but starts no program and contacts nobody. */

@@ -186,18 +186,20 @@ static bool add_engine(struct staging *staging, const struct store *store, const
     struct pool *pool = staging->pool;
     const char *root = path_join(pool, staging->root, ENVIRONMENT_ENGINE);
     const char *prefix = path_join(pool, staging->prefix, ENVIRONMENT_ENGINE);
-    if (!fs_make_folders(root, err) || !build_prefix(store, lock, root, prefix, err))
+    if (!fs_make_folders(root, err) ||
+        !build_prefix(store, lock, root, prefix, staging->conda_channel, err))
         return false;
     staging_record_own_file(staging, ENVIRONMENT_ENGINE "/" ENVIRONMENT_MANIFEST, NULL);
     return true;
 }
 
 bool build_prefix(const struct store *store, const struct lock *lock, const char *root,
-                  const char *prefix, struct error *err)
+                  const char *prefix, const char *conda_channel, struct error *err)
 {
     SCOPED_POOL(scratch);
     const struct component *xla = &lock->components[COMPONENT_XLA];
     struct staging staging = staging_start(scratch, root, prefix, lock->target);
+    staging.conda_channel = conda_channel;
     if (!add_packages_in_parallel(&staging, store, lock->packages, err))
         return false;
     if (lock->engine && !add_engine(&staging, store, lock->engine, err))

@@ -241,11 +241,18 @@ bool conda_package_install(struct staging *staging, const struct package *packag
     package_put_conda_record(record, package);
     json_put_string(record, "channel",
                     package->channel ? package->channel : package_source_id(package->source));
-    if (package->url)
-        json_put_string(record, "url", package->url);
+    /* conda exports and clones by this address, and conda-pack needs it too. */
+    const char *url = package->url;
+    if (!url && staging->conda_channel)
+        url = path_join(scratch, path_join(scratch, staging->conda_channel, package->subdir),
+                        package->file);
+    if (url)
+        json_put_string(record, "url", url);
     json_put_string(record, "fn", package->file);
+    json_put_string(record, "installed_by", "envfix");
+    /* conda-pack would pack from a source that exists, and the store's tree has no links. */
     cJSON *link = cJSON_AddObjectToObject(record, "link");
-    json_put_string(link, "source", tree->files);
+    json_put_string(link, "source", "");
     json_put_count(link, "type", CONDA_HARD_LINK);
     cJSON *paths_data = cJSON_AddObjectToObject(record, "paths_data");
     json_put_count(paths_data, "paths_version", 1);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "env/registry.h"
+#include "fetch/client.h"
 #include "install/acquire.h"
 #include "install/binaries.h"
 #include "install/build.h"
@@ -130,7 +131,8 @@ static bool build(const struct install_job *job, const struct environment *prese
         return false;
     log_info("Linking %s.", human_count(scratch, lock->archives.count, "package"));
     const char *built = prefix_prepare(scratch, job->prefix, err);
-    if (!built || !build_prefix(&store, lock, built, job->prefix, err))
+    const char *channel = client_public_channel(scratch, job->sources);
+    if (!built || !build_prefix(&store, lock, built, job->prefix, channel, err))
         return false;
     if (present->is_ours) {
         struct request earlier = request_read(scratch, job->prefix);

@@ -26,6 +26,7 @@ struct staging {
     const char *interpreter;   /* absolute, in the final prefix */
     const char *site_packages; /* relative, like every path below */
     const char *headers;
+    const char *conda_channel; /* the URL for the records of conda's packages, or NULL */
     bool cannot_clone;
     own_file_list own_files;
     LIST(struct staged_link) links;

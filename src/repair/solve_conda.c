@@ -201,9 +201,9 @@ static bool read_actions(const struct problem *problem, struct json actions, edi
             struct package *archive = POOL_NEW(pool, struct package);
             if (!package_from_conda_record(pool, record, archive, err))
                 return false;
-            const char *url = json_string_or(json_get(record, "url"), "");
+            const char *url = json_string_or(json_get(record, "url"), NULL);
             archive->channel = json_string_or(json_get(record, "channel"), NULL);
-            archive->url = text_equal(url_redact(pool, url), url) ? url : NULL;
+            archive->url = url ? url_without_secrets(pool, url) : NULL;
             struct package_edit edit = edit_for(problem, archive->name);
             edit.archive = archive;
             edit.version = archive->version;

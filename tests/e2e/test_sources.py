@@ -4,21 +4,16 @@ import json
 import os
 import pty
 import re
-import socket
 import sys
 from pathlib import Path
 
 import pytest
+from support import first_release
 from support.archives import conda_package
 from support.paths import ROOT
-from support.server import Server, make_certificate
+from support.server import Server, closed_port_url, make_certificate
 from support.tiny import BULKY, CUDNN
 from support.user import wait_until
-
-
-def closed_port_url():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
 def configure_clients(user, url):
@@ -145,6 +140,40 @@ def test_credentials_reach_the_mirror_and_no_file(user, tiny, mirror):
     assert "credentials" in tiny.install(user, "--mirror", mirror.url, status=1).err
     tiny.install(user, "--mirror", mirror.url.replace("//", "//me:secret@"))
     assert not any(b"me:secret" in path.read_bytes() for path in user.data.rglob("*.json"))
+
+
+@pytest.mark.parametrize("source", ["mirror", "settings", "client"])
+def test_condas_records_have_the_channels_address_without_secrets(user, tiny, mirror, source):
+    private = mirror.url.replace("//", "//me:secret@") + "/t/secret"
+    if source == "client":
+        user.provide_clients(private)
+    elif source == "settings":
+        user.write(".condarc", f"channel_alias: {private}")
+    tiny.install_offline(user, *["--mirror", private] * (source == "mirror"))
+    record = json.loads((user.prefix() / "conda-meta/cudnn-7.6.5-0.json").read_text())
+    assert record["url"] == f"{mirror.url}/conda-forge/linux-64/{CUDNN}"
+    assert mirror.requests == []
+    first_release.imitate(user, user.prefix())
+    assert user.envfix("remove", "tf1.15", "--json").json["kept"] == []
+
+
+@pytest.mark.parametrize("setting", ["option", "clients"])
+def test_a_user_name_may_be_an_email_address(user, tiny, mirror, setting):
+    mirror.login = "me@a.invalid:s@cret"
+    url = mirror.url.replace("//", f"//{mirror.login}@")
+    if setting == "clients":
+        configure_clients(user, url)
+    said = tiny.install(user, "-v", *["--mirror", url] * (setting == "option")).err
+    assert mirror.offsets(CUDNN) == mirror.offsets(BULKY) == [0]
+    assert "cret" not in said
+
+
+@pytest.mark.parametrize("names", ["http_proxy", "all_proxy", "PIP_PROXY HTTP_PROXY"])
+def test_a_proxys_user_name_may_be_an_email_address(user, tiny, mirror, names):
+    del user.env["http_proxy"], user.env["no_proxy"]
+    proxy = mirror.url.replace("//", "//me@a.invalid:secret@")
+    tiny.install(user, "--mirror", closed_port_url(), env=dict.fromkeys(names.split(), proxy))
+    assert {request.proxy_login for request in mirror.requests} == {"me@a.invalid:secret"}
 
 
 def test_offline_contacts_nobody(user, tiny, mirror, dead_end):

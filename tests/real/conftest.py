@@ -31,3 +31,11 @@ def user(user, install):
     user.program = RELEASE
     user.env["ENVFIX_HOME"] = install.home
     return user
+
+
+@pytest.fixture
+def tiny_user(tmp_path, dead_end):
+    """Has a home of their own, for the tiny stack. Their programs may ask only loopback."""
+    dead_end.requests.clear()
+    yield User(tmp_path, dead_end)
+    assert dead_end.requests == []

@@ -12,17 +12,13 @@ from support.foreign import Foreign, tensorflow_files
 from support.gpu import GTX_1650, plug_in
 from support.server import Server
 from support.tiny import BULKY, CUDNN
-from support.user import User
 
 OLD_PIPS = ["9.0.3", "18.1", "20.0.2"]
 
 
 @pytest.fixture
-def user(tmp_path, dead_end):
-    """With a store of their own, unlike the other users in this folder."""
-    dead_end.requests.clear()
-    yield User(tmp_path, dead_end)
-    assert dead_end.requests == []
+def user(tiny_user):
+    return tiny_user
 
 
 @pytest.fixture

@@ -82,7 +82,8 @@ def conda_package(folder, name, version, files, *, old_style=False, entry_points
     record |= fields
     info = {"info/index.json": json.dumps(record), "info/licenses/LICENSE": f"Terms of {name}\n"}
     if entry_points:
-        info["info/link.json"] = json.dumps({"noarch": {"entry_points": entry_points}})
+        noarch = {"type": "python", "entry_points": entry_points}
+        info["info/link.json"] = json.dumps({"noarch": noarch, "package_metadata_version": 1})
     stem = f"{name}-{version}-{record['build']}"
     if old_style:
         modes = {path: placeholder_mode(content) for path, content in files.items()}
