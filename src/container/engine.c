@@ -10,13 +10,14 @@
 
 #define MOUNTED_PROGRAM "/.envfix"
 
-enum { DOCKER, PODMAN, BUILDAH, APPTAINER };
+enum { DOCKER, PODMAN, BUILDAH, APPTAINER, SINGULARITY };
 
 static const struct engine engines[] = {
     [DOCKER] = {"docker", "--gpus=all"},
     [PODMAN] = {"podman", "--device=nvidia.com/gpu=all"},
     [BUILDAH] = {"buildah", "--device=nvidia.com/gpu=all"},
     [APPTAINER] = {"apptainer", "--nv"},
+    [SINGULARITY] = {"singularity", "--nv"},
 };
 
 static bool is_installed(struct pool *pool, const struct engine *engine)
@@ -61,10 +62,11 @@ const struct engine *engine_find_for(struct pool *pool, const char *name, const 
 {
     if (!text_ends_with(image, ".sif"))
         return engine_check_tag(image, err) ? engine_find(pool, name, err) : NULL;
-    if (fs_is_file(image) && is_installed(pool, &engines[APPTAINER]))
-        return &engines[APPTAINER];
+    for (size_t i = APPTAINER; i <= SINGULARITY && fs_is_file(image); i++)
+        if (is_installed(pool, &engines[i]))
+            return &engines[i];
     if (fs_is_file(image))
-        error_set(err, ERROR_NO_COMMAND, "apptainer is not on PATH");
+        error_set(err, ERROR_NO_COMMAND, "neither apptainer nor singularity is on PATH");
     else
         error_set(err, ERROR_BAD_FILE, "there is no file %s", image);
     error_hint(err, "Build the file with Apptainer, which clusters often have as a module.");
@@ -180,7 +182,7 @@ static struct process *run_with_buildah(struct pool *pool, const struct engine_r
 struct process *engine_run(struct pool *pool, const struct engine *engine,
                            const struct engine_run *run, struct error *err)
 {
-    bool is_apptainer = engine == &engines[APPTAINER];
+    bool is_apptainer = engine == &engines[APPTAINER] || engine == &engines[SINGULARITY];
     const char *gpus = run->with_gpus ? engine->gpu_option : NULL;
     struct strings options = {0};
     STRINGS_ADD(pool, &options, is_apptainer ? "--bind" : "--volume",

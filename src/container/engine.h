@@ -10,7 +10,7 @@ struct engine {
 
 /* The one named, or else the first of docker, podman and buildah that is installed and answers. */
 const struct engine *engine_find(struct pool *pool, const char *name, struct error *err);
-/* Likewise, but Apptainer for a .sif file. */
+/* Likewise, but Apptainer or else Singularity for a .sif file. */
 const struct engine *engine_find_for(struct pool *pool, const char *name, const char *image,
                                      struct error *err);
 

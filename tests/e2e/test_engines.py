@@ -46,11 +46,12 @@ def verify(user, prefix, no_real_gpu):
     return verify
 
 
-@pytest.mark.parametrize("engine", ["docker", "podman", "apptainer"])
+@pytest.mark.parametrize("engine", ["docker", "podman", "apptainer", "singularity"])
 def test_each_engine_is_asked_for_the_gpus(user, verify, engine):
     install_engine(user, engine)
-    image = user.write("train.sif", "") if engine == "apptainer" else "lab/train:1"
+    image = "lab/train:1" if engine in ("docker", "podman") else user.write("train.sif", "")
     assert verify(image)["status"] == "passed"
+    assert calls(user)[-1][:2] == [engine, "run" if image == "lab/train:1" else "exec"]
 
 
 @pytest.mark.parametrize(
