@@ -53,6 +53,19 @@ static void add_dll_folder(struct loader *loader, const char *folder)
     loader->search_path = search_path;
 }
 
+/* From 3.8, conda's own Python adds these for imports as it starts, activated or not. */
+static void add_conda_import_folders(struct loader *loader)
+{
+    struct pool *pool = loader->pool;
+    const char *root = loader->program ? path_parent(pool, loader->program->path) : NULL;
+    if (!fs_is_folder(path_join(pool, root, "conda-meta")))
+        return;
+    struct strings folders =
+        STRINGS("Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin");
+    EACH (folder, folders)
+        strings_add_once(pool, &loader->import_folders, path_join(pool, root, *folder));
+}
+
 static void set_dll_search(struct imports *imports, const char *prefix, const char *python,
                            enum start start)
 {
@@ -67,6 +80,8 @@ static void set_dll_search(struct imports *imports, const char *prefix, const ch
             add_dll_folder(loader, activation.items[i]);
     EACH (library, imports->hook.libraries)
         add_dll_folder(loader, path_parent(loader->pool, *library));
+    if (loader->imports_skip_path)
+        add_conda_import_folders(loader);
 }
 
 struct imports *imports_resolve(struct pool *pool, const struct environment *environment,

@@ -119,6 +119,16 @@ def test_from_python_3_8_path_does_not_serve_an_import(user, conda, tmp_path):
     doctor(user)
 
 
+@pytest.mark.parametrize("folder", ["Library/bin", "bin"])
+def test_condas_python_adds_its_own_folders_for_an_import(user, conda, tmp_path, folder):
+    needing(conda / CORE, "other.dll", tmp_path)
+    user.write(conda / folder / "other.dll", (tmp_path / "absent/other.dll").read_bytes())
+    user.run(
+        conda / "python.exe", "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", conda / CORE
+    )
+    assert "other.dll" not in str(doctor(user)["findings"])
+
+
 def test_a_cudnn_that_needs_zlibwapi(user, conda, tmp_path):
     site, programs = conda / "Lib/site-packages", conda / "Library/bin"
     (site / "tensorflow_gpu-1.15.5.dist-info").rename(site / "tensorflow-2.10.1.dist-info")
