@@ -146,6 +146,11 @@ def test_a_build_that_is_asked_for_is_taken(user, words, distribution):
     assert plan["tensorflow"]["distribution"] == distribution
 
 
+def test_the_plan_says_that_directml_lists_no_gpu(user):
+    options = ["--build", "directml", "--gpu", "7.5", "--platform", "win-64", "--json"]
+    assert "/DML:0" in " ".join(user.envfix("plan", "tf1.15", *options).json["reasons"])
+
+
 def test_a_build_that_the_release_lacks_is_refused(user):
     assert "no nvidia build" in user.envfix("plan", "tf2.4", "--build", "nvidia", status=2).err
 
