@@ -22,7 +22,7 @@ USER root
 ARG CONDA_MIRROR=""
 ARG PYPI_MIRROR=""
 
-# Two commands for the steps below.
+# Commands for the steps below.
 RUN set -e; \
     mkdir -p /opt/build /opt/runtime; \
     printf '%s\n' > /opt/build/clients.sh \
@@ -30,7 +30,19 @@ RUN set -e; \
         'conda_create() {' \
         '    CONDA_OVERRIDE_CUDA=99 CONDA_PKGS_DIRS=/opt/build/cache micromamba create --yes \' \
         '        --no-deps --override-channels --channel "${CONDA_MIRROR:-conda-forge}" --prefix "$@"' \
+        '    keep_licences "$1"' \
         '    rm -rf /opt/build/cache' \
+        '}' \
+        '' \
+        'keep_licences() {' \
+        '    find /opt/build/cache -path "*/info/index.json" | while read -r index; do' \
+        '        folder=${index%/info/index.json} && package=${folder##*/}' \
+        '        kept=$1/share/envfix/licences/${package%-*-*}' \
+        '        [ -d "$folder/info/licenses" ] || continue' \
+        '        mkdir -p "$kept"' \
+        '        cp -r "$folder/info/licenses/." "$kept"' \
+        '        chmod -R a+rX "$kept"' \
+        '    done' \
         '}' \
         '' \
         'pip_install() {' \

@@ -49,6 +49,17 @@ def test_it_has_the_settings_the_requirements_and_a_user_who_is_not_root(builder
     assert config["Labels"]["org.opencontainers.image.version"] == "1.15.5"
 
 
+def test_it_keeps_the_licences_that_an_install_keeps(builder, small, built):
+    builder.envfix("install", "tf1.15", "--no-verify", "--mirror", small.mirror, *small.options)
+    installed = builder.prefix() / "share/envfix/licences"
+    files = [path for path in installed.rglob("*") if path.is_file()]
+    wanted = {str(path.relative_to(installed)): path.stat().st_size for path in files}
+    assert {"cudatoolkit", "cudnn", "python"} <= {name.split("/")[0] for name in wanted}
+    find = ["find", "-L", "/opt/env/share/envfix/licences", "-type", "f", "-readable"]
+    lines = builder.inside("envfix:tf1.15", *find, "-printf", "%P %s\\n").out.splitlines()
+    assert sorted(lines) == sorted(f"{name} {size}" for name, size in wanted.items())
+
+
 def test_credentials_reach_neither_the_image_nor_the_terminal(builder, built):
     assert PASSWORD not in built.out + built.err + str(builder.describe("envfix:tf1.15"))
     with builder.files_of("envfix:tf1.15") as root:
