@@ -2,16 +2,48 @@
 
 #include "env/project_folder.h"
 #include "env/registry.h"
+#include "env/site_packages.h"
 #include "platform/fs.h"
+#include "platform/process.h"
+#include "platform/system.h"
 #include "store/home.h"
 #include "util/log.h"
 
 #include <string.h>
 
+/* One that pip put envfix in has to be active for the shell to find envfix, so that says nothing
+ * of what the user means, unless it has TensorFlow too. */
+static bool is_active_only_for_envfix(struct pool *pool)
+{
+    const char *active = system_first_variable(STRINGS("VIRTUAL_ENV", "CONDA_PREFIX"));
+    if (!active)
+        return false;
+    const char *own_prefix = path_parent(pool, path_parent(pool, process_own_program(pool)));
+    struct environment environment;
+    if (path_compare(fs_resolve(pool, own_prefix), fs_resolve(pool, active)) != 0 ||
+        !environment_open(pool, own_prefix, &environment, IGNORED_ERROR))
+        return false;
+    struct site_packages sites = site_packages_read(pool, &environment);
+    return !site_packages_folder_with(&sites, "tensorflow");
+}
+
+static void supply_environment(struct invocation *call)
+{
+    struct pool *pool = call->pool;
+    const char *home = is_active_only_for_envfix(pool) ? home_find(pool, IGNORED_ERROR) : NULL;
+    const char *folder = home ? project_folder_find(pool, registry_projects(pool, home)) : NULL;
+    if (folder && call->operands.count)
+        call->operands.items[0] = folder;
+    else if (folder)
+        STRINGS_ADD(pool, &call->operands, folder);
+}
+
 bool current_project_supply(struct invocation *call, struct error *err)
 {
     struct pool *pool = call->pool;
     const struct command *command = call->command;
+    if (text_after(command->operands, "[ENV]") && !command_operand(call) && !call->options.image)
+        supply_environment(call);
     if (!command->defaults_to_project || call->operands.count)
         return true;
     const char *home = home_find(pool, err);

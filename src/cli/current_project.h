@@ -3,5 +3,6 @@
 
 #include "cli/command.h"
 
-/* Adds the folder as the operand, if the command defaults to one and has none. */
+/* Adds the folder as the operand, if the command defaults to one and has none. It also stands for
+ * an ENV that is left out, if the active environment is only where pip installed envfix. */
 bool current_project_supply(struct invocation *call, struct error *err);
