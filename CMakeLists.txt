@@ -16,6 +16,11 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+if(WIN32 AND NOT ENVFIX_PORTABLE)
+    message(FATAL_ERROR "envfix for Windows is compiled on Linux. There, `scripts/package windows` "
+                        "makes the program, and a wheel for pip.")
+endif()
+
 add_library(libraries INTERFACE)
 if(WIN32)
     set(platform windows)
@@ -40,31 +45,28 @@ if(ENVFIX_PORTABLE)
     if(EXISTS "${CMAKE_PREFIX_PATH}/lib/libisal.a")
         set(isal "${CMAKE_PREFIX_PATH}/lib/libisal.a")
     endif()
+    set(linked src/cli/linked/portable.c)
+    set(portable_texts portable/notices portable/versions)
 else()
-    find_package(PkgConfig REQUIRED)
-    pkg_check_modules(SYSTEM REQUIRED IMPORTED_TARGET
-                      libcurl>=7.62 libarchive>=3.3.3 libcjson libcrypto yaml-0.1 libpcre2-8
-                      libutf8proc liblz4>=1.9.3 libzstd)
-    target_link_libraries(libraries INTERFACE PkgConfig::SYSTEM)
-    # Only its headers are used.
-    pkg_check_modules(TOML REQUIRED tomlplusplus>=3.3)
-    target_include_directories(libraries SYSTEM INTERFACE ${TOML_INCLUDE_DIRS})
-    pkg_check_modules(ISAL IMPORTED_TARGET libisal)
-    if(ISAL_FOUND)
-        set(isal PkgConfig::ISAL)
-    endif()
+    include(cmake/system_libraries.cmake)
+    set(linked src/cli/linked/system.c)
+    set_source_files_properties(${linked} PROPERTIES COMPILE_DEFINITIONS
+                                "TOML_VERSION=\"${TOML_VERSION}\";ISAL_VERSION=\"${ISAL_VERSION}\"")
 endif()
 target_link_libraries(libraries INTERFACE ${isal} ${system_libraries})
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      matrices/*.json images/templates/* src/*.py src/*.sh src/*.zsh src/*.toml src/cli/files/*)
 list(REMOVE_DUPLICATES embedded)
-string(REPLACE ";" "," embedded_argument "${embedded}")
+list(APPEND embedded LICENSE)
+string(REPLACE ";" "," embedded_argument "${embedded};${portable_texts}")
+list(TRANSFORM portable_texts PREPEND "${CMAKE_PREFIX_PATH}/")
 add_custom_command(
     OUTPUT embedded_files.c
     COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded_argument}"
-            -DOUTPUT=embedded_files.c -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
-    DEPENDS ${embedded} cmake/embed.cmake
+            "-DLIBRARIES=${CMAKE_PREFIX_PATH}" -DOUTPUT=embedded_files.c
+            -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS ${embedded} ${portable_texts} cmake/embed.cmake
     VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp src/platform/${platform}/*.c)
@@ -73,7 +75,7 @@ set(inflate src/format/inflate/absent.c)
 if(isal)
     set(inflate src/format/inflate/isal.c)
 endif()
-add_library(envfix_core STATIC ${sources} ${inflate} embedded_files.c)
+add_library(envfix_core STATIC ${sources} ${inflate} ${linked} embedded_files.c)
 target_include_directories(envfix_core PUBLIC src)
 target_compile_definitions(envfix_core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
                                               ENVFIX_VERSION="${PROJECT_VERSION}")
@@ -91,8 +93,13 @@ if(WIN32)
     target_sources(envfix PRIVATE src/platform/windows/envfix.rc)
 endif()
 include(GNUInstallDirs)
-install(TARGETS envfix)
-if(NOT WIN32 AND NOT CMAKE_CROSSCOMPILING)
+if(SKBUILD)
+    # Libraries outside the loader's search, such as a conda environment's, must still be found.
+    set_target_properties(envfix PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    set(CMAKE_INSTALL_BINDIR "${SKBUILD_SCRIPTS_DIR}")
+endif()
+install(TARGETS envfix DESTINATION "${CMAKE_INSTALL_BINDIR}")
+if(NOT WIN32 AND NOT CMAKE_CROSSCOMPILING AND NOT SKBUILD)
     add_custom_command(TARGET envfix POST_BUILD COMMAND envfix manual > envfix.1)
     install(FILES "${PROJECT_BINARY_DIR}/envfix.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
     set(share "${CMAKE_INSTALL_DATADIR}")

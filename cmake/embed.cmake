@@ -1,11 +1,17 @@
 # Writes OUTPUT, a C file that holds each of FILES (relative to ROOT) as a string.
+# The names in portable/ are relative to LIBRARIES.
 string(REPLACE "," ";" FILES "${FILES}")
+list(REMOVE_ITEM FILES "")
 list(SORT FILES)
 set(arrays "")
 set(table "")
 set(index 0)
 foreach(name IN LISTS FILES)
-    file(READ "${ROOT}/${name}" hex HEX)
+    set(folder "${ROOT}")
+    if(name MATCHES "^portable/")
+        set(folder "${LIBRARIES}")
+    endif()
+    file(READ "${folder}/${name}" hex HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
     string(APPEND arrays "static const unsigned char file_${index}[] = {${bytes}0};\n")
     string(APPEND table "    {\"${name}\", (const char *)file_${index}},\n")

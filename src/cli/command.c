@@ -224,6 +224,13 @@ const struct command command_table[] = {
         .summary = "Print the manual page",
         .examples = "manual | man -l -",
     },
+    {
+        .name = "notices",
+        .function = command_notices,
+        .operands = "",
+        .summary = "Print the licences of envfix and of the libraries inside it",
+        .examples = "notices",
+    },
     {0},
 };
 

@@ -39,9 +39,9 @@ const char *command_operand(const struct invocation *call);
 
 command_function command_clean, command_completion, command_manual, command_detect,
     command_dockerfile, command_doctor, command_explain, command_image, command_install,
-    command_kernel, command_list, command_lock, command_matrix, command_mirror, command_plan,
-    command_ps, command_remove, command_repair, command_report, command_run, command_shell,
-    command_verify;
+    command_kernel, command_list, command_lock, command_matrix, command_mirror, command_notices,
+    command_plan, command_ps, command_remove, command_repair, command_report, command_run,
+    command_shell, command_verify;
 
 /* Fills in the command, options and operands. The command stays NULL when there is none.
  * It reads on past a mistake, so that --json and --color apply to the error too. */

@@ -62,7 +62,7 @@ void help_print(const struct command *command)
         print_row(text_format(scratch, "%s %s", command->name, command->operands),
                   command->summary);
     print_options(GROUP_COMMON | GROUP_JSON);
-    print_row("    --version", "Show envfix's version");
+    print_row("    --version", "Show envfix's version, and those of its libraries");
     print_examples("install tf1.15\nrun tf1.15 -- python train.py\ninstall\nrun -- python "
                    "train.py\ninstall --help");
 }

@@ -1,6 +1,7 @@
 /* Runs a command or one of the internal modes. Only this file chooses the exit status. */
 #include "cli/command.h"
 #include "cli/current_project.h"
+#include "cli/linked.h"
 #include "cli/output.h"
 #include "host/cuda.h"
 #include "host/cudnn_version.h"
@@ -126,7 +127,9 @@ int main(int argc, char **argv)
         return flush_output(STATUS_DONE);
     }
     if (arguments.count == 1 && text_equal(arguments.items[0], "--version")) {
+        SCOPED_POOL(scratch);
         output_line("envfix " ENVFIX_VERSION);
+        output_text(linked_versions(scratch));
         return flush_output(STATUS_DONE);
     }
     int status = run_command(arguments);

@@ -1,8 +1,10 @@
 """Options, help, errors and output, whatever the command."""
 
 import re
+import subprocess
 
 import pytest
+from support.paths import ROOT
 
 
 def commands(user):
@@ -15,6 +17,16 @@ def test_every_command_has_help_with_examples(user):
     assert {"install", "plan", "run", "verify", "ps", "kernel", "mirror"} <= set(names)
     for name in names:
         assert f"\n  envfix {name}" in user.envfix(name, "--help").out.split("Examples:")[1]
+
+
+def test_the_version_comes_first_and_then_those_of_the_libraries(user):
+    first, _, *lines = user.envfix("--version").out.splitlines()
+    assert re.fullmatch(r"envfix [\d.]+", first)
+    versions = dict(line.split()[:2] for line in lines)
+    for name in ("curl", "zstd", "lz4", "libarchive"):
+        command = ["pkg-config", "--modversion", f"lib{name.removeprefix('lib')}"]
+        assert versions[name] == subprocess.check_output(command, text=True).strip()
+    assert (ROOT / "LICENSE").read_text() in user.envfix("notices").out
 
 
 @pytest.mark.parametrize(

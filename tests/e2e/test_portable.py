@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+from support import shipped
 from support.paths import CACHE, PORTABLE
 from support.server import Server, make_certificate
 
@@ -16,6 +17,11 @@ def test_it_needs_only_glibc_2_17():
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", dynamic)) <= 17
     assert "PATH)" not in dynamic
     assert bytes(CACHE) not in PORTABLE.read_bytes()
+
+
+def test_it_names_its_libraries_and_carries_their_notices(user):
+    user.program = PORTABLE
+    shipped.check_versions_and_notices(user, shipped.ON_LINUX, "manylinux")
 
 
 def test_it_fetches_over_tls_and_unpacks_under_glibc_2_17(user, tiny, tmp_path):
