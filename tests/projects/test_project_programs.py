@@ -191,5 +191,7 @@ def test_a_dockerfiles_step_installs_them(user, project, channel, prefix, is_loc
     user.run("/bin/sh", "-ec", script, env=env)
     assert user.run(root / "env/bin/ffprobe").out.endswith(" codec\n")
     assert not (root / "env/bin/codec-tool").exists()
+    licence = root / "env/programs/share/envfix/licences/codec/LICENSE"
+    assert licence.read_text() == "Terms of codec\n"
     records = (root / "env/programs/conda-meta").iterdir()
     assert not any(channel.url in path.read_text() for path in records)
