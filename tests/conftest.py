@@ -7,6 +7,7 @@ pytest_plugins = ["tiers"]
 pytest.register_assert_rewrite("support")
 
 from support import first_release  # noqa: E402
+from support.large import Large  # noqa: E402
 from support.server import Server  # noqa: E402
 from support.tiny import TinyStack  # noqa: E402
 from support.user import User  # noqa: E402
@@ -41,6 +42,13 @@ def tiny(tmp_path_factory, dead_end):
 def mirror(tiny):
     with Server(tiny.mirror) as server:
         yield server
+
+
+@pytest.fixture
+def large(user, tiny, tmp_path):
+    (tmp_path / "mirror").mkdir()
+    with Server(tmp_path / "mirror") as server:
+        yield Large(user, tiny, server)
 
 
 @pytest.fixture

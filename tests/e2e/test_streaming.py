@@ -1,28 +1,14 @@
 """A large archive is unpacked as it arrives. The result is that of unpacking it afterwards."""
 
 import io
-import json
-import random
-import shutil
 import signal
 import zipfile
 
 import pytest
-from support.archives import Link, Program, conda_package, publish, wheel
-from support.foreign import snapshot
-from support.server import Server
+from support.archives import Link, conda_package, publish, wheel
+from support.large import FILES, NOISE
 from support.tiny import SITE_PACKAGES
 from support.user import wait_until
-
-# Large enough to be streamed, and of bytes that do not compress.
-NOISE = random.Random(1).randbytes(17 << 20)
-FILES = {
-    "large/名字.py": "x = 1\n" * 99_999,
-    "large/noise.bin": NOISE,
-    "large/empty": "",
-    "large/tool": Program(b"#!/bin/sh\necho ran\n"),
-    **{f"large/small/{n}.h": f"{n}\n" * n for n in range(600)},
-}
 
 
 class Pipe(io.BytesIO):
@@ -56,55 +42,6 @@ def large_wheel(folder, **form):
 
 def large_conda(folder):
     return conda_package(folder, "large", "1", FILES | {"large/link": Link("tool")})
-
-
-class Large:
-    """The tiny stack and one large package, which only the server has."""
-
-    def __init__(self, user, tiny, server):
-        self.user, self.tiny, self.server = user, tiny, server
-
-    def add(self, make, **changes):
-        self.folder = self.server.root / "pypi/simple/large"
-        self.folder.mkdir(parents=True)
-        self.entry = make(self.folder) | changes
-        self.file = self.entry["file"]
-        (self.folder / "index.html").write_text(f'<a href="{self.file}">')
-        (self.server.root / "conda-forge").mkdir()
-        (self.server.root / "conda-forge/linux-64").symlink_to(self.folder)
-        self.matrices = self.tiny.write_matrices(self.user.folder / "matrices", self.entry)
-        self.sources = ["--matrices", self.matrices, "--from", self.tiny.archives]
-        self.sources += ["--mirror", self.server.url]
-
-    def install(self, *options, **run_options):
-        return self.tiny.install(self.user, *self.sources, *options, **run_options)
-
-    def start(self):
-        return self.user.start(self.user.program, "install", "tf1.15", "--no-verify", *self.sources)
-
-    def stored(self, kind, suffix=""):
-        return self.user.data / "store" / kind / (self.entry["sha256"] + suffix)
-
-    def requests(self):
-        return self.server.offsets(self.file)
-
-    def result(self):
-        listed = json.loads((self.stored("trees") / "tree.json").read_text())
-        return listed, snapshot(self.user.prefix())
-
-    def assert_as_from_a_file(self):
-        streamed = self.result()
-        shutil.rmtree(self.user.data)
-        self.install("--offline", "--from", self.folder, "--mirror", self.server.root)
-        assert self.stored("archives").exists()
-        assert streamed == self.result()
-
-
-@pytest.fixture
-def large(user, tiny, tmp_path):
-    (tmp_path / "mirror").mkdir()
-    with Server(tmp_path / "mirror") as server:
-        yield Large(user, tiny, server)
 
 
 IN_ORDER = {

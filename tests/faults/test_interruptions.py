@@ -13,6 +13,7 @@ import pytest
 from support.archives import wheel
 from support.foreign import Foreign, snapshot, tensorflow_files
 from support.gpu import GTX_1650, plug_in
+from support.large import NOISE
 from support.paths import MISHAP, RELEASE
 
 FULL_DISK = 0
@@ -74,6 +75,19 @@ def test_install(user, tiny, mirror, kind):
         assert [file for file in had if mirror.offsets(file)] == []
         assert snapshot(user.prefix()) == whole
         assert user.leftovers() == [user.prefix()]
+
+
+def test_a_wheel_that_is_unpacked_as_it_arrives(user, tiny, prefix, large, kind):
+    large.add(lambda at: wheel(at, "large", "1", {f"large/{n}": NOISE[n::300] for n in range(300)}))
+    command = ["install", "tf1.15", "-n", "new", *large.sources]
+    ordeal = Ordeal(user, kind, *command, "--no-verify", "--gpu", "6.1")
+    whole = snapshot(user.prefix("new"))
+    for _ in ordeal:
+        assert_absent_or(user.prefix("new"), whole)
+        ordeal.again()
+        assert not large.stored("archives").exists()
+        assert snapshot(user.prefix("new")) == whole
+        assert sorted(user.leftovers()) == [user.prefix("new"), prefix]
 
 
 def add_own_files(user, prefix):

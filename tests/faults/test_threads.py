@@ -4,9 +4,9 @@ import random
 
 import pytest
 from support.archives import conda_package, publish, wheel
+from support.large import FILES
 from support.paths import THREAD_SANITIZED
-from support.server import Server
-from support.tiny import BULKY, SITE_PACKAGES
+from support.tiny import BULKY
 
 
 @pytest.fixture
@@ -37,19 +37,12 @@ def test_a_damaged_block_stops_the_other_threads(user, tiny, tmp_path, blocks):
     assert "bzip2" in tiny.install_offline(user, *options, "--json", status=1).error["message"]
 
 
-def test_a_large_wheel_is_unpacked_as_it_arrives_and_placed_by_several_threads(
-    user, tiny, tmp_path
-):
-    files = {f"large/{n // 100}/{n}": random.Random(n).randbytes(10_000) for n in range(1800)}
-    (folder := tmp_path / "mirror/pypi/simple/large").mkdir(parents=True)
-    entry = wheel(folder, "large", "1", files)
-    (folder / "index.html").write_text(f'<a href="{entry["file"]}">')
-    options = ["--matrices", tiny.write_matrices(tmp_path / "m", entry), "--from", tiny.archives]
-    with Server(tmp_path / "mirror") as server:
-        server.faults[entry["file"]] = ["cut"]
-        tiny.install(user, *options, "--mirror", server.url)
-    assert not (user.data / "store/archives" / entry["sha256"]).exists()
-    assert {path: (user.prefix() / SITE_PACKAGES / path).read_bytes() for path in files} == files
+def test_a_large_wheel_is_unpacked_as_it_arrives_and_placed_by_several_threads(large):
+    large.add(lambda at: wheel(at, "large", "1", FILES))
+    large.server.faults[large.file] = ["cut"]
+    large.install()
+    assert not large.stored("archives").exists()
+    large.assert_as_from_a_file()
 
 
 def test_downloads_that_fail_resume_and_finish(user, tiny, mirror):

@@ -1,13 +1,15 @@
 """envfix.exe itself, and the environments that it makes."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
 import zstandard
 from support import wine
-from support.archives import make_zip
+from support.archives import bytes_of, make_zip, wheel
 from support.gpu import GTX_1650, RTX_5090, plug_in
+from support.large import FILES
 from support.paths import INSPECT, RELEASE, ROOT
 from support.server import Server
 from support.user import User
@@ -25,6 +27,22 @@ def test_it_needs_only_the_systems_dlls():
 @pytest.mark.parametrize("name", UNIT_TESTS)
 def test_the_unit_tests_pass(user, name):
     assert "PASSED" in user.run(wine.BUILD / f"tests/{name}.exe").err
+
+
+def test_a_large_wheel_is_unpacked_as_it_arrives(user, small, channel, tmp_path):
+    (folder := channel.root / "pypi/simple/large").mkdir(parents=True)
+    entry = wheel(folder, "large", "1", FILES)
+    (folder / "index.html").write_text(f'<a href="{entry["file"]}">')
+    matrices = shutil.copytree(small.options[1] / "locks", tmp_path / "matrices/locks").parent
+    path = matrices / "locks/tf1.15_win-64_py3.10.json"
+    lock = json.loads(path.read_text())
+    path.write_text(json.dumps(lock | {"packages": [*lock["packages"], entry]}))
+    channel.faults[entry["file"]] = ["cut"]
+    small.install(user, "--no-verify", "--matrices", matrices)
+    assert channel.offsets(entry["file"]) == [0, entry["size"] // 2]
+    assert not (user.data / "store/archives" / entry["sha256"]).exists()
+    for name, content in FILES.items():
+        assert (user.prefix() / "Lib/site-packages" / name).read_bytes() == bytes_of(content)
 
 
 def test_cuda_that_goes_by_name_is_pinned_on_first_use(user, small, owner):
