@@ -220,6 +220,13 @@ RUN set -e; \
         '        os.environ["PATH"] = os.pathsep.join([folder, *search_path])' \
         '' \
         '' \
+        'def _activate_for_kernel() -> None:' \
+        '    """Jupyter'\''s entry names the folders, so that `!pip` in a notebook is this environment'\''s."""' \
+        '    folders = os.environ.pop("ENVFIX_KERNEL_PATH", "")' \
+        '    if folders:' \
+        '        os.environ["PATH"] = folders + os.pathsep + os.environ.get("PATH", os.defpath)' \
+        '' \
+        '' \
         'def _offer_dlls(folder: str) -> None:' \
         '    """Windows searches PATH for a DLL. From Python 3.8, it does not for what a module imports."""' \
         '    if os.path.isdir(folder):' \
@@ -373,6 +380,7 @@ RUN set -e; \
         '    if any("\udc80" <= character <= "\udcff" for character in _HERE):' \
         '        _restart_in_utf8()' \
         '    os.environ.pop("ENVFIX_RESTARTED", None)' \
+        '    _activate_for_kernel()' \
         '    if os.name == "nt":' \
         '        _activate_conda()' \
         '    _offer_programs()' \

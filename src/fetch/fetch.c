@@ -124,9 +124,9 @@ static bool is_pending(const struct fetch_item *item, const struct source_state 
 }
 
 /* The first pending item with an error other than "not found", else the first pending, or NULL. */
-static const struct fetch_item *first_pending(const struct source_state *state)
+static struct fetch_item *first_pending(const struct source_state *state)
 {
-    const struct fetch_item *first = NULL;
+    struct fetch_item *first = NULL;
     EACH (item, state->fetcher->items) {
         if (!is_pending(item, state))
             continue;
@@ -178,7 +178,7 @@ static bool fetch_with_client(void *argument, struct error *err)
     SCOPED_POOL(scratch);
     struct source_state *state = argument;
     struct fetcher *fetcher = state->fetcher;
-    for (const struct fetch_item *first; (first = first_pending(state));) {
+    for (struct fetch_item *first; (first = first_pending(state));) {
         package_list packages = {0};
         LIST(struct fetch_item *) items = {0};
         EACH (item, fetcher->items)
@@ -188,7 +188,7 @@ static bool fetch_with_client(void *argument, struct error *err)
                 LIST_ADD(scratch, &packages, *item->package);
             }
         if (!client_fetch(fetcher->job->store, state->route.client, packages, err))
-            return prepare_other_way(state, err) ? record_error(items.items[0], err) : false;
+            return prepare_other_way(state, err) ? record_error(first, err) : false;
         EACH (item, items)
             mark_done(*item);
     }

@@ -64,7 +64,7 @@ static bool bootstrap_pip(void *context, struct strings *client, struct error *e
     const char *platform = lock->target.platform;
     if (!text_equal(platform, system_describe(pool).platform)) {
         error_set(err, ERROR_CLIENT, "fetching wheels for %s needs a pip", platform);
-        return error_hint(err, "Put one on PATH, or choose a --mirror.");
+        return error_hint(err, "Put pip 21 or later on PATH, or choose a --mirror.");
     }
     struct fetch_job python = {.store = job->store, .sources = job->sources, .unpack = true};
     EACH (package, lock->packages)

@@ -4,10 +4,12 @@
 #include "format/bzip2.h"
 #include "format/inflate.h"
 #include "format/zip_directory.h"
+#include "platform/system.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <string.h>
+#include <wchar.h>
 
 enum {
     BLOCK_SIZE = RING_MAX_READ_BYTES,
@@ -28,9 +30,9 @@ struct archive_reader {
     struct error input_error;
 
     struct archive_entry *header; /* of the current entry */
-    const char *name;             /* NULL when it cannot be had as UTF-8 */
-    struct inflater *inflater;    /* or NULL */
-    bool is_inflating;            /* the inflater decodes this entry, not libarchive */
+    struct entry_names names;
+    struct inflater *inflater; /* or NULL */
+    bool is_inflating;         /* the inflater decodes this entry, not libarchive */
     uint64_t inflated_bytes;
     char block[BLOCK_SIZE];
     char output[BLOCK_SIZE];
@@ -41,9 +43,9 @@ struct archive_entry *reader_header(const struct archive_reader *reader)
     return reader->header;
 }
 
-const char *reader_name(const struct archive_reader *reader)
+struct entry_names reader_names(const struct archive_reader *reader)
 {
-    return reader->name;
+    return reader->names;
 }
 
 static bool read_error(const struct archive_reader *reader, struct error *err)
@@ -149,13 +151,37 @@ static la_int64_t seek_input(struct archive *archive, void *context, la_int64_t 
     return (la_int64_t)reader->offset;
 }
 
+static const char *from_utf16(struct pool *pool, const wchar_t *name)
+{
+    struct text text = {.pool = pool};
+    if (!name)
+        return NULL;
+    system_decode_utf16(&text, (const char *)name, wcslen(name) * sizeof *name, false);
+    return text_string(&text);
+}
+
+/* On Windows, even libarchive's UTF-8 names pass through the locale, which lacks most letters.
+ * Elsewhere the locale is UTF-8. */
+static struct entry_names read_names(struct pool *pool, struct archive_entry *header)
+{
+    if (system_is_windows)
+        return (struct entry_names){
+            .path = from_utf16(pool, archive_entry_pathname_w(header)),
+            .symlink_target = from_utf16(pool, archive_entry_symlink_w(header)),
+            .hard_link_target = from_utf16(pool, archive_entry_hardlink_w(header)),
+        };
+    return (struct entry_names){
+        .path = archive_entry_pathname(header),
+        .symlink_target = archive_entry_symlink(header),
+        .hard_link_target = archive_entry_hardlink(header),
+    };
+}
+
 /* After a header, libarchive's position is the start of the entry's data. */
-static void start_entry(struct archive_reader *reader)
+static void start_entry(struct pool *pool, struct archive_reader *reader)
 {
     struct archive_entry *header = reader->header;
-    /* On other systems, the locale is UTF-8 already. */
-    reader->name =
-        system_is_windows ? archive_entry_pathname_utf8(header) : archive_entry_pathname(header);
+    reader->names = read_names(pool, header);
     reader->inflated_bytes = 0;
     reader->is_inflating = reader->inflater && archive_entry_filetype(header) == AE_IFREG &&
                            archive_entry_size(header) > 0 && !archive_entry_is_encrypted(header) &&
@@ -199,7 +225,8 @@ static bool read_entries(struct pool *pool, struct archive_reader *reader, enum 
             return read_error(reader, err);
         if (status == ARCHIVE_EOF)
             return reader->bzip2 ? check_last_crcs(reader->bzip2, err) : true;
-        start_entry(reader);
+        SCOPED_POOL(scratch);
+        start_entry(scratch, reader);
         if (!callback(context, reader, err))
             return false;
     }
@@ -235,12 +262,12 @@ static bool directory_error(struct error *err)
 static bool record_name(void *context, struct archive_reader *reader, struct error *err)
 {
     struct name_recorder *recorder = context;
-    if (!reader->name)
+    if (!reader->names.path)
         return directory_error(err);
-    recorder->total_bytes += sizeof(char *) + strlen(reader->name);
+    recorder->total_bytes += sizeof(char *) + strlen(reader->names.path);
     if (recorder->total_bytes > MAX_DIRECTORY_BYTES)
         return directory_error(err);
-    LIST_ADD(recorder->pool, &recorder->names, text_copy(recorder->pool, reader->name));
+    LIST_ADD(recorder->pool, &recorder->names, text_copy(recorder->pool, reader->names.path));
     return recorder->callback(recorder->context, reader, err);
 }
 

@@ -14,9 +14,16 @@ enum packing {
 
 struct archive_reader;
 
-/* Of the current entry. The name is NULL when it cannot be had as UTF-8. */
+/* In UTF-8. Each is NULL when the entry has none, or it cannot be decoded. */
+struct entry_names {
+    const char *path;
+    const char *symlink_target;
+    const char *hard_link_target;
+};
+
+/* Of the current entry, and valid until the next. */
 struct archive_entry *reader_header(const struct archive_reader *reader);
-const char *reader_name(const struct archive_reader *reader);
+struct entry_names reader_names(const struct archive_reader *reader);
 
 /* Called for each entry in turn. The first failure ends the reading. */
 typedef bool entry_callback(void *context, struct archive_reader *reader, struct error *err);

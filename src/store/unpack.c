@@ -104,10 +104,10 @@ static bool extract_file(struct unpacker *unpacker, struct archive_reader *reade
 {
     SCOPED_POOL(scratch);
     const char *path = path_join(scratch, unpacker->tree.files, entry->path);
-    const char *first_name = archive_entry_hardlink(reader_header(reader));
+    const char *first_name = reader_names(reader).hard_link_target;
     if (!first_name && archive_entry_filetype(reader_header(reader)) != AE_IFREG)
         return error_set(err, ERROR_BAD_ARCHIVE, "%s is neither a file nor a link",
-                         reader_name(reader));
+                         reader_names(reader).path);
     bool ok = first_name ? extract_hard_link(unpacker, first_name, entry, path, err)
                          : write_content(unpacker, reader, entry, path, err);
     /* The list follows the disk, as some file systems round times or make all files executable. */
@@ -122,7 +122,7 @@ static bool extract_entry(void *context, struct archive_reader *reader, struct e
     SCOPED_POOL(scratch);
     struct unpacker *unpacker = context;
     struct archive_entry *header = reader_header(reader);
-    const char *name = reader_name(reader);
+    const char *name = reader_names(reader).path;
     if (++unpacker->entry_count > MAX_ENTRIES)
         return error_set(err, ERROR_BAD_ARCHIVE, "it holds over %d files", MAX_ENTRIES);
     if (!cancel_check(err))
@@ -137,7 +137,7 @@ static bool extract_entry(void *context, struct archive_reader *reader, struct e
         .modified = archive_entry_mtime(header) > 0 ? archive_entry_mtime(header) : 0,
         .executable = archive_entry_perm(header) & 0100,
     };
-    const char *target = archive_entry_symlink(header);
+    const char *target = reader_names(reader).symlink_target;
     unpacker->name_bytes += strlen(name) + (target ? strlen(target) : 0);
     if (unpacker->name_bytes > MAX_NAMES_MIB << 20)
         return error_set(err, ERROR_BAD_ARCHIVE, "its names take over %d MiB", MAX_NAMES_MIB);
@@ -157,7 +157,8 @@ static bool extract_entry(void *context, struct archive_reader *reader, struct e
 /* A .conda file is a ZIP of two tars: the metadata and the files. Nothing nests deeper. */
 static bool extract_inner_tar(void *unpacker, struct archive_reader *reader, struct error *err)
 {
-    if (!reader_name(reader) || !text_ends_with(reader_name(reader), ".tar.zst"))
+    const char *name = reader_names(reader).path;
+    if (!name || !text_ends_with(name, ".tar.zst"))
         return true;
     return reader_for_each_nested(reader, extract_entry, unpacker, err);
 }
@@ -256,7 +257,7 @@ struct lister {
 static bool list_entry(void *context, struct archive_reader *reader, struct error *err)
 {
     struct lister *lister = context;
-    const char *name = reader_name(reader);
+    const char *name = reader_names(reader).path;
     if (!name)
         return true;
     if (text_matches(name, "info-*.tar.zst") && !lister->is_nested) {

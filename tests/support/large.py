@@ -54,6 +54,6 @@ class Large:
     def assert_as_from_a_file(self):
         streamed = self.result()
         shutil.rmtree(self.user.data)
-        self.install("--offline", "--from", self.folder, "--mirror", self.server.root)
+        self.install("--offline", "--from", self.folder)
         assert self.stored("archives").exists()
         assert streamed == self.result()
