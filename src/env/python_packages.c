@@ -265,9 +265,6 @@ const char *python_package_module(struct pool *pool, const struct python_package
 
 bool python_package_is_local(const struct python_package *package)
 {
-    SCOPED_POOL(scratch);
-    if (package->is_from_conda)
-        return false;
-    return fs_is_file(path_join(scratch, package->distribution->metadata, "direct_url.json")) ||
-           strchr(package->version, '+');
+    return !package->is_from_conda &&
+           (site_packages_is_direct(package->distribution) || strchr(package->version, '+'));
 }

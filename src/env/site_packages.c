@@ -265,6 +265,14 @@ recorded_file_list site_packages_files(struct pool *pool, const struct distribut
     return files;
 }
 
+bool site_packages_is_direct(const struct distribution *distribution)
+{
+    SCOPED_POOL(scratch);
+    /* pip before 20.1 keeps no such record, and an index's "envfix" would be somebody else's. */
+    return text_equal(distribution->project, "envfix") ||
+           fs_is_file(path_join(scratch, distribution->metadata, "direct_url.json"));
+}
+
 bool site_packages_is_from(const struct distribution *distribution, const char *installer)
 {
     SCOPED_POOL(scratch);

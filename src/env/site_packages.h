@@ -61,5 +61,7 @@ dependency_list site_packages_dependencies(struct pool *pool, const struct site_
 const char *site_packages_record(struct pool *pool, const struct distribution *distribution);
 /* What its RECORD lists, or for an egg its installed-files.txt. */
 recorded_file_list site_packages_files(struct pool *pool, const struct distribution *distribution);
+/* Whether pip installed it from a file, folder or address, and not from an index. */
+bool site_packages_is_direct(const struct distribution *distribution);
 /* Whether its INSTALLER file names that tool, such as "conda" or "uv". */
 bool site_packages_is_from(const struct distribution *distribution, const char *installer);

@@ -89,7 +89,7 @@ bool setup_lock(struct pool *pool, struct tool_job job, const char *home, bool h
                               (!record.is_solved && stack_limits_package(file->lock, name));
         if (!lacks_pin(file, present) || (project && strstr(origin, "\"editable\"")))
             continue;
-        if (*origin || !(has_all || is_for_project)) {
+        if (site_packages_is_direct(present) || !(has_all || is_for_project)) {
             STRINGS_ADD(pool, &left_out, line);
             continue;
         }

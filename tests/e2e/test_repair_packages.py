@@ -115,6 +115,7 @@ def test_metadata_as_old_packages_have_it(env):
 def test_a_conflict_names_both_requirements_and_offers_a_copy(user, env):
     plug_in(user, GTX_1650)
     env.put("private", "0.1", "arrays>=2").put("idle", "1.0")
+    env.put("envfix", "0.1.0")  # from a file, as an old pip records it
     before = snapshot(env.prefix)
     [finding] = [f for f in env.repair(status=1)["findings"] if f["severity"] == "error"]
     assert snapshot(env.prefix) == before

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from support.paths import ROOT
+from support.tiny import SITE_PACKAGES
 from support.user import User
 
 THEN = ["--as-of", "2020-06-01"]
@@ -130,7 +131,10 @@ def test_a_dockerfile_takes_the_locks_opencv_without_windows(project, index):
 def test_an_environment_is_locked_with_what_pip_added(project, user):
     project.envfix("install", "tf1.15", "--from", project.archives, "--no-verify")
     user.envfix("run", "tf1.15", "--", "python", "-m", "pip", "install", "frame")
-    project.lock("tf1.15", cwd=user.home)
+    # envfix's own wheel, as an old pip records it. No index may be asked for that name.
+    metadata = user.prefix() / SITE_PACKAGES / "envfix-0.1.0.dist-info/METADATA"
+    user.write(metadata, "Metadata-Version: 2.1\nName: envfix\nVersion: 0.1.0\n")
+    assert "envfix==0.1.0" in project.lock("tf1.15", cwd=user.home).err
     project.install("envfix.lock", "-n", "copy", "--locked", cwd=user.home)
     assert project.versions("frame", "engine", environment="copy") == ["2.0", "3.0"]
 
