@@ -76,10 +76,12 @@ else
         mkdir "$prefix/include/openssl" && cp include/openssl/*.h "$prefix/include/openssl")
 fi
 
+# curl and libarchive each spend minutes on one core to configure, so they do that side by side.
 # envfix looks for the machine's certificates at run time.
 with_cmake curl -DHTTP_ONLY=ON -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF "${tls[@]}" \
     -DCURL_USE_LIBSSH2=OFF -DCURL_USE_LIBPSL=OFF -DUSE_LIBIDN2=OFF -DENABLE_MANUAL=OFF \
-    -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none
+    -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none &>curl.log &
+curl_job=$!
 
 without=(ACL CAT CNG CPIO EXPAT ICONV LIBB2 LIBXML2 LZ4 OPENSSL PCREPOSIX TAR TEST WERROR XATTR)
 options=("${without[@]/#/-DENABLE_}")
@@ -90,6 +92,8 @@ configure libarchive "${options[@]/%/=OFF}" -DZLIB_WINAPI_EXITCODE=1 \
 cmake --build libarchive/out --parallel "$jobs" --target archive_static
 cp libarchive/out/libarchive/libarchive*.a "$prefix/lib/libarchive.a"
 cp libarchive/libarchive/{archive,archive_entry}.h "$prefix/include"
+
+wait "$curl_job" || { cat curl.log && exit 1; }
 
 with_cmake cjson -DENABLE_CJSON_TEST=OFF -DENABLE_CUSTOM_COMPILER_FLAGS=OFF
 
