@@ -13,9 +13,8 @@ enum { MIN_ARCHIVE_BYTES = 16 << 20, MAX_PRIORITY_STEPS = 10 };
 
 bool streaming_suits(const struct package *package)
 {
-    bool is_zip = text_ends_with(package->file, ".whl") || text_ends_with(package->file, ".conda");
     /* Only the lock's own figure may limit what unchecked bytes write. */
-    return is_zip && package->size >= MIN_ARCHIVE_BYTES && package->unpacked_size;
+    return package->size >= MIN_ARCHIVE_BYTES && package->unpacked_size;
 }
 
 struct unpack_job {
@@ -26,7 +25,7 @@ struct unpack_job {
     struct error error;
 };
 
-/* An archive can keep only one core busy. If each gets a share in proportion to its size, they end
+/* A ZIP can keep only one core busy. If each gets a share in proportion to its size, they end
  * together, and the largest does not run on alone. */
 static void take_share(const struct package *package)
 {

@@ -4,8 +4,7 @@
 #include "fetch/download.h"
 #include "store/store.h"
 
-/* Whether the package's archive is large enough to gain, and of a kind that can be read in order.
- */
+/* Whether the package's archive is large enough to gain, and its unpacked size is known. */
 bool streaming_suits(const struct package *package);
 
 /* Puts the package's tree in the store, but not its archive. The caller holds the package's lock.

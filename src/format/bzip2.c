@@ -3,7 +3,7 @@
 #include "format/bzip2_block.h"
 #include "platform/system.h"
 #include "platform/thread.h"
-#include "util/file.h"
+#include "util/input.h"
 #include "util/workqueue.h"
 
 #include <string.h>
@@ -16,6 +16,7 @@ enum {
     SPARE_JOBS = 11, /* among all the readers in a process, beyond one each; this bounds memory */
     MAX_INPUT_BYTES = 2500000, /* the longest code for every byte of a block, and its header */
     SCAN_SIZE = 64 << 10,
+    MARK_BYTES = 11, /* that a magic and its CRC may touch */
     PIECE_SIZE = 256 << 10,
     MAX_RUN_BYTES = 4 + 255,
 };
@@ -23,19 +24,20 @@ enum {
 /* A place that looks like the start of a block. The magic can also occur by chance inside one. */
 struct job {
     struct bzip2 *reader;
-    struct file *file;
     uint64_t start_bit;
-    uint64_t next_bit; /* the next such place */
-    bool is_done;      /* guarded by the reader's monitor */
+    bool is_done; /* guarded by the reader's monitor */
     bool is_decoded;
+    size_t input_size; /* up to the next such place, and its mark */
     uint8_t input[MAX_INPUT_BYTES + BZIP2_PADDING];
     struct bzip2_block block;
 };
 
 struct bzip2 {
     struct pool jobs_memory;
-    struct file *file;
+    struct input input;
     uint64_t size;
+    bool has_input_error;
+    struct error input_error;
     struct workqueue *queue;
     struct monitor *monitor;
     unsigned max_jobs;
@@ -48,6 +50,7 @@ struct bzip2 {
     size_t largest_block; /* 0 between streams */
     uint32_t stream_crc;
     uint32_t block_crc;
+    const struct job *last_job;      /* that gave a block, or NULL */
     const struct bzip2_block *block; /* that is being handed out, or NULL */
     size_t expanded;
 
@@ -88,15 +91,38 @@ static void add_to_crc(struct bzip2 *reader, const uint8_t *bytes, size_t length
     reader->block_crc = crc;
 }
 
-/* Reads up to `max_bytes`, adds zero padding, and returns how many bytes it read. */
-static size_t read_at(struct file *file, uint64_t file_size, uint64_t offset, uint8_t *bytes,
-                      uint64_t max_bytes)
+static bool fail_damaged(const char *how, struct error *err)
 {
-    uint64_t left = offset < file_size ? file_size - offset : 0;
-    size_t length = (size_t)(left < max_bytes ? left : max_bytes);
-    length = file_read_at(file, offset, bytes, length) ? length : 0;
-    memset(bytes + length, 0, BZIP2_PADDING);
-    return length;
+    return error_set(err, ERROR_BAD_ARCHIVE, "its bzip2 data %s", how);
+}
+
+static size_t smaller(uint64_t a, uint64_t b)
+{
+    return (size_t)(a < b ? a : b);
+}
+
+static size_t bytes_left(const struct bzip2 *reader, uint64_t offset, size_t max_bytes)
+{
+    return offset < reader->size ? smaller(reader->size - offset, max_bytes) : 0;
+}
+
+/* Reads up to `max_bytes`, adds zero padding, and returns how many bytes it read. After an error it
+ * reads nothing, and bzip2_read fails. */
+static size_t read_at(struct bzip2 *reader, uint64_t offset, uint8_t *bytes, size_t max_bytes)
+{
+    struct error *err = &reader->input_error;
+    size_t wanted = bytes_left(reader, offset, max_bytes);
+    size_t done = 0;
+    while (done < wanted && !reader->has_input_error) {
+        size_t length = smaller(wanted - done, RING_MAX_READ_BYTES);
+        if (input_read(reader->input, offset + done, bytes + done, &length, err) &&
+            (length > 0 || fail_damaged("cannot be read in order", err)))
+            done += length;
+        else
+            reader->has_input_error = true;
+    }
+    memset(bytes + done, 0, BZIP2_PADDING);
+    return done;
 }
 
 /* Wherever the magic starts, it covers the two bytes at a multiple of four. */
@@ -104,7 +130,7 @@ static uint64_t find_block(struct bzip2 *reader, uint64_t from_bit)
 {
     const uint8_t *bytes = reader->scanned;
     for (uint64_t offset = from_bit / 8; offset < reader->size; offset += SCAN_SIZE - 16) {
-        size_t length = read_at(reader->file, reader->size, offset, reader->scanned, SCAN_SIZE);
+        size_t length = read_at(reader, offset, reader->scanned, SCAN_SIZE);
         for (size_t i = 4; i < length; i += 4) {
             if (!reader->in_magic[bytes[i] << 8 | bytes[i + 1]])
                 continue;
@@ -117,18 +143,23 @@ static uint64_t find_block(struct bzip2 *reader, uint64_t from_bit)
     return NO_BLOCK;
 }
 
-static bool decode_within(struct job *job, uint64_t max_bytes)
+static void fill_job(struct job *job, uint64_t end_bit)
 {
-    size_t size = read_at(job->file, job->reader->size, job->start_bit / 8, job->input,
-                          max_bytes < MAX_INPUT_BYTES ? max_bytes : MAX_INPUT_BYTES);
-    return bzip2_block_decode(&job->block, job->input, size, job->start_bit % 8);
+    uint64_t start = job->start_bit / 8;
+    size_t size = smaller(end_bit / 8 + MARK_BYTES - start, MAX_INPUT_BYTES);
+    job->input_size = read_at(job->reader, start, job->input, size);
+}
+
+static bool decode(struct job *job)
+{
+    return bzip2_block_decode(&job->block, job->input, job->input_size, job->start_bit % 8);
 }
 
 static bool run_job(void *argument, struct error *err)
 {
     (void)err;
     struct job *job = argument;
-    job->is_decoded = decode_within(job, job->next_bit / 8 + 1 - job->start_bit / 8);
+    job->is_decoded = decode(job);
     monitor_enter(job->reader->monitor);
     job->is_done = true;
     monitor_wake_all(job->reader->monitor);
@@ -148,7 +179,7 @@ static bool reserve_job(const struct bzip2 *reader)
     return false;
 }
 
-static bool start_jobs(struct bzip2 *reader, struct error *err)
+static void start_jobs(struct bzip2 *reader)
 {
     while (reader->candidate_bit != NO_BLOCK) {
         if (reader->busy_count == reader->job_count) {
@@ -157,17 +188,14 @@ static bool start_jobs(struct bzip2 *reader, struct error *err)
             struct job *job = POOL_NEW(&reader->jobs_memory, struct job);
             reader->jobs[reader->job_count++] = job;
             job->reader = reader;
-            job->file = file_open(&reader->jobs_memory, reader->file->path, FS_READ, err);
-            if (!job->file)
-                return false;
         }
         struct job *job = reader->jobs[reader->busy_count++];
         job->start_bit = reader->candidate_bit;
-        job->next_bit = reader->candidate_bit = find_block(reader, job->start_bit + 1);
+        reader->candidate_bit = find_block(reader, job->start_bit + 1);
+        fill_job(job, reader->candidate_bit);
         job->is_done = false;
         workqueue_submit(reader->queue, run_job, job);
     }
-    return true;
 }
 
 static void retire_job(struct bzip2 *reader)
@@ -177,11 +205,6 @@ static void retire_job(struct bzip2 *reader)
     reader->jobs[reader->busy_count] = first;
 }
 
-static bool fail_damaged(const char *how, struct error *err)
-{
-    return error_set(err, ERROR_BAD_ARCHIVE, "its bzip2 data %s", how);
-}
-
 /* Skips any job whose magic was a chance match inside the previous block. */
 static bool next_block(struct bzip2 *reader, struct error *err)
 {
@@ -189,8 +212,7 @@ static bool next_block(struct bzip2 *reader, struct error *err)
     while (!job || job->start_bit < reader->at_bit) {
         if (job)
             retire_job(reader);
-        if (!start_jobs(reader, err))
-            return false;
+        start_jobs(reader);
         if (reader->busy_count == 0)
             return fail_damaged("is damaged", err);
         job = reader->jobs[0];
@@ -199,23 +221,40 @@ static bool next_block(struct bzip2 *reader, struct error *err)
             monitor_wait(reader->monitor);
         monitor_leave(reader->monitor);
     }
-    if (job->start_bit != reader->at_bit ||
-        !(job->is_decoded || decode_within(job, MAX_INPUT_BYTES)) ||
+    if (!job->is_decoded) {
+        /* A chance match may have cut its input short. */
+        fill_job(job, NO_BLOCK);
+        job->is_decoded = decode(job);
+    }
+    if (job->start_bit != reader->at_bit || !job->is_decoded ||
         job->block.length > reader->largest_block)
         return fail_damaged("is damaged", err);
     reader->at_bit = job->start_bit / 8 * 8 + job->block.end_bit;
+    reader->last_job = job;
     reader->block = &job->block;
     reader->block_crc = UINT32_MAX;
     reader->expanded = 0;
     return true;
 }
 
+/* The search for blocks is far ahead by now, and a ring has dropped these bytes. */
+static size_t read_mark(struct bzip2 *reader, uint8_t *bytes)
+{
+    const struct job *job = reader->last_job;
+    uint64_t offset = reader->at_bit / 8;
+    size_t length = bytes_left(reader, offset, MARK_BYTES);
+    if (!job || offset + length > job->start_bit / 8 + job->input_size)
+        return read_at(reader, offset, bytes, length);
+    memcpy(bytes, job->input + (offset - job->start_bit / 8), length);
+    return length;
+}
+
 /* Reads the headers and ends of streams. At the end of the file, `block` stays NULL. */
 static bool advance(struct bzip2 *reader, struct error *err)
 {
     for (;;) {
-        uint8_t bytes[11 + BZIP2_PADDING];
-        size_t size = read_at(reader->file, reader->size, reader->at_bit / 8, bytes, 11);
+        uint8_t bytes[MARK_BYTES + BZIP2_PADDING] = {0};
+        size_t size = read_mark(reader, bytes);
         size_t bit = reader->at_bit % 8;
         if (reader->largest_block == 0) {
             /* Like bzip2 itself, it ignores what follows the last stream. */
@@ -278,7 +317,10 @@ bool bzip2_read(struct bzip2 *reader, const void **bytes, size_t *length, struct
         reader->block = NULL;
         retire_job(reader);
     }
-    if (!cancel_check(err) || (!reader->block && !advance(reader, err)))
+    bool ok = cancel_check(err) && (reader->block || advance(reader, err));
+    if (reader->has_input_error)
+        *err = reader->input_error;
+    if (!ok || reader->has_input_error)
         return false;
     *bytes = reader->piece;
     *length = reader->block ? expand(reader) : 0;
@@ -293,14 +335,12 @@ static void release_jobs(void *resource)
     pool_release(&reader->jobs_memory);
 }
 
-struct bzip2 *bzip2_open(struct pool *pool, const char *path, struct error *err)
+static struct bzip2 *start_reader(struct pool *pool, struct input input, uint64_t size)
 {
     struct bzip2 *reader = POOL_NEW(pool, struct bzip2);
-    reader->file = file_open(pool, path, FS_READ, err);
-    if (!reader->file)
-        return NULL;
     unsigned threads = system_processors() < MAX_JOBS - 2 ? system_processors() : MAX_JOBS - 2;
-    reader->size = fs_inspect_target(path).size;
+    reader->input = input;
+    reader->size = size;
     reader->max_jobs = threads + 2;
     make_tables(reader);
     reader->candidate_bit = find_block(reader, 0);
@@ -308,4 +348,15 @@ struct bzip2 *bzip2_open(struct pool *pool, const char *path, struct error *err)
     pool_defer(pool, release_jobs, reader);
     reader->queue = workqueue_start_uninterruptible(pool, threads);
     return reader;
+}
+
+struct bzip2 *bzip2_open(struct pool *pool, const char *path, struct error *err)
+{
+    struct input input = {.file = file_open(pool, path, FS_READ, err)};
+    return input.file ? start_reader(pool, input, fs_inspect_target(path).size) : NULL;
+}
+
+struct bzip2 *bzip2_open_arriving(struct pool *pool, struct ring *ring, uint64_t size)
+{
+    return start_reader(pool, (struct input){.ring = ring}, size);
 }

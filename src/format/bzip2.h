@@ -3,11 +3,16 @@
 #pragma once
 
 #include "base/error.h"
+#include "util/ring.h"
 
 struct bzip2;
 
 /* Releasing the pool ends its threads. */
 struct bzip2 *bzip2_open(struct pool *pool, const char *path, struct error *err);
+
+/* Likewise, for `size` bytes that are still arriving. A rare sound file needs bytes that the ring
+ * has dropped, and reading it fails with ERROR_BAD_ARCHIVE. */
+struct bzip2 *bzip2_open_arriving(struct pool *pool, struct ring *ring, uint64_t size);
 
 /* The next piece, which is valid until the next call. Its length is 0 at the end, and only then has
  * every CRC been checked. */

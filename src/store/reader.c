@@ -287,8 +287,8 @@ static bool read_directory(struct pool *pool, struct archive_reader *reader,
     return zip_directory_parse(pool, rest.data, rest.length, records);
 }
 
-bool reader_for_each_arriving(struct pool *pool, struct ring *ring, entry_callback *callback,
-                              void *context, struct strings *executables, struct error *err)
+bool reader_for_each_arriving_zip(struct pool *pool, struct ring *ring, entry_callback *callback,
+                                  void *context, struct strings *executables, struct error *err)
 {
     SCOPED_POOL(scratch);
     struct archive_reader *reader = POOL_NEW(scratch, struct archive_reader);
@@ -307,6 +307,15 @@ bool reader_for_each_arriving(struct pool *pool, struct ring *ring, entry_callba
             LIST_ADD(pool, executables, text_copy(pool, record->name));
     }
     return true;
+}
+
+bool reader_for_each_arriving_bzip2(struct ring *ring, uint64_t size, entry_callback *callback,
+                                    void *context, struct error *err)
+{
+    SCOPED_POOL(scratch);
+    struct archive_reader *reader = POOL_NEW(scratch, struct archive_reader);
+    reader->bzip2 = bzip2_open_arriving(scratch, ring, size);
+    return read_entries(scratch, reader, PACKED_TAR_BZIP2, callback, context, err);
 }
 
 bool reader_for_each_nested(struct archive_reader *outer, entry_callback *callback, void *context,

@@ -37,8 +37,12 @@ bool reader_for_each(const char *path, enum packing packing, entry_callback *cal
 
 /* For a ZIP that is still arriving. Only its end says which entries are `executables`, so they all
  * look like plain files. Fails with ERROR_BAD_ARCHIVE where reader_for_each would see others. */
-bool reader_for_each_arriving(struct pool *pool, struct ring *ring, entry_callback *callback,
-                              void *context, struct strings *executables, struct error *err);
+bool reader_for_each_arriving_zip(struct pool *pool, struct ring *ring, entry_callback *callback,
+                                  void *context, struct strings *executables, struct error *err);
+
+/* For a tar in bzip2, of `size` bytes, that is still arriving. */
+bool reader_for_each_arriving_bzip2(struct ring *ring, uint64_t size, entry_callback *callback,
+                                    void *context, struct error *err);
 
 /* For a current entry that is itself a tar in zstd, as in a .conda file. */
 bool reader_for_each_nested(struct archive_reader *outer, entry_callback *callback, void *context,

@@ -175,6 +175,13 @@ static struct unpacker start_unpacker(struct pool *pool, const struct package *p
     };
 }
 
+static enum packing packing_of(const struct package *package)
+{
+    if (package->source == SOURCE_LOCAL)
+        return PACKED_ANY;
+    return text_ends_with(package->file, ".tar.bz2") ? PACKED_TAR_BZIP2 : PACKED_ZIP;
+}
+
 static entry_callback *extractor_for(const struct package *package)
 {
     return text_ends_with(package->file, ".conda") ? extract_inner_tar : extract_entry;
@@ -198,11 +205,7 @@ bool unpack_archive(const struct package *package, const char *archive, const ch
 {
     SCOPED_POOL(scratch);
     struct unpacker unpacker = start_unpacker(scratch, package, root);
-    enum packing packing =
-        text_ends_with(package->file, ".tar.bz2") ? PACKED_TAR_BZIP2 : PACKED_ZIP;
-    if (package->source == SOURCE_LOCAL)
-        packing = PACKED_ANY;
-    bool ok = reader_for_each(archive, packing, extractor_for(package), &unpacker, err);
+    bool ok = reader_for_each(archive, packing_of(package), extractor_for(package), &unpacker, err);
     if (ok && finish_tree(&unpacker, root, err))
         return true;
     if (err->code == ERROR_BAD_ARCHIVE && package->source != SOURCE_LOCAL)
@@ -230,17 +233,25 @@ static bool mark_executables(struct tree *tree, struct strings names, struct err
     return true;
 }
 
+static bool extract_arriving(struct unpacker *unpacker, struct ring *ring, struct error *err)
+{
+    const struct package *package = unpacker->package;
+    struct strings executables = {0};
+    if (packing_of(package) == PACKED_TAR_BZIP2)
+        return reader_for_each_arriving_bzip2(ring, package->size, extract_entry, unpacker, err);
+    if (!reader_for_each_arriving_zip(unpacker->pool, ring, extractor_for(package), unpacker,
+                                      &executables, err))
+        return false;
+    return !package_is_wheel(package) || mark_executables(&unpacker->tree, executables, err);
+}
+
 bool unpack_arriving(const struct package *package, struct ring *ring, const char *root,
                      struct error *err)
 {
     SCOPED_POOL(scratch);
     struct unpacker unpacker = start_unpacker(scratch, package, root);
-    struct strings executables = {0};
     unpacker.is_unchecked = true;
-    bool ok = reader_for_each_arriving(scratch, ring, extractor_for(package), &unpacker,
-                                       &executables, err);
-    if (ok && package_is_wheel(package))
-        ok = mark_executables(&unpacker.tree, executables, err);
+    bool ok = extract_arriving(&unpacker, ring, err);
     if (ok && finish_tree(&unpacker, root, err))
         return true;
     return unpack_error(package, err);

@@ -9,7 +9,7 @@
 bool unpack_archive(const struct package *package, const char *archive, const char *root,
                     struct error *err);
 
-/* Likewise, for a wheel or .conda file that is still arriving. It makes the same tree, or fails
+/* Likewise, for a wheel or conda package that is still arriving. It makes the same tree, or fails
  * with ERROR_BAD_ARCHIVE, as it may for a sound archive that cannot be read in order. */
 bool unpack_arriving(const struct package *package, struct ring *ring, const char *root,
                      struct error *err);

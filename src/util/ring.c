@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <string.h>
 
-enum { RING_SIZE = 2 << 20 };
+enum { RING_SIZE = 2560 << 10 };
 
 static_assert(RING_LOOK_BACK_BYTES + RING_MAX_READ_BYTES <= RING_SIZE / 2,
               "a reader that waits must have woken the writer");

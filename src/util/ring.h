@@ -9,7 +9,7 @@
 
 enum {
     RING_MAX_READ_BYTES = 256 << 10,
-    RING_LOOK_BACK_BYTES = 512 << 10,
+    RING_LOOK_BACK_BYTES = 1 << 20, /* enough for a block of bzip2 */
 };
 
 struct ring;

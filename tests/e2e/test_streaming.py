@@ -44,9 +44,14 @@ def large_conda(folder):
     return conda_package(folder, "large", "1", FILES | {"large/link": Link("tool")})
 
 
+def large_bzip2(folder):
+    return conda_package(folder, "large", "1", FILES | {"large/link": Link("tool")}, old_style=True)
+
+
 IN_ORDER = {
     "wheel": large_wheel,
     "conda": large_conda,
+    "conda in bzip2": large_bzip2,
     "stored": lambda at: large_wheel(at, method=zipfile.ZIP_STORED),
     "sizes after the data": lambda at: large_wheel(at, output=Pipe),
     "zip64": lambda at: large_wheel(at, zip64=True),
@@ -60,7 +65,7 @@ def test_it_is_fetched_once_and_only_its_files_are_kept(user, tiny, large, form)
     assert large.requests() == [0]
     assert not large.stored("archives").exists()
     assert not large.stored("partial").exists()
-    tool = user.prefix() / ("" if form == "conda" else SITE_PACKAGES) / "large/tool"
+    tool = user.prefix() / ("" if "conda" in form else SITE_PACKAGES) / "large/tool"
     assert user.run(tool).out == "ran\n"
     tiny.install(user, "--matrices", large.matrices, "--offline", "-n", "second")
     large.assert_as_from_a_file()
@@ -117,6 +122,24 @@ def test_the_limits_on_archives_hold(user, large, tmp_path, files, changes, said
     large.add(lambda at: wheel(at, "large", "1", files | {"noise": NOISE}), **changes)
     assert said in large.install("--json", status=1).error["message"]
     assert user.leftovers() == []
+    assert list(tmp_path.rglob("escaped")) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "changes", "said"),
+    [
+        ({"../../../../../../escaped": "x"}, {}, "leads outside"),
+        ({}, {"unpacked_size": 1}, "more than the lock"),
+        ({}, {"sha256": "0" * 64}, "0" * 64),
+    ],
+)
+def test_the_limits_and_the_hash_hold_for_bzip2(user, large, tmp_path, files, changes, said):
+    files = files | {"noise": NOISE}
+    large.add(lambda at: conda_package(at, "large", "1", files, old_style=True), **changes)
+    assert said in large.install("--json", status=1).error["message"]
+    assert user.leftovers() == []
+    assert not large.stored("trees").exists()
     assert list(tmp_path.rglob("escaped")) == []
 
 

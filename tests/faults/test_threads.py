@@ -45,6 +45,14 @@ def test_a_large_wheel_is_unpacked_as_it_arrives_and_placed_by_several_threads(l
     large.assert_as_from_a_file()
 
 
+def test_a_large_bzip2_is_decoded_on_all_cores_as_it_arrives(large):
+    large.add(lambda at: conda_package(at, "large", "1", FILES, old_style=True))
+    large.server.faults[large.file] = ["cut"]
+    large.install()
+    assert not large.stored("archives").exists()
+    large.assert_as_from_a_file()
+
+
 def test_downloads_that_fail_resume_and_finish(user, tiny, mirror):
     mirror.faults[BULKY] = ["cut", "corrupt", "corrupt"]
     tiny.install(user, "--mirror", mirror.url, "-v", status=1)

@@ -119,7 +119,10 @@ static void fuzz_wheel(struct input in)
 static void fuzz_arriving(struct input in)
 {
     const char *file = memmem(in.text, in.bytes.length, ".tar.zst", 8) ? "a.conda" : "a.whl";
-    struct package package = {"a", "1", SOURCE_PYPI, file, .unpacked_size = 1 << 20};
+    if (*in.text == 'B')
+        file = "a.tar.bz2";
+    struct package package = {
+        "a", "1", SOURCE_PYPI, file, .size = in.bytes.length, .unpacked_size = 1 << 20};
     const char *folder = file_make_temporary(in.pool, ".", in.err);
     struct ring *ring = ring_create(in.pool);
     /* No other thread would make room for more. */

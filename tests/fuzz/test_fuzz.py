@@ -42,7 +42,7 @@ TARGETS = {
     "fatbin": (5000, FATBINS),
     "loader-cache": (10000, [Path("/etc/ld.so.cache")]),
     "wheel": (1500, [WHEEL]),
-    "arriving": (3000, [WHEEL, CONDA]),
+    "arriving": (3000, [WHEEL, CONDA, make_tar({"a": TEXT, "b": Link("a")}, "w:bz2")]),
     "conda-paths": (
         3000,
         [json.dumps({"paths": [describe_path("a", "b")]}), '"/place hold" binary "a b"\n/place\0'],

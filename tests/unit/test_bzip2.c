@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "format/bzip2.h"
 #include "format/bzip2_block.h"
+#include "platform/thread.h"
 #include "util/file.h"
 
 #include <bzlib.h>
@@ -20,14 +21,9 @@ static struct text compress(struct pool *pool, struct text plain, int level)
     return packed;
 }
 
-static bool decompress(struct text packed, struct text *plain)
+static bool read_all(struct bzip2 *reader, struct text *plain)
 {
-    SCOPED_POOL(scratch);
     struct error err;
-    const char *path = path_join(scratch, file_make_temporary(scratch, ".", &err), "data.bz2");
-    assert_true(file_create(path, packed.data, packed.length, false, &err));
-    struct bzip2 *reader = bzip2_open(scratch, path, &err);
-    assert_non_null(reader);
     for (size_t length = 1; length;) {
         const void *bytes;
         if (!bzip2_read(reader, &bytes, &length, &err))
@@ -37,13 +33,56 @@ static bool decompress(struct text packed, struct text *plain)
     return true;
 }
 
+static bool decompress(struct text packed, struct text *plain)
+{
+    SCOPED_POOL(scratch);
+    struct error err;
+    const char *path = path_join(scratch, file_make_temporary(scratch, ".", &err), "data.bz2");
+    assert_true(file_create(path, packed.data, packed.length, false, &err));
+    struct bzip2 *reader = bzip2_open(scratch, path, &err);
+    assert_non_null(reader);
+    return read_all(reader, plain);
+}
+
+struct sender {
+    struct ring *ring;
+    struct text bytes;
+};
+
+static void send_all(void *argument)
+{
+    struct sender *sender = argument;
+    ring_write(sender->ring, sender->bytes.data, sender->bytes.length);
+    ring_close(sender->ring);
+}
+
+/* `size` is what the reader is told to expect. */
+static bool decompress_arriving(struct text packed, size_t size, struct text *plain)
+{
+    SCOPED_POOL(scratch);
+    struct sender sender = {ring_create(scratch), packed};
+    struct thread *thread = thread_start(scratch, send_all, &sender);
+    bool ok = read_all(bzip2_open_arriving(scratch, sender.ring, size), plain);
+    ring_close(sender.ring);
+    thread_join(thread);
+    return ok;
+}
+
+static void assert_same(struct text plain, struct text expected)
+{
+    assert_int_equal(plain.length, expected.length);
+    assert_true(memcmp(text_string(&plain), text_string(&expected), plain.length) == 0);
+}
+
 static void assert_gives(struct text packed, struct text expected)
 {
     SCOPED_POOL(scratch);
-    struct text plain = {.pool = scratch};
-    assert_true(decompress(packed, &plain));
-    assert_int_equal(plain.length, expected.length);
-    assert_true(memcmp(text_string(&plain), text_string(&expected), plain.length) == 0);
+    struct text from_file = {.pool = scratch};
+    struct text from_ring = {.pool = scratch};
+    assert_true(decompress(packed, &from_file));
+    assert_same(from_file, expected);
+    assert_true(decompress_arriving(packed, packed.length, &from_ring));
+    assert_same(from_ring, expected);
 }
 
 static struct text random_runs(struct pool *pool, uint64_t *seed, size_t length)
@@ -109,6 +148,26 @@ TEST(streams_follow_each_other)
         text_add_bytes(&packed, stream.data, stream.length);
     }
     assert_gives(packed, plain);
+}
+
+/* Noise makes the longest blocks, so the search for them runs furthest ahead. */
+TEST(streams_that_are_longer_than_a_ring_arrive_whole_or_fail)
+{
+    SCOPED_POOL(scratch);
+    uint64_t seed = 6;
+    struct text noise = {.pool = scratch};
+    while (noise.length < BZIP2_MAX_BYTES + 1000)
+        text_add_bytes(&noise, &(char){(char)random_below(&seed, 256)}, 1);
+    struct text stream = compress(scratch, noise, 9);
+    struct text plain = {.pool = scratch};
+    struct text packed = {.pool = scratch};
+    for (unsigned i = 0; i < 4; i++) {
+        text_add_bytes(&plain, noise.data, noise.length);
+        text_add_bytes(&packed, stream.data, stream.length);
+    }
+    assert_gives(packed, plain);
+    /* A download that stops between two streams must not look like the end. */
+    assert_false(decompress_arriving(stream, packed.length, &(struct text){.pool = scratch}));
 }
 
 /* A block's header maps the letters in use, 16 to a word. These three words spell the magic. */
@@ -178,6 +237,7 @@ int main(void)
         cmocka_unit_test(random_data_comes_back),
         cmocka_unit_test(degenerate_data_comes_back),
         cmocka_unit_test(streams_follow_each_other),
+        cmocka_unit_test(streams_that_are_longer_than_a_ring_arrive_whole_or_fail),
         cmocka_unit_test(the_magic_inside_a_block_starts_no_block),
         cmocka_unit_test(damage_never_gives_other_data),
         cmocka_unit_test(it_decodes_the_same_without_vectors),
