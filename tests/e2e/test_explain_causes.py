@@ -1,6 +1,7 @@
 """explain on each cause's own messages, on tracebacks, and with an environment at hand."""
 
 import json
+import shlex
 import tomllib
 
 import pytest
@@ -179,6 +180,13 @@ def test_an_error_in_the_middle_of_a_notebook(user):
     error = {"output_type": "error", "evalue": NO_SESSION.removeprefix("AttributeError: ")}
     notebook = {"cells": [{"outputs": [error]}, {"source": ["x = 1\n"] * 3000}]}
     assert explain(user, json.dumps(notebook, indent=1))["cause"] == "tf-too-new"
+
+
+def test_tensorflow_1_is_offered_for_the_environments_project(user):
+    prefix = with_tensorflow(user, "2.10.1").prefix
+    user.write(prefix / "etc/envfix/request.json", json.dumps({"project": str(user.home)}))
+    command = shlex.split(explain(user, NO_SESSION, prefix)["fix"]["command"])
+    assert command[:5] == ["envfix", "install", str(user.home), "--tf", "1.15"]
 
 
 def test_a_projects_own_module_gets_its_folder(user):

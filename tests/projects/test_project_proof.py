@@ -350,10 +350,18 @@ def test_the_compilers_own_complaint_is_quoted(repo):
     assert repo.install(files, status=1)[0]["evidence"].endswith(complaint)
 
 
-def test_a_hint_after_a_failed_run_keeps_the_project(repo):
+@pytest.mark.parametrize(
+    "error",
+    [
+        "module 'tensorflow._api.v1.data' has no attribute 'AUTOTUNE'",
+        "module 'tensorflow.contrib' has no attribute 'gan'",
+        "module 'collections' has no attribute 'Iterable'",
+    ],
+)
+def test_a_hint_after_a_failed_run_keeps_the_project(repo, error):
     repo.install(train(""))
-    code = "import tensorflow.contrib"
+    code = f"import tensorflow; raise AttributeError({error!r})"
     log = repo.user.envfix("run", "repo", "--explain", "--", "python", "-c", code, status=1).err
-    assert shlex.split(log.splitlines()[-1])[:5] == [
-        "envfix", "install", str(repo.folder), "--tf", "1.15"
-    ]  # fmt: skip
+    hint = shlex.split(log.splitlines()[-1])
+    assert hint[:4] == ["envfix", "install", str(repo.folder), "-p"]
+    repo.user.envfix(*hint[1:], "--matrices", repo.matrices, *repo.sources)
