@@ -50,9 +50,8 @@ def test_a_store_on_another_file_system(user, tiny, on_own_disk):
     on_own_disk("size=200m")
     tiny.install_offline(user, "-p", "./env", env={"ENVFIX_HOME": user.home / "disk/home"})
     copied = snapshot(user.home / "env")
-    # conda's records name the store, and envfix's list has their hashes.
-    differing = {path.parent.name for path in linked if copied[path][1] != linked[path][1]}
-    assert (copied.keys(), differing) == (linked.keys(), {"conda-meta", "envfix"})
+    differing = [path for path in linked if copied[path][1] != linked[path][1]]
+    assert (copied.keys(), differing) == (linked.keys(), [])
     assert user.run(user.home / "env/bin/bulky").out == "hello from a wheel\n"
 
 
