@@ -103,6 +103,7 @@ struct installer {
     bool is_noarch_python;
     cJSON *files;
     cJSON *paths;
+    deferred_file_list unchanged;
 };
 
 static const char *destination(const struct installer *installer, const char *path)
@@ -157,8 +158,7 @@ static bool add_with_prefix(const struct installer *installer, const struct cond
     return staging_add_bytes(installer->staging, &content, entry->executable, file, err);
 }
 
-static bool add_path(const struct installer *installer, const struct conda_path *path,
-                     struct error *err)
+static bool add_path(struct installer *installer, const struct conda_path *path, struct error *err)
 {
     struct staging *staging = installer->staging;
     struct staged_file file = {.path = destination(installer, path->path)};
@@ -180,9 +180,13 @@ static bool add_path(const struct installer *installer, const struct conda_path 
     /* As with conda, a Windows binary keeps its placeholder. */
     bool has_prefix =
         path->placeholder && *path->placeholder && !(system_is_windows && path->binary);
-    bool ok = has_prefix
-                  ? add_with_prefix(installer, path, entry, &file, err)
-                  : staging_add_stored(staging, installer->tree, entry, !path->no_link, &file, err);
+    bool ok = true;
+    if (has_prefix)
+        ok = add_with_prefix(installer, path, entry, &file, err);
+    else if (path->no_link)
+        ok = staging_add_stored(staging, installer->tree, entry, false, &file, err);
+    else
+        staging_defer(installer->pool, &installer->unchanged, entry, &file);
     if (!ok)
         return false;
     json_put_string(item, "sha256", entry->sha256);
@@ -257,7 +261,7 @@ bool conda_package_install(struct staging *staging, const struct package *packag
     cJSON *paths_data = cJSON_AddObjectToObject(record, "paths_data");
     json_put_count(paths_data, "paths_version", 1);
 
-    const struct installer installer = {
+    struct installer installer = {
         .pool = scratch,
         .staging = staging,
         .tree = tree,
@@ -272,6 +276,8 @@ bool conda_package_install(struct staging *staging, const struct package *packag
     EACH (path, paths)
         if (!add_path(&installer, path, err))
             return false;
+    if (!staging_add_deferred(staging, tree, installer.unchanged, err))
+        return false;
     const char *record_file = text_format(scratch, "conda-meta/%s-%s-%s.json", package->name,
                                           package->version, package->build);
     if (!add_entry_points(&installer, err))

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { BATCH_FILES = 512, MAX_COPIERS = 6 };
+enum { BATCH_FILES = 256, MAX_COPIERS = 6 };
 
 struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
                              struct python_target target)
@@ -51,6 +51,12 @@ static bool add_file(struct staging *staging, const char *path, const char *byte
     return true;
 }
 
+static void describe_stored(struct staged_file *file, const struct tree_entry *entry)
+{
+    memcpy(file->digest.hex, entry->sha256, sizeof file->digest.hex);
+    file->size = entry->size;
+}
+
 bool staging_add_stored(struct staging *staging, const struct tree *tree,
                         const struct tree_entry *entry, bool may_link, struct staged_file *file,
                         struct error *err)
@@ -58,40 +64,44 @@ bool staging_add_stored(struct staging *staging, const struct tree *tree,
     SCOPED_POOL(scratch);
     const char *from = path_join(scratch, tree->files, entry->path);
     const char *to = path_join(scratch, staging->root, file->path);
-    memcpy(file->digest.hex, entry->sha256, sizeof file->digest.hex);
-    file->size = entry->size;
+    describe_stored(file, entry);
     if (!cancel_check(err))
         return false;
     return binaries_place(from, entry->size, to, may_link, &staging->cannot_clone, err);
+}
+
+void staging_defer(struct pool *pool, deferred_file_list *files, const struct tree_entry *entry,
+                   struct staged_file *file)
+{
+    LIST_ADD(pool, files, {entry, text_copy(pool, file->path)});
+    describe_stored(file, entry);
 }
 
 /* Neighbours in a tree share folders, and threads that write to one folder wait for each other. */
 struct batch {
     struct staging staging;
     const struct tree *tree;
-    const struct tree_entry *entries;
+    const struct deferred_file *files;
     size_t count;
-    const char *folder;
 };
 
 static bool add_batch(void *argument, struct error *err)
 {
     struct batch *batch = argument;
     for (size_t i = 0; i < batch->count; i++) {
-        SCOPED_POOL(scratch);
-        const struct tree_entry *entry = &batch->entries[i];
-        struct staged_file file = {.path = path_join(scratch, batch->folder, entry->path)};
+        const struct tree_entry *entry = batch->files[i].entry;
+        struct staged_file file = {.path = batch->files[i].path};
         if (!staging_add_stored(&batch->staging, batch->tree, entry, true, &file, err))
             return false;
     }
     return true;
 }
 
-bool staging_add_all_stored(struct staging *staging, const struct tree *tree,
-                            tree_entry_list entries, const char *folder, struct error *err)
+bool staging_add_deferred(struct staging *staging, const struct tree *tree,
+                          deferred_file_list files, struct error *err)
 {
     SCOPED_POOL(scratch);
-    size_t count = (entries.count + BATCH_FILES - 1) / BATCH_FILES;
+    size_t count = (files.count + BATCH_FILES - 1) / BATCH_FILES;
     struct batch *batches = pool_alloc(scratch, count, sizeof *batches);
     size_t threads = system_processors() < MAX_COPIERS ? system_processors() : MAX_COPIERS;
     struct workqueue *queue =
@@ -101,9 +111,8 @@ bool staging_add_all_stored(struct staging *staging, const struct tree *tree,
         batches[i] = (struct batch){
             .staging = *staging,
             .tree = tree,
-            .entries = entries.items + first,
-            .count = i + 1 < count ? BATCH_FILES : entries.count - first,
-            .folder = folder,
+            .files = files.items + first,
+            .count = i + 1 < count ? BATCH_FILES : files.count - first,
         };
         workqueue_submit(queue, add_batch, &batches[i]);
     }

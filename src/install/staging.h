@@ -40,6 +40,14 @@ struct staged_file {
     uint64_t size;
 };
 
+/* Files of one tree that wait for staging_add_deferred. */
+struct deferred_file {
+    const struct tree_entry *entry;
+    const char *path;
+};
+
+typedef LIST(struct deferred_file) deferred_file_list;
+
 /* The layout is the target's, whatever this system is. For an image `root` is NULL: the staging
  * then takes only text files, and lists them in `texts`. */
 struct staging staging_start(struct pool *pool, const char *root, const char *prefix,
@@ -53,9 +61,13 @@ bool staging_add_stored(struct staging *staging, const struct tree *tree,
                         const struct tree_entry *entry, bool may_link, struct staged_file *file,
                         struct error *err);
 
-/* As staging_add_stored for each entry, to its own path inside `folder`, on several threads. */
-bool staging_add_all_stored(struct staging *staging, const struct tree *tree,
-                            tree_entry_list entries, const char *folder, struct error *err);
+/* Lists a file of the store for `file->path`, and fills in the rest of `file`. */
+void staging_defer(struct pool *pool, deferred_file_list *files, const struct tree_entry *entry,
+                   struct staged_file *file);
+
+/* As staging_add_stored for each file, on several threads and so in no set order. */
+bool staging_add_deferred(struct staging *staging, const struct tree *tree,
+                          deferred_file_list files, struct error *err);
 
 /* `file->path` says where; the rest of `file` is filled in. */
 bool staging_add_bytes(struct staging *staging, const struct text *content, bool executable,

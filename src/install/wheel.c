@@ -14,7 +14,7 @@ struct installer {
     struct staging *staging;
     const char *dist_info; /* the folder's name, which old wheels do not normalise */
     struct text record;
-    tree_entry_list modules; /* files that go to site-packages under their own paths */
+    deferred_file_list modules; /* files that go to site-packages under their own paths */
 };
 
 static void add_record_row(struct installer *installer, const struct staged_file *file)
@@ -123,9 +123,7 @@ static bool add_file(struct installer *installer, const struct package *package,
     } else if (is_in_data_folder(entry->path)) {
         ok = staging_add_stored(installer->staging, tree, entry, true, &file, err);
     } else {
-        LIST_ADD(installer->pool, &installer->modules, *entry);
-        memcpy(file.digest.hex, entry->sha256, sizeof file.digest.hex);
-        file.size = entry->size;
+        staging_defer(installer->pool, &installer->modules, entry, &file);
     }
     if (!ok)
         return false;
@@ -185,7 +183,7 @@ bool wheel_install(struct staging *staging, const struct package *package, const
     EACH (entry, tree->entries)
         if (!add_file(&installer, package, tree, entry, err))
             return false;
-    if (!staging_add_all_stored(staging, tree, installer.modules, staging->site_packages, err))
+    if (!staging_add_deferred(staging, tree, installer.modules, err))
         return false;
     if (!add_entry_points(&installer, tree, err))
         return false;
