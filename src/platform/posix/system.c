@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 #include <locale.h>
+#include <malloc.h>
 #include <pwd.h>
 #include <sched.h>
 #include <signal.h>
@@ -20,6 +21,10 @@ struct strings system_start(int argc, char **argv)
     /* libarchive converts file names through the locale, and ours are UTF-8. */
     if (!setlocale(LC_CTYPE, "C.UTF-8") && !setlocale(LC_CTYPE, "en_US.UTF-8"))
         setlocale(LC_CTYPE, "");
+#ifdef M_MMAP_THRESHOLD
+    /* glibc would raise this limit as it goes, and each thread would keep its freed buffers. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
     return (struct strings){.items = (const char **)argv + 1, .count = (size_t)argc - 1};
 }
 
