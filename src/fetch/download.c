@@ -72,7 +72,6 @@ static bool start_saving(struct receiver *receiver, enum fs_access access, struc
 static bool start_over(void *context, struct error *err)
 {
     struct receiver *receiver = context;
-    receiver->download->resumed = false;
     if (receiver->download->ring)
         ring_close(receiver->download->ring);
     if (!stop_saving(receiver, err))
@@ -104,6 +103,7 @@ bool download_file(const struct network *network, struct download *download, str
     struct http_stream stream = {
         .url = download->url,
         .size = download->size,
+        .resumed = &download->resumed,
         .progress = download->progress,
         .receive = receive,
         .start_over = start_over,

@@ -17,7 +17,7 @@ struct download {
     struct ring *ring;
 
     struct digest digest; /* set on success: of the whole file */
-    bool resumed;         /* set on success: whether it holds bytes from an earlier call */
+    bool resumed;         /* set on success: whether it holds bytes from an earlier transfer */
 };
 
 /* After a failure, the bytes at `path` stay for the next call. Errors are as in fetch/http.h. */

@@ -236,6 +236,7 @@ bool http_stream(const struct network *network, const struct http_stream *stream
             .limit = limit,
             .err = err,
         };
+        *stream->resumed = reached > 0;
         progress_resume(stream->progress, reached);
         enum outcome outcome = perform(&transfer);
         if (outcome == SUCCEEDED)

@@ -26,6 +26,7 @@ struct http_stream {
     const char *url;
     uint64_t offset; /* how much the caller has already */
     uint64_t size;   /* more than this is refused; 0 when it is unknown */
+    bool *resumed;   /* set when the file does not all come from one transfer */
     struct progress *progress;
     http_receiver *receive;
     /* Called when the server cannot resume, so that the next bytes are the file's first. */
