@@ -167,7 +167,9 @@ def test_no_tree_is_there_before_the_hash_and_the_next_run_resumes(user, large, 
     large.install()
     assert large.requests()[0] == 0
     assert large.requests()[1:] == [pytest.approx(large.entry["size"] // 2, abs=2 << 20)]
-    assert user.leftovers() == [user.prefix()]
+    # A kill may catch a small package in a scratch folder, which then stays until `clean`.
+    left = [path for path in user.leftovers() if path.parent.name != "scratch"]
+    assert (left if ending == signal.SIGKILL else user.leftovers()) == [user.prefix()]
     assert not large.stored("archives").exists()
     large.assert_as_from_a_file()
 
