@@ -161,15 +161,15 @@ def test_no_tree_is_there_before_the_hash_and_the_next_run_resumes(user, large, 
     noise = large.stored("trees", ".new") / "files/large/noise.bin"
     with large.start() as process:
         wait_until(lambda: noise.exists() and noise.stat().st_size > 7 << 20)
+        # A kill cannot clean up, so it waits until only this package is unfinished.
+        wait_until(lambda: user.leftovers() == [large.stored("trees", ".new")])
         assert not large.stored("trees").exists()
         process.send_signal(ending)
         assert process.wait() != 0
     large.install()
     assert large.requests()[0] == 0
     assert large.requests()[1:] == [pytest.approx(large.entry["size"] // 2, abs=2 << 20)]
-    # A kill may catch a small package in a scratch folder, which then stays until `clean`.
-    left = [path for path in user.leftovers() if path.parent.name != "scratch"]
-    assert (left if ending == signal.SIGKILL else user.leftovers()) == [user.prefix()]
+    assert user.leftovers() == [user.prefix()]
     assert not large.stored("archives").exists()
     large.assert_as_from_a_file()
 
